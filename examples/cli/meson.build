@@ -1,0 +1,4 @@
+# The command's own headers are included as "reader/document.hpp".
+cli_include = include_directories('.')
+
+subdir('reader')

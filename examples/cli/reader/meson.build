@@ -1,0 +1,1 @@
+# Defines reader_dep.

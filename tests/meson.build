@@ -1,0 +1,14 @@
+# Tests are built unoptimised, and each area as one translation unit: parsing the headers is most of the cost.
+test_options = ['optimization=0', 'b_ndebug=false', 'unity=on', 'unity_size=100']
+test_data = meson.current_source_dir() / 'data'
+
+doctest_dep = declare_dependency(
+  link_with: static_library('doctest_main', 'support/doctest_main.cpp', override_options: ['optimization=0']),
+  include_directories: '.',
+  compile_args: '-DALLOT_TEST_DATA="@0@"'.format(test_data))
+
+conform = find_program('support/conform.py')
+
+subdir('kube')
+subdir('reader')
+subdir('vectors')
