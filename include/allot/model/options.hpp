@@ -1,0 +1,87 @@
+// Settings for a whole cluster. These structs only ever gain fields at their end.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "allot/model/time.hpp"
+
+namespace allot {
+
+/// When a borrower may lose a workload to a queue that would borrow too.
+enum class FairStrategy : std::uint8_t {
+  kBoth = 0,  ///< The two below, in that order.
+  kLessThanOrEqualToFinalShare = 1,
+  kLessThanInitialShare = 2,
+};
+
+struct FairSharing {
+  FairStrategy strategy = FairStrategy::kBoth;
+
+  friend bool operator==(const FairSharing&, const FairSharing&) = default;
+};
+
+/// Evicts an admitted workload whose pods do not become ready.
+struct WaitForPodsReady {
+  Seconds timeout{30 * 60};
+  std::optional<Seconds> recovery_timeout{};  ///< Absent: as `timeout`. Zero: never.
+  bool block_admission = false;               ///< Reserve nothing while any workload's pods are not ready.
+  bool requeue_by_creation = false;           ///< A timed-out workload keeps its place, and does not go to the back.
+  std::optional<std::int32_t> backoff_limit{};
+  Seconds backoff_base{60};
+  Seconds backoff_max{3600};  ///< Zero: no cap.
+
+  friend bool operator==(const WaitForPodsReady&, const WaitForPodsReady&) = default;
+};
+
+/// Departures from Kueue, each off by default. docs/improvements.md describes them.
+struct Improvements {
+  // Faults removed.
+  bool no_overcommit = false;               ///< Room that victims or old slices still occupy is not given out.
+  bool keep_preempted_room = false;         ///< Room that a workload preempted for goes to that workload.
+  bool no_repeated_preemption = false;      ///< One workload evicts another once, until something else changes.
+  bool search_for_full_usage = false;       ///< The victim search frees all that is charged, `pods` included.
+  bool preempt_despite_borrowing = false;   ///< A resource that borrows does not hide one that needs preemption.
+  bool retry_on_every_change = false;       ///< Any change in a tree wakes its parked workloads.
+  bool complete_flavor_scans = false;       ///< A workload fails only after a scan from the first flavor.
+  bool park_only_equals = false;            ///< A workload with prospects of its own is not parked with its shape.
+  bool fresh_reactivation = false;          ///< Reactivation always works, and renews the time budget.
+  bool release_during_retry_delay = false;  ///< A check's retry delay passes after the eviction, not before.
+  bool deactivate_stranded_jobs = false;    ///< A remote job whose queue has no multi-cluster check is deactivated.
+
+  // Policies added.
+  bool preempt_above_nominal = false;      ///< `within_cluster_queue` also serves workloads above the nominal quota.
+  bool strict_fifo_per_flavor = false;     ///< A StrictFIFO head blocks only those who could use its flavors.
+  bool cohort_reclaims_own_quota = false;  ///< Under fair sharing, whatever the cohort's share in other flavors.
+  bool shrink_several_pod_sets = false;    ///< `kube` accepts a minimum on several pod sets, and on JobSets.
+  std::optional<std::int32_t> demote_at_deadline{};  ///< Past its time limit a workload runs on, at this priority.
+  Seconds minimum_runtime{};                         ///< An admitted workload is no victim for this long.
+
+  /// Kueue's policy without its accidents: all the faults removed, and no policy added.
+  [[nodiscard]] static constexpr Improvements recommended() {
+    return {.no_overcommit = true,
+            .keep_preempted_room = true,
+            .no_repeated_preemption = true,
+            .search_for_full_usage = true,
+            .preempt_despite_borrowing = true,
+            .retry_on_every_change = true,
+            .complete_flavor_scans = true,
+            .park_only_equals = true,
+            .fresh_reactivation = true,
+            .release_during_retry_delay = true,
+            .deactivate_stranded_jobs = true};
+  }
+
+  friend bool operator==(const Improvements&, const Improvements&) = default;
+};
+
+struct Options {
+  std::optional<FairSharing> fair_sharing{};
+  std::optional<WaitForPodsReady> wait_for_pods_ready{};
+  bool ignore_undeclared_resources = false;  ///< A resource that the queue has no quota for is free, not an obstacle.
+  Improvements improvements{};
+
+  friend bool operator==(const Options&, const Options&) = default;
+};
+
+}  // namespace allot
