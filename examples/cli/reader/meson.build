@@ -1,1 +1,12 @@
-# Defines reader_dep.
+# Files, YAML, JSON and CSV into `kube` objects and plain rows, for the command, the tests and the benchmarks.
+reader_sources = files(
+  'builder.cpp', 'diagnostics.cpp', 'document.cpp', 'input.cpp', 'json.cpp', 'text.cpp', 'yaml.cpp')
+reader_private_deps = [dependency('yaml-0.1'), dependency('nlohmann_json'), dependency('zlib'), dependency('iconv')]
+
+reader_dep = declare_dependency(
+  link_with: static_library('reader', reader_sources,
+    include_directories: cli_include,
+    dependencies: [allot_dep, reader_private_deps],
+    override_options: ['unity=on', 'unity_size=100']),
+  include_directories: cli_include,
+  dependencies: allot_dep)
