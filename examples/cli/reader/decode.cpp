@@ -64,7 +64,8 @@ Version decode_version(const Kind& kind, std::string_view api_version, const Fie
   const std::string newest = newest_api_version(kind);
   std::vector<std::string_view> known{newest};
   std::copy(kind.versions.begin() + 1, std::ranges::find(kind.versions, ""), std::back_inserter(known));
-  object["apiVersion"].fail(code::kUnsupportedVersion, absl::StrFormat("is %s; expected %s for a %s", quote(api_version), one_of(known), kind.name));
+  object["apiVersion"].fail(code::kUnsupportedVersion, absl::StrFormat("is %s; expected %s for a %s",
+                                                                       quote(api_version), one_of(known), kind.name));
   return Version::kV1Beta2;
 }
 

@@ -11,15 +11,17 @@
 #include "allot/kube/pod.hpp"
 #include "allot/kube/queues.hpp"
 #include "allot/kube/workload.hpp"
+
 #include "reader/diagnostics.hpp"
 #include "reader/document.hpp"
 
 namespace allot::cli {
 
 /// Every kind that is read. Applied in this order, objects find what they refer to.
-using Object = std::variant<kube::Configuration, kube::Namespace, kube::LimitRange, kube::RuntimeClass,
-                            kube::PriorityClass, kube::WorkloadPriorityClass, kube::ResourceFlavor, kube::AdmissionCheck,
-                            kube::Cohort, kube::ClusterQueue, kube::LocalQueue, kube::Workload, kube::JobSet, kube::Job>;
+using Object =
+    std::variant<kube::Configuration, kube::Namespace, kube::LimitRange, kube::RuntimeClass, kube::PriorityClass,
+                 kube::WorkloadPriorityClass, kube::ResourceFlavor, kube::AdmissionCheck, kube::Cohort,
+                 kube::ClusterQueue, kube::LocalQueue, kube::Workload, kube::JobSet, kube::Job>;
 
 /// As in a manifest's `kind`.
 [[nodiscard]] std::string_view kind_of(const Object& object);
@@ -29,7 +31,8 @@ using Object = std::variant<kube::Configuration, kube::Namespace, kube::LimitRan
 [[nodiscard]] kube::ObjectMeta* metadata_of(Object& object);
 
 /// `node` as an object of that kind, whatever its own `kind` says, and in the newest API version unless it names
-/// another. Absent fields take their defaults. Nothing is validated: an error means that a value does not fit its field.
+/// another. Absent fields take their defaults. Nothing is validated: an error means that a value does not fit its
+/// field.
 [[nodiscard]] std::optional<Object> decode_as(std::string_view kind, Node node, std::string_view file,
                                               Diagnostics& diagnostics);
 

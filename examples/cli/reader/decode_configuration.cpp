@@ -28,7 +28,8 @@ constexpr auto kGatesWithoutEffect = std::to_array<std::string_view>(
 bool is_enabled(const Field& section, Version version) {
   const Field enable = section["enable"];
   if (version != Version::kV1Beta2) return enable.boolean().value_or(false);
-  if (enable) enable.warn(code::kUnknownField, "belongs to v1beta1 and is ignored; in v1beta2 the section is on if it is there");
+  if (enable)
+    enable.warn(code::kUnknownField, "belongs to v1beta1 and is ignored; in v1beta2 the section is on if it is there");
   return static_cast<bool>(section);
 }
 
@@ -36,12 +37,15 @@ std::optional<FairSharing> decode_fair_sharing(const Field& field, Version versi
   using enum FairStrategy;
   if (!is_enabled(field.only({"preemptionStrategies", "enable"}), version)) return std::nullopt;
   constexpr std::string_view kExpected = "LessThanOrEqualToFinalShare, LessThanInitialShare, or both in that order";
-  const Field list = needs_strategies ? field.required("preemptionStrategies", kExpected) : field["preemptionStrategies"];
+  const Field list =
+      needs_strategies ? field.required("preemptionStrategies", kExpected) : field["preemptionStrategies"];
   const auto strategies = list.list([](const Field& item) {
-    return item.choice<FairStrategy>({{"LessThanOrEqualToFinalShare", kLessThanOrEqualToFinalShare}, {"LessThanInitialShare", kLessThanInitialShare}});
+    return item.choice<FairStrategy>({{"LessThanOrEqualToFinalShare", kLessThanOrEqualToFinalShare},
+                                      {"LessThanInitialShare", kLessThanInitialShare}});
   });
   if (strategies.size() == 1) return FairSharing{strategies[0].value_or(kBoth)};
-  const bool both = strategies.size() == 2 && strategies[0] != kLessThanInitialShare && strategies[1] != kLessThanOrEqualToFinalShare;
+  const bool both =
+      strategies.size() == 2 && strategies[0] != kLessThanInitialShare && strategies[1] != kLessThanOrEqualToFinalShare;
   if (strategies.empty() ? needs_strategies : !both) list.refuse(code::kInvalidValue, kExpected);
   return FairSharing{kBoth};
 }
@@ -55,7 +59,8 @@ std::optional<WaitForPodsReady> decode_wait_for_pods_ready(const Field& field, V
       .recovery_timeout = field["recoveryTimeout"].duration(),
       // v1beta1 takes the default from `enable`.
       .block_admission = field["blockAdmission"].boolean().value_or(version != Version::kV1Beta2),
-      .requeue_by_creation = requeuing["timestamp"].choice<bool>({{"Eviction", false}, {"Creation", true}}).value_or(false),
+      .requeue_by_creation =
+          requeuing["timestamp"].choice<bool>({{"Eviction", false}, {"Creation", true}}).value_or(false),
       .backoff_limit = requeuing["backoffLimitCount"].int32()};
   if (const auto timeout = field["timeout"].duration(); timeout && *timeout != Seconds{0}) wait.timeout = *timeout;
   if (const auto base = requeuing["backoffBaseSeconds"].int32()) wait.backoff_base = Seconds{*base};
@@ -76,14 +81,17 @@ kube::ResourceSettings decode_resource_settings(const Field& field) {
   field["deviceClassMappings"].not_modelled("dynamic resource allocation (DRA)");
   return {.exclude_resource_prefixes = field["excludeResourcePrefixes"].names(),
           .transformations = field["transformations"].list(decode_transformation),
-          .ignore_undeclared = field["quotaCheckStrategy"].choice<bool>({{"BlockUndeclared", false}, {"IgnoreUndeclared", true}}).value_or(false)};
+          .ignore_undeclared = field["quotaCheckStrategy"]
+                                   .choice<bool>({{"BlockUndeclared", false}, {"IgnoreUndeclared", true}})
+                                   .value_or(false)};
 }
 
 kube::MultiKueueSettings decode_multi_kueue(const Field& field) {
   field.mostly({"dispatcherName", "incrementalDispatcherConfig", "workerLostTimeout", "origin", "gcInterval"});
   const kube::MultiKueueSettings defaults;
   return {.dispatcher_name = field["dispatcherName"].name(defaults.dispatcher_name),
-          .step_size = field["incrementalDispatcherConfig"].mostly({"stepSize"})["stepSize"].int32().value_or(defaults.step_size),
+          .step_size = field["incrementalDispatcherConfig"].mostly({"stepSize"})["stepSize"].int32().value_or(
+              defaults.step_size),
           .worker_lost_timeout = field["workerLostTimeout"].duration().value_or(defaults.worker_lost_timeout),
           .origin = field["origin"].name(defaults.origin),
           .gc_interval = field["gcInterval"].duration().value_or(defaults.gc_interval)};
@@ -96,10 +104,29 @@ void check_frameworks(const Field& frameworks) {
 }
 
 kube::Configuration decode_settings(const Field& object, Version version, bool needs_strategies) {
-  object.only({"apiVersion", "kind", "fairSharing", "waitForPodsReady", "resources", "manageJobsWithoutQueueName",
-               "managedJobsNamespaceSelector", "multiKueue", "integrations", "namespace", "featureGates",
-               "admissionFairSharing", "objectRetentionPolicies", "queueVisibility", "visibilityServer", "clientConnection",
-               "controller", "health", "internalCertManagement", "leaderElection", "metrics", "pprofBindAddress", "tls",
+  object.only({"apiVersion",
+               "kind",
+               "fairSharing",
+               "waitForPodsReady",
+               "resources",
+               "manageJobsWithoutQueueName",
+               "managedJobsNamespaceSelector",
+               "multiKueue",
+               "integrations",
+               "namespace",
+               "featureGates",
+               "admissionFairSharing",
+               "objectRetentionPolicies",
+               "queueVisibility",
+               "visibilityServer",
+               "clientConnection",
+               "controller",
+               "health",
+               "internalCertManagement",
+               "leaderElection",
+               "metrics",
+               "pprofBindAddress",
+               "tls",
                "webhook"});
   object["admissionFairSharing"].not_modelled("admission fair sharing");
   object["featureGates"].for_members([](std::string_view gate, const Field& value) {
@@ -120,7 +147,9 @@ kube::Configuration decode_settings(const Field& object, Version version, bool n
 }  // namespace
 
 void check_feature_gate(const Field& place, std::string_view gate, bool enabled) {
-  const auto among = [gate](std::span<const std::string_view> gates) { return std::ranges::find(gates, gate) != gates.end(); };
+  const auto among = [gate](std::span<const std::string_view> gates) {
+    return std::ranges::find(gates, gate) != gates.end();
+  };
   if (among(kGatesWithoutEffect) || (enabled ? among(kGatesOn) : among(kGatesOff))) return;
   place.not_modelled(absl::StrFormat("the feature gate %s, switched %s,", quote(gate), enabled ? "on" : "off"));
 }

@@ -167,7 +167,9 @@ kube::Condition decode_condition(const Field& field) {
   using enum kube::ConditionStatus;
   field.mostly({"type", "status", "reason", "lastTransitionTime", "message"});
   return {.type = field["type"].name(),
-          .status = field["status"].choice<kube::ConditionStatus>({{"True", kTrue}, {"False", kFalse}, {"Unknown", kUnknown}}).value_or(kUnknown),
+          .status = field["status"]
+                        .choice<kube::ConditionStatus>({{"True", kTrue}, {"False", kFalse}, {"Unknown", kUnknown}})
+                        .value_or(kUnknown),
           .reason = field["reason"].name(),
           .last_transition_time = field["lastTransitionTime"].time(),
           .message = field["message"].text()};
@@ -191,7 +193,8 @@ kube::Toleration decode_toleration(const Field& field) {
 kube::ResourceList decode_resource_list(const Field& field) {
   std::vector<kube::ResourceList::Entry> entries;
   field.for_members([&](std::string_view name, const Field& value) {
-    if (has_placeholder(name)) value.fail(code::kUnrendered, "the key is a placeholder that was not expanded; render it first");
+    if (has_placeholder(name))
+      value.fail(code::kUnrendered, "the key is a placeholder that was not expanded; render it first");
     entries.push_back({std::string(name), value.quantity().value_or(kube::Quantity())});
   });
   // In order, each insertion is at the end.

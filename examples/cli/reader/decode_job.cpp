@@ -4,6 +4,7 @@
 #include <absl/strings/str_format.h>
 
 #include "allot/kube/names.hpp"
+
 #include "reader/kinds.hpp"
 #include "reader/text.hpp"
 

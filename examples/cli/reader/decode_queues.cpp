@@ -15,10 +15,12 @@ std::optional<kube::Quantity> decode_quota_quantity(const Field& field) {
 
 kube::ResourceQuota decode_quota(const Field& field) {
   field.only({"name", "nominalQuota", "borrowingLimit", "lendingLimit"});
-  return {.name = field.required("name", "a resource name").name(),
-          .nominal_quota = decode_quota_quantity(field.required("nominalQuota", "a quantity, 0 if need be")).value_or(kube::Quantity()),
-          .borrowing_limit = decode_quota_quantity(field["borrowingLimit"]),
-          .lending_limit = decode_quota_quantity(field["lendingLimit"])};
+  return {
+      .name = field.required("name", "a resource name").name(),
+      .nominal_quota =
+          decode_quota_quantity(field.required("nominalQuota", "a quantity, 0 if need be")).value_or(kube::Quantity()),
+      .borrowing_limit = decode_quota_quantity(field["borrowingLimit"]),
+      .lending_limit = decode_quota_quantity(field["lendingLimit"])};
 }
 
 kube::FlavorQuotas decode_flavor_quotas(const Field& field) {
@@ -44,7 +46,8 @@ StopPolicy decode_stop_policy(const Field& field) {
 
 QueueingStrategy decode_strategy(const Field& field) {
   using enum QueueingStrategy;
-  return field.choice<QueueingStrategy>({{"BestEffortFIFO", kBestEffortFifo}, {"StrictFIFO", kStrictFifo}}).value_or(kBestEffortFifo);
+  return field.choice<QueueingStrategy>({{"BestEffortFIFO", kBestEffortFifo}, {"StrictFIFO", kStrictFifo}})
+      .value_or(kBestEffortFifo);
 }
 
 Preemption decode_preemption(const Field& field) {
@@ -75,9 +78,13 @@ std::optional<FlavorSearch> decode_search(const Field& field, std::string_view o
 Fungibility decode_fungibility(const Field& field, Version version) {
   using enum FlavorPreference;
   field.only({"whenCanBorrow", "whenCanPreempt", "preference"});
-  return {.when_can_borrow = decode_search(field["whenCanBorrow"], "Borrow", version).value_or(FlavorSearch::kMayStopSearch),
-          .when_can_preempt = decode_search(field["whenCanPreempt"], "Preempt", version).value_or(FlavorSearch::kTryNextFlavor),
-          .preference = field["preference"].choice<FlavorPreference>({{"BorrowingOverPreemption", kBorrowingOverPreemption}, {"PreemptionOverBorrowing", kPreemptionOverBorrowing}})};
+  return {.when_can_borrow =
+              decode_search(field["whenCanBorrow"], "Borrow", version).value_or(FlavorSearch::kMayStopSearch),
+          .when_can_preempt =
+              decode_search(field["whenCanPreempt"], "Preempt", version).value_or(FlavorSearch::kTryNextFlavor),
+          .preference =
+              field["preference"].choice<FlavorPreference>({{"BorrowingOverPreemption", kBorrowingOverPreemption},
+                                                            {"PreemptionOverBorrowing", kPreemptionOverBorrowing}})};
 }
 
 CheckRule decode_check_rule(const Field& field) {
@@ -157,7 +164,8 @@ kube::ClusterQueue decode_cluster_queue(const Field& object, Version version) {
                    .stop_policy = decode_stop_policy(spec["stopPolicy"]),
                    .weight = decode_weight(spec),
                    .admission_mode = spec["admissionScope"].optional(decode_admission_mode),
-                   .migration_mode = newest ? spec["concurrentAdmissionPolicy"].optional(decode_migration_mode) : std::nullopt}};
+                   .migration_mode =
+                       newest ? spec["concurrentAdmissionPolicy"].optional(decode_migration_mode) : std::nullopt}};
 }
 
 kube::LocalQueue decode_local_queue(const Field& object, Version /*version*/) {

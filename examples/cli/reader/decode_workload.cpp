@@ -14,7 +14,8 @@ kube::TopologyRequest decode_topology_request(const Field& field) {
   field.only({"required", "preferred", "unconstrained", "podIndexLabel", "subGroupIndexLabel", "subGroupCount",
               "podSetGroupName", "podSetSliceRequiredTopology", "podSetSliceSize", kConstraints});
   // Kueue writes the index labels into every Workload. Alone they ask for nothing.
-  for (const std::string_view key : Words{"required", "preferred", "unconstrained", "podSetSliceRequiredTopology", kConstraints}) {
+  for (const std::string_view key :
+       Words{"required", "preferred", "unconstrained", "podSetSliceRequiredTopology", kConstraints}) {
     field[key].not_modelled("topology-aware scheduling");
   }
   field["podSetGroupName"].not_modelled("a group of pod sets (podSetGroupName)");
@@ -43,7 +44,8 @@ kube::PriorityClassRef decode_class_ref(const Field& field) {
   using enum kube::PriorityClassKind;
   field.only({"group", "kind", "name"});
   const auto kind = field.required("kind", "WorkloadPriorityClass or PriorityClass")
-                        .choice<kube::PriorityClassKind>({{"WorkloadPriorityClass", kWorkloadPriorityClass}, {"PriorityClass", kPriorityClass}});
+                        .choice<kube::PriorityClassKind>(
+                            {{"WorkloadPriorityClass", kWorkloadPriorityClass}, {"PriorityClass", kPriorityClass}});
   const std::string_view expected = kind == kPriorityClass ? "scheduling.k8s.io" : "kueue.x-k8s.io";
   const Field group = field.required("group", expected);
   if (kind && group.name() != expected) group.refuse(code::kInvalidValue, std::string(expected) + " for this kind");
@@ -58,8 +60,9 @@ std::optional<kube::PriorityClassRef> decode_class_name(const Field& spec) {
   // Without a source the name is lost on the way to v1beta2.
   const Field source = spec["priorityClassSource"];
   if (source.name().empty()) return std::nullopt;
-  const auto kind = source.choice<kube::PriorityClassKind>({{"kueue.x-k8s.io/workloadpriorityclass", kWorkloadPriorityClass},
-                                                            {"scheduling.k8s.io/priorityclass", kPriorityClass}});
+  const auto kind =
+      source.choice<kube::PriorityClassKind>({{"kueue.x-k8s.io/workloadpriorityclass", kWorkloadPriorityClass},
+                                              {"scheduling.k8s.io/priorityclass", kPriorityClass}});
   return kube::PriorityClassRef{.kind = kind.value_or(kWorkloadPriorityClass), .name = std::move(name)};
 }
 
@@ -74,7 +77,8 @@ kube::WorkloadSpec decode_workload_spec(const Field& field, Version version) {
       .priority_class_ref = newest ? field["priorityClassRef"].optional(decode_class_ref) : decode_class_name(field),
       .active = field["active"].boolean().value_or(true),
       .maximum_execution_time_seconds = field["maximumExecutionTimeSeconds"].int32()};
-  if (newest) spec.preemption_gates = field["preemptionGates"].list([](const Field& gate) { return gate["name"].name(); });
+  if (newest)
+    spec.preemption_gates = field["preemptionGates"].list([](const Field& gate) { return gate["name"].name(); });
   return spec;
 }
 
@@ -104,7 +108,8 @@ kube::PodSetUpdate decode_pod_set_update(const Field& field) {
 }
 
 kube::AdmissionCheckState decode_check(const Field& field) {
-  field.mostly({"name", "state", "lastTransitionTime", "message", "requeueAfterSeconds", "retryCount", "podSetUpdates"});
+  field.mostly(
+      {"name", "state", "lastTransitionTime", "message", "requeueAfterSeconds", "retryCount", "podSetUpdates"});
   return {.name = field["name"].name(),
           .state = decode_check_state(field["state"]),
           .last_transition_time = field["lastTransitionTime"].time(),
@@ -150,7 +155,9 @@ kube::WorkloadStatus decode_workload_status(const Field& field, Version version)
 
 CheckState decode_check_state(const Field& field) {
   using enum CheckState;
-  return field.choice<CheckState>({{"Pending", kPending}, {"Ready", kReady}, {"Retry", kRetry}, {"Rejected", kRejected}}).value_or(kPending);
+  return field
+      .choice<CheckState>({{"Pending", kPending}, {"Ready", kReady}, {"Retry", kRetry}, {"Rejected", kRejected}})
+      .value_or(kPending);
 }
 
 kube::Workload decode_workload(const Field& object, Version version) {

@@ -108,10 +108,11 @@ Node Node::operator[](std::string_view key) const {
   return {};
 }
 
-std::vector<Node> Node::repeated_keys() const {
+std::vector<Node> Node::repeated_keys(bool at_any_depth) const {
   std::vector<Node> found;
   if (entry_ == nullptr) return found;
-  for (const Document::Entry* at = entry_ + 1; at < entry_ + entry_->extent; at += at->hidden ? at->extent : 1) {
+  for (const Document::Entry* at = entry_ + 1; at < entry_ + entry_->extent;
+       at += at->hidden || !at_any_depth ? at->extent : 1) {
     if (at->repeated && !at->hidden) found.emplace_back(*document_, at);
   }
   return found;

@@ -79,8 +79,8 @@ class Node {
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] Node operator[](std::string_view key) const;
 
-  /// The members, at any depth, whose key was given before in their map. The tree keeps the last of each.
-  [[nodiscard]] std::vector<Node> repeated_keys() const;
+  /// The members whose key was given before in their map. The tree keeps the last of each.
+  [[nodiscard]] std::vector<Node> repeated_keys(bool at_any_depth) const;
   /// As Kubernetes writes it: `spec.podSets[0].template.metadata.labels[example.com/team]`.
   [[nodiscard]] std::string path_to(Node descendant) const;
 

@@ -14,13 +14,19 @@ namespace {
 
 std::string describe(Node node) {
   switch (node.type()) {
-    case NodeType::kNull: return "empty";
-    case NodeType::kBoolean: return "the boolean " + std::string(node.text());
+    case NodeType::kNull:
+      return "empty";
+    case NodeType::kBoolean:
+      return "the boolean " + std::string(node.text());
     case NodeType::kInteger:
-    case NodeType::kFloat: return "the number " + std::string(node.text().substr(0, 80));
-    case NodeType::kString: return quote(node.text());
-    case NodeType::kList: return "a list";
-    case NodeType::kMap: break;
+    case NodeType::kFloat:
+      return "the number " + std::string(node.text().substr(0, 80));
+    case NodeType::kString:
+      return quote(node.text());
+    case NodeType::kList:
+      return "a list";
+    case NodeType::kMap:
+      break;
   }
   return "a map";
 }
@@ -90,7 +96,10 @@ void Field::warn(const char* code, std::string message) const {
 
 void Field::refuse(const char* code, std::string_view expected) const {
   if (has_placeholder(node_.text())) {
-    fail(code::kUnrendered, absl::StrFormat("is %s, a placeholder that was not expanded; render it first, for example with envsubst or helm template", describe(node_)));
+    fail(code::kUnrendered,
+         absl::StrFormat(
+             "is %s, a placeholder that was not expanded; render it first, for example with envsubst or helm template",
+             describe(node_)));
   } else {
     fail(code, absl::StrFormat("is %s; expected %s", describe(node_), expected));
   }
@@ -106,12 +115,13 @@ void Field::not_modelled(std::string_view feature) const {
   warn(code::kNotModelled, absl::StrFormat("%s is not modelled; Kueue may decide otherwise", feature));
 }
 
-void Field::refuse_repeated_keys() const {
-  for (const Node member : node_.repeated_keys()) {
+void Field::refuse_repeated_keys(bool at_any_depth) const {
+  for (const Node member : node_.repeated_keys(at_any_depth)) {
     const bool starts_object = member.key() == "apiVersion" || member.key() == "kind";
     Field(member, *findings_)
-        .fail(code::kDuplicateKey, starts_object ? "is given twice; is a line --- or a dash missing between two objects?"
-                                                 : "is given twice in one map; keep one of them");
+        .fail(code::kDuplicateKey, starts_object
+                                       ? "is given twice; is a line --- or a dash missing between two objects?"
+                                       : "is given twice in one map; keep one of them");
   }
 }
 
@@ -137,7 +147,8 @@ Field Field::required(std::string_view key, std::string_view expected) const {
   const Field child = (*this)[key];
   if (!child) {
     const std::string below = absent_.empty() ? std::string(key) : absl::StrFormat("%s.%s", absent_, key);
-    findings_->add(Severity::kError, code::kMissingField, place_, below, absl::StrFormat("is missing; expected %s", expected));
+    findings_->add(Severity::kError, code::kMissingField, place_, below,
+                   absl::StrFormat("is missing; expected %s", expected));
   }
   return child;
 }
@@ -146,7 +157,8 @@ void Field::check_keys(Words keys, bool complete) const {
   for_members([&](std::string_view key, const Field& member) {
     if (std::ranges::find(keys, key) != keys.end()) return;
     if (const auto other = renamed(key, keys)) {
-      member.warn(code::kUnknownField, absl::StrFormat("belongs to another API version and is ignored; this one has %s", *other));
+      member.warn(code::kUnknownField,
+                  absl::StrFormat("belongs to another API version and is ignored; this one has %s", *other));
     } else if (const auto meant = near_miss(key, keys)) {
       member.warn(code::kUnknownField, absl::StrFormat("is unknown and ignored; did you mean %s?", *meant));
     } else if (complete) {
@@ -182,7 +194,8 @@ std::optional<bool> Field::boolean() const {
 
 std::optional<std::int64_t> Field::int64() const {
   const auto value = node_.integer();
-  if (node_ && !value) refuse(code::kWrongType, node_.is_string() ? "a whole number, without quotes" : "a whole number within 64 bits");
+  if (node_ && !value)
+    refuse(code::kWrongType, node_.is_string() ? "a whole number, without quotes" : "a whole number within 64 bits");
   return value;
 }
 

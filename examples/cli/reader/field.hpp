@@ -14,6 +14,7 @@
 #include "allot/kube/quantity.hpp"
 #include "allot/model/domain.hpp"
 #include "allot/model/time.hpp"
+
 #include "reader/diagnostics.hpp"
 #include "reader/document.hpp"
 #include "reader/source.hpp"
@@ -65,6 +66,7 @@ class Field {
   explicit operator bool() const { return static_cast<bool>(node_); }
   [[nodiscard]] Node node() const { return node_; }
 
+  [[nodiscard]] Field at(Node descendant) const { return {descendant, *findings_}; }
   [[nodiscard]] Field operator[](std::string_view key) const;
   [[nodiscard]] Field required(std::string_view key, std::string_view expected) const;
 
@@ -129,7 +131,7 @@ class Field {
   void refuse(const char* code, std::string_view expected) const;
   /// Warns, if the field is present, that `feature` would change Kueue's decisions and does not change ours.
   void not_modelled(std::string_view feature) const;
-  void refuse_repeated_keys() const;
+  void refuse_repeated_keys(bool at_any_depth = true) const;
 
  private:
   /// Whether it is present and of that type. Another type is an error.

@@ -28,10 +28,13 @@ std::vector<std::string> files_below(const std::string& folder) {
       }
     }
   } catch (const fs::filesystem_error& error) {
-    throw ReadError({.code = code::kUnreadable, .file = folder, .message = "cannot be listed: " + error.code().message()});
+    throw ReadError(
+        {.code = code::kUnreadable, .file = folder, .message = "cannot be listed: " + error.code().message()});
   }
   if (files.empty()) {
-    throw ReadError({.code = code::kUnreadable, .file = folder, .message = "is a folder without any .yaml, .yml, .json or .jsonl file"});
+    throw ReadError({.code = code::kUnreadable,
+                     .file = folder,
+                     .message = "is a folder without any .yaml, .yml, .json or .jsonl file"});
   }
   std::ranges::sort(files);
   return files;

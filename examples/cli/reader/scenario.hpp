@@ -12,6 +12,7 @@
 #include "allot/kube/configuration.hpp"
 #include "allot/kube/queues.hpp"
 #include "allot/kube/workload.hpp"
+
 #include "reader/diagnostics.hpp"
 #include "reader/input.hpp"
 
@@ -20,7 +21,19 @@ namespace allot::cli {
 inline constexpr std::int64_t kScenarioVersion = 1;
 
 enum class Op : std::uint8_t {
-  kApply, kCycle, kTick, kRelease, kFinish, kDelete, kSetActive, kSetPriority, kResize, kReclaimPods, kSetCheck, kSetCluster, kSetPodsReady,
+  kApply,
+  kCycle,
+  kTick,
+  kRelease,
+  kFinish,
+  kDelete,
+  kSetActive,
+  kSetPriority,
+  kResize,
+  kReclaimPods,
+  kSetCheck,
+  kSetCluster,
+  kSetPodsReady,
 };
 
 struct RecordedPodSet {
@@ -47,7 +60,8 @@ struct RecordedEvent {
   friend bool operator==(const RecordedEvent&, const RecordedEvent&) = default;
 };
 
-using ScenarioObject = std::variant<kube::Namespace, kube::ResourceFlavor, kube::AdmissionCheck, kube::Cohort, kube::ClusterQueue, kube::LocalQueue>;
+using ScenarioObject = std::variant<kube::Namespace, kube::ResourceFlavor, kube::AdmissionCheck, kube::Cohort,
+                                    kube::ClusterQueue, kube::LocalQueue>;
 
 /// Each field after `line` belongs to the operations named with it.
 struct Step {

@@ -24,7 +24,8 @@ bool is_bulk(std::string_view key) {
 
 }  // namespace
 
-Source::Source(std::shared_ptr<const std::string> file, Node object, std::uint32_t lines_before, std::uint32_t only_line)
+Source::Source(std::shared_ptr<const std::string> file, Node object, std::uint32_t lines_before,
+               std::uint32_t only_line)
     : file_(std::move(file)) {
   marks_.reserve(128);
   marks_.push_back({.line = object.line()});

@@ -18,7 +18,8 @@ class Source {
  public:
   Source() = default;
   /// For text within a scalar: `lines_before` is added to its lines, or `only_line`, unless 0, stands for them all.
-  Source(std::shared_ptr<const std::string> file, Node object, std::uint32_t lines_before = 0, std::uint32_t only_line = 0);
+  Source(std::shared_ptr<const std::string> file, Node object, std::uint32_t lines_before = 0,
+         std::uint32_t only_line = 0);
 
   [[nodiscard]] std::string file() const { return file_ ? *file_ : ""; }
   [[nodiscard]] std::uint32_t line() const { return marks_.empty() ? 0 : marks_[0].line; }
@@ -28,7 +29,8 @@ class Source {
   /// A path of v1beta2 in the words of the object's own API version: `spec.cohort` for `spec.cohortName`.
   [[nodiscard]] std::string as_written(std::string_view path) const;
   /// A diagnostic about the field at `path`, given in the words of v1beta2.
-  [[nodiscard]] Diagnostic diagnose(Severity severity, std::string code, std::string_view path, std::string message) const;
+  [[nodiscard]] Diagnostic diagnose(Severity severity, std::string code, std::string_view path,
+                                    std::string message) const;
 
  private:
   struct Mark {

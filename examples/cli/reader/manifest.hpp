@@ -1,0 +1,58 @@
+// Manifests, dumps and watch streams, as `kubectl` reads and writes them: docs/input.md.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+
+#include "allot/model/options.hpp"
+
+#include "reader/decode.hpp"
+#include "reader/diagnostics.hpp"
+#include "reader/input.hpp"
+#include "reader/source.hpp"
+
+namespace allot::cli {
+
+/// The `type` of the watch event that brought an object.
+enum class Change : std::uint8_t { kNone, kAdded, kModified, kDeleted };
+
+/// A valid object, with the defaults of the API server. Its name is empty if it has a `generateName` only.
+struct Manifest {
+  Object object{};
+  Source source{};
+  Change change = Change::kNone;
+};
+
+struct ManifestOptions {
+  std::string default_namespace = "default";
+  Improvements improvements{};  ///< Some widen what is valid.
+  bool endless = false;         ///< For a watch: the limit on an input's size holds for each document instead.
+};
+
+using ManifestHandler = std::function<void(Manifest&&)>;
+
+/// Reads any number of inputs. Each object goes to the handler as soon as it has been read, in the order of the input;
+/// one with an error is reported instead. Reading goes on after an error where it can, so check `diagnostics.ok()`
+/// before showing a result.
+class ManifestReader {
+ public:
+  explicit ManifestReader(Diagnostics& diagnostics, ManifestOptions options = {})
+      : diagnostics_(diagnostics), options_(std::move(options)) {}
+
+  /// `path` is a file, a folder or `-`.
+  void read(const std::string& path, const ManifestHandler& handler);
+  void read(Input input, const ManifestHandler& handler);
+
+  /// How many objects of each unrelated kind were passed over. The kinds are printable.
+  [[nodiscard]] const std::map<std::string, std::size_t>& skipped() const { return skipped_; }
+
+ private:
+  Diagnostics& diagnostics_;
+  ManifestOptions options_;
+  std::map<std::string, std::size_t> skipped_;
+};
+
+}  // namespace allot::cli
