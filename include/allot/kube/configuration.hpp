@@ -53,6 +53,8 @@ struct Configuration {
   std::vector<std::string> label_keys_to_copy{};  ///< Of `integrations`.
   std::string ns = "kueue-system";                ///< Kueue's own namespace.
   Improvements improvements{};                    ///< Not Kueue's: the departures from it that are wanted.
+  /// The kinds of job that are queued, as `group/Kind`. What one of them controls gets no Workload of its own.
+  std::vector<std::string> job_kinds{"batch/Job", "jobset.x-k8s.io/JobSet"};
 
   friend bool operator==(const Configuration&, const Configuration&) = default;
 };

@@ -85,11 +85,7 @@ class Quantity {
     if (a.ordinary() && b.ordinary()) [[likely]] {
       return carry(a.units_ + b.units_, a.nanos_ + b.nanos_, format);
     }
-    detail::Digits larger = a.magnitude();
-    detail::Digits other = b.magnitude();
-    const bool swapped = detail::smaller(larger, other);
-    if (swapped) larger.swap(other);
-    return pack((swapped ? b : a).sign() < 0, detail::sum(larger, a.sign() * b.sign(), other), format);
+    return long_sum(a, b, format);
   }
 
   friend Quantity operator*(const Quantity& a, const Quantity& b) {
@@ -121,6 +117,14 @@ class Quantity {
     Quantity result(units + nanos / kBillion, format);
     result.nanos_ = static_cast<std::int32_t>(nanos % kBillion);
     return result;
+  }
+
+  [[gnu::cold]] static Quantity long_sum(const Quantity& a, const Quantity& b, QuantityFormat format) {
+    detail::Digits larger = a.magnitude();
+    detail::Digits other = b.magnitude();
+    const bool swapped = detail::smaller(larger, other);
+    if (swapped) larger.swap(other);
+    return pack((swapped ? b : a).sign() < 0, detail::sum(larger, a.sign() * b.sign(), other), format);
   }
 
   /// In units of 10^-9.

@@ -1,0 +1,186 @@
+// From Kubernetes objects to the model. They are taken to be valid.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "allot/kube/catalog.hpp"
+#include "allot/kube/configuration.hpp"
+#include "allot/kube/domain.hpp"
+#include "allot/kube/names.hpp"
+#include "allot/kube/queues.hpp"
+#include "allot/kube/requests.hpp"
+#include "allot/kube/workload.hpp"
+#include "allot/model/cohort_tree.hpp"
+#include "allot/model/options.hpp"
+#include "allot/model/workload.hpp"
+
+namespace allot::kube {
+namespace detail {
+
+/// docs/rules/quota.md 1.
+[[nodiscard]] inline Amount quota_amount(std::string_view resource, const Quantity& quantity) {
+  return resource == "cpu" && quantity >= Quantity(kUnlimited / 1000) ? kUnlimited : quantity.to_amount(resource);
+}
+
+[[nodiscard]] inline Quota to_quota(const ResourceQuota& quota) {
+  const auto limit = [&quota](const std::optional<Quantity>& quantity) {
+    return quantity ? std::optional(quota_amount(quota.name, *quantity)) : std::nullopt;
+  };
+  return {.resource = quota.name,
+          .nominal = quota_amount(quota.name, quota.nominal_quota),
+          .borrowing_limit = limit(quota.borrowing_limit),
+          .lending_limit = limit(quota.lending_limit)};
+}
+
+[[nodiscard]] inline std::vector<allot::ResourceGroup> to_groups(const std::vector<ResourceGroup>& groups) {
+  std::vector<allot::ResourceGroup> result(groups.size());
+  for (std::size_t index = 0; index < groups.size(); ++index) {
+    for (const FlavorQuotas& flavor : groups[index].flavors) {
+      std::vector<Quota>& quotas =
+          result[index].flavors.emplace_back(allot::FlavorQuotas{.flavor = flavor.name}).quotas;
+      quotas.reserve(flavor.resources.size());
+      for (const ResourceQuota& quota : flavor.resources) quotas.push_back(to_quota(quota));
+    }
+  }
+  return result;
+}
+
+[[nodiscard]] inline bool on_hold(const WorkloadStatus& status) {
+  const Condition* reserved = find_condition(status.conditions, "QuotaReserved");
+  return reserved != nullptr && reserved->status == ConditionStatus::kFalse && reserved->reason == "OnHold";
+}
+
+/// docs/rules/cycle.md 1.
+[[nodiscard]] inline bool gated(const Workload& workload) {
+  return !value_of(workload.metadata.annotations, kAdmissionGatesAnnotation).empty() || on_hold(workload.status) ||
+         true_condition(workload.status.conditions, "WaitingForReplacementPods") != nullptr;
+}
+
+inline void refill_identity(const ObjectMeta& metadata, allot::Workload<Domain>& out) {
+  out.key.resize(metadata.ns.size() + 1 + metadata.name.size());
+  char* slash = std::ranges::copy(metadata.ns, out.key.data()).out;
+  *slash = '/';
+  std::ranges::copy(metadata.name, slash + 1);
+  refill(out.ns, metadata.ns);
+  refill(out.uid, metadata.uid);
+  out.created = metadata.creation_timestamp;
+
+  const std::string_view replaced = value_of(metadata.annotations, kReplacementForAnnotation);
+  if (replaced.starts_with(std::string_view(out.key).substr(0, metadata.ns.size() + 1))) {
+    out.replaces = replaced;
+  } else {
+    out.replaces.reset();
+  }
+}
+
+/// Returns whether a request is above its limit.
+inline bool refill_pod_set(const PodSet& pod_set, const PodView& pod, const ResourceSettings& settings,
+                           allot::PodSet<Domain>& out) {
+  refill(out.name, pod_set.name);
+  out.count = pod_set.count;
+  out.min_count = pod_set.min_count;
+  Totals totals;
+  const bool above_limit = pod.sum(totals);
+  to_amounts(totals, settings, out.requests);
+  write_fingerprint(pod_set, pod, ConstraintsAccess::bytes(out.constraints));
+  return above_limit;
+}
+
+}  // namespace detail
+
+[[nodiscard]] inline Options to_options(const Configuration& configuration) {
+  return {.fair_sharing = configuration.fair_sharing,
+          .wait_for_pods_ready = configuration.wait_for_pods_ready,
+          .ignore_undeclared_resources = configuration.resources.ignore_undeclared,
+          .improvements = configuration.improvements};
+}
+
+[[nodiscard]] inline Flavor<Domain> to_model(const ResourceFlavor& flavor) {
+  return {.name = flavor.metadata.name, .traits = flavor.spec};
+}
+
+[[nodiscard]] inline allot::Cohort to_model(const Cohort& cohort) {
+  return {.name = cohort.metadata.name,
+          .parent = cohort.spec.parent_name,
+          .resource_groups = detail::to_groups(cohort.spec.resource_groups),
+          .weight = cohort.spec.weight.to_double()};
+}
+
+[[nodiscard]] inline allot::ClusterQueue<Domain> to_model(const ClusterQueue& queue) {
+  const ClusterQueueSpec& spec = queue.spec;
+  return {.name = queue.metadata.name,
+          .cohort = spec.cohort_name,
+          .resource_groups = detail::to_groups(spec.resource_groups),
+          .preemption = spec.preemption,
+          .fungibility = spec.flavor_fungibility,
+          .strategy = spec.queueing_strategy,
+          .weight = spec.weight.to_double(),
+          .stop_policy = spec.stop_policy,
+          .checks = spec.admission_checks.value_or(std::vector<CheckRule>()),
+          .namespace_selector = spec.namespace_selector};
+}
+
+[[nodiscard]] inline allot::LocalQueue to_model(const LocalQueue& queue) {
+  return {.ns = queue.metadata.ns,
+          .name = queue.metadata.name,
+          .cluster_queue = queue.spec.cluster_queue,
+          .stop_policy = queue.spec.stop_policy};
+}
+
+[[nodiscard]] inline allot::AdmissionCheck to_model(const AdmissionCheck& check) {
+  allot::AdmissionCheck result{.name = check.metadata.name,
+                               .active = true_condition(check.conditions, "Active") != nullptr};
+  if (check.spec.controller_name == kMultiKueue) result.kind = CheckKind::kMultiCluster;
+  if (check.spec.controller_name == "kueue.x-k8s.io/provisioning-request") result.kind = CheckKind::kProvisioning;
+  return result;
+}
+
+[[nodiscard]] inline allot::Namespace to_model(const Namespace& ns) {
+  return {.name = ns.metadata.name, .labels = ns.metadata.labels};
+}
+
+[[nodiscard]] inline allot::PriorityClass to_model(const WorkloadPriorityClass& priority_class) {
+  return {.name = priority_class.metadata.name, .value = priority_class.value};
+}
+
+/// Sets every field of `out`. Reusing it for workloads of like structure allocates nothing.
+inline void to_model(const Workload& workload, const Catalog& catalog, allot::Workload<Domain>& out) {
+  const WorkloadSpec& spec = workload.spec;
+  const detail::NamespaceLimits* limits = detail::CatalogAccess::limits(catalog, workload.metadata.ns);
+  bool suspect = limits != nullptr;
+  out.pod_sets.resize(spec.pod_sets.size());
+  for (std::size_t index = 0; index < spec.pod_sets.size(); ++index) {
+    const PodSet& pod_set = spec.pod_sets[index];
+    suspect |= detail::refill_pod_set(pod_set, detail::PodView(pod_set.pod_template.spec, limits, catalog),
+                                      catalog.configuration().resources, out.pod_sets[index]);
+    const auto done = std::ranges::find(workload.status.reclaimable_pods, pod_set.name, &PodSetCount::name);
+    out.pod_sets[index].reclaimable =
+        done == workload.status.reclaimable_pods.end() ? 0 : std::min(done->count, pod_set.count);
+  }
+  detail::refill_identity(workload.metadata, out);
+  out.queue.clear();
+  detail::refill(out.local_queue, spec.queue_name);
+  out.priority = spec.priority.value_or(0);
+  // A pod PriorityClass is looked up once: its later changes do not reach the workload.
+  const auto& ref = spec.priority_class_ref;
+  const bool follows_class = ref && ref->kind == PriorityClassKind::kWorkloadPriorityClass;
+  detail::refill(out.priority_class, follows_class ? std::string_view(ref->name) : std::string_view());
+  out.time_limit = std::optional<Seconds>(spec.maximum_execution_time_seconds);
+  out.active = spec.active;
+  out.gated = detail::gated(workload);
+  out.misconfigured = suspect && !check_requests(workload, catalog).empty();
+  out.runs_remotely = false;
+}
+
+[[nodiscard]] inline allot::Workload<Domain> to_model(const Workload& workload, const Catalog& catalog) {
+  allot::Workload<Domain> result;
+  to_model(workload, catalog, result);
+  return result;
+}
+
+}  // namespace allot::kube

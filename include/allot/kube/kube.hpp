@@ -1,0 +1,20 @@
+// All of `kube`: Kubernetes objects, their validation, their conversion to the model, jobs and several clusters.
+#pragma once
+
+#include "allot/kube/catalog.hpp"
+#include "allot/kube/conditions.hpp"
+#include "allot/kube/configuration.hpp"
+#include "allot/kube/convert.hpp"
+#include "allot/kube/convert_status.hpp"
+#include "allot/kube/domain.hpp"
+#include "allot/kube/job.hpp"
+#include "allot/kube/meta.hpp"
+#include "allot/kube/names.hpp"
+#include "allot/kube/pod.hpp"
+#include "allot/kube/quantity.hpp"
+#include "allot/kube/queues.hpp"
+#include "allot/kube/requests.hpp"
+#include "allot/kube/selectors.hpp"
+#include "allot/kube/validate_workload.hpp"
+#include "allot/kube/validate_workload_update.hpp"
+#include "allot/kube/workload.hpp"
