@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -54,6 +56,11 @@ namespace detail {
 
 [[nodiscard]] inline bool is_replacement(const Workload& workload) {
   return workload.metadata.annotations.contains(kReplacementForAnnotation);
+}
+
+[[nodiscard]] inline std::int32_t clamp32(std::int64_t value) {
+  using Limits = std::numeric_limits<std::int32_t>;
+  return static_cast<std::int32_t>(std::clamp<std::int64_t>(value, Limits::min(), Limits::max()));
 }
 
 /// The item of that name, or null.

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -83,11 +82,6 @@ inline void read_condition(const Condition& condition, Time fallback, Status& st
     status.demoted |= type == kDemoted;
     status.budget_renewed |= type == kBudgetRenewed;
   }
-}
-
-[[nodiscard]] inline std::int32_t clamp32(std::int64_t value) {
-  using Limits = std::numeric_limits<std::int32_t>;
-  return static_cast<std::int32_t>(std::clamp<std::int64_t>(value, Limits::min(), Limits::max()));
 }
 
 /// Writes the parts of `after` that differ from `before`, so that what the model does not know of stays.
@@ -285,6 +279,22 @@ inline void set_status(Workload& workload, const Status& status, Time now) {
       status.past_runtime != Seconds() ? std::optional(detail::clamp32(status.past_runtime.count())) : std::nullopt;
   out.cluster_name = status.cluster;
   if (!status.cluster.empty()) out.nominated_cluster_names.clear();
+}
+
+/// Marks the Workload as evicted, unless it is already: docs/rules/lifecycle.md 4. Its reservation stays until the
+/// release. A `Scheduler` does this itself; it is for a controller that acts on `decide`.
+inline void evict(Workload& workload, const Eviction& eviction) {
+  if (is_evicted(workload)) return;
+  Status status = to_status(workload, eviction.at);
+  status.eviction = eviction;
+  status.cluster.clear();
+  for (CheckStatus& check : status.checks) {
+    if (check.state == CheckState::kPending) continue;
+    const std::int32_t retries =
+        check.state == CheckState::kRetry ? detail::clamp32(std::int64_t{check.retry_count} + 1) : 0;
+    check = {.name = check.name, .since = eviction.at, .retry_count = retries};
+  }
+  set_status(workload, status, eviction.at);
 }
 
 }  // namespace allot::kube

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "allot/kube/detail/text.hpp"
 #include "allot/kube/names.hpp"
 #include "allot/kube/pod.hpp"
 #include "allot/model/error.hpp"
@@ -124,9 +125,7 @@ class Report {
   void annotations(const Path& path, const Labels& entries) {
     std::size_t bytes = 0;
     for (const auto& [key, value] : entries) {
-      std::string lower = key;
-      for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-      if (!is_label_key(lower)) fail(path, "has the key ", quote(key), "; expected ", kLabelKeyRule);
+      if (!is_label_key(lower_case(key))) fail(path, "has the key ", quote(key), "; expected ", kLabelKeyRule);
       bytes += key.size() + value.size();
     }
     if (bytes > std::size_t{256} * 1024) fail(path, "has ", bytes, " bytes; expected at most 256 KiB");
@@ -142,6 +141,8 @@ class Report {
     entries(path, list.size(), 0, 8);
     for (std::size_t index = 0; index < list.size(); ++index) toleration(path[index], list[index]);
   }
+
+  void add(const std::vector<Error>& errors) { errors_.insert(errors_.end(), errors.begin(), errors.end()); }
 
   [[nodiscard]] bool empty() const { return errors_.empty(); }
   [[nodiscard]] std::vector<Error> errors() && { return std::move(errors_); }
