@@ -23,7 +23,7 @@ template <JobAdapter J>
 struct JobWrites {
   std::optional<J> job{};  ///< The job, if it changes. Write it first.
   std::vector<Workload> updated{};
-  std::vector<Workload> deleted{};
+  std::vector<Workload> deleted{};  ///< Delete these, and remove any finalizer of yours.
   std::optional<Workload> created{};
   std::optional<Error> error{};  ///< Why the pass ended early. The writes above still stand.
 };
@@ -206,8 +206,10 @@ class JobPass {
       return;
     }
     Workload& workload = *current_;
+    const bool deleting = workload.metadata.deletion_timestamp.has_value();
+    deleted_[static_cast<std::size_t>(current_ - workloads_.data())] = deleting;
     if (is_finished(workload)) return;
-    if (workload.metadata.deletion_timestamp) return stop(job_, current_, *catalog_);
+    if (deleting) return stop(job_, current_, *catalog_);
     const Progress seen = progress(job_, workload);
     if (seen.finished) return finish(workload, *seen.finished, now_);
     if (!std::ranges::is_permutation(seen.reclaimable, workload.status.reclaimable_pods)) {
