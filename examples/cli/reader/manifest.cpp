@@ -82,7 +82,9 @@ class ManifestPass {
         skipped_(skipped) {}
 
   void run(Input& input) {
+    bool empty = true;
     const auto on_document = [&](Node root) {
+      empty = empty && !root;
       read_node(root, {});
       if (options_.endless) input.restart_limit();
     };
@@ -93,6 +95,9 @@ class ManifestPass {
       return true;
     };
     parse_documents(input, {on_document, on_item, [&] { return diagnostics_.full(); }});
+    // A command that fails before a pipe or a `>` leaves just this.
+    if (empty && !diagnostics_.full())
+      diagnostics_.add({Severity::kWarning, code::kIgnored, *file_, 0, "", "is empty; expected Kubernetes objects"});
   }
 
  private:

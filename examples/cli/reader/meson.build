@@ -2,7 +2,8 @@
 reader_sources = files(
   'builder.cpp', 'diagnostics.cpp', 'document.cpp', 'input.cpp', 'json.cpp', 'paths.cpp', 'source.cpp', 'text.cpp',
   'yaml.cpp', 'decode.cpp', 'decode_configuration.cpp', 'decode_core.cpp', 'decode_job.cpp', 'decode_queues.cpp',
-  'decode_workload.cpp', 'field.cpp', 'foreign.cpp', 'manifest.cpp', 'scenario.cpp', 'validate.cpp')
+  'decode_workload.cpp', 'field.cpp', 'foreign.cpp', 'manifest.cpp', 'scenario.cpp', 'validate.cpp',
+  'cells.cpp', 'columns.cpp', 'dates.cpp', 'records.cpp', 'table.cpp', 'trace.cpp')
 reader_private_deps = [dependency('yaml-0.1'), dependency('nlohmann_json'), dependency('zlib'), dependency('iconv')]
 
 reader_dep = declare_dependency(

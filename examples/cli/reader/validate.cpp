@@ -2,11 +2,18 @@
 
 #include <algorithm>
 
+#include "allot/kube/batch_job.hpp"
+#include "allot/kube/job_set.hpp"
 #include "allot/kube/validate_configuration.hpp"
+#include "allot/kube/validate_job.hpp"
 #include "allot/kube/validate_queues.hpp"
+#include "allot/kube/validate_workload.hpp"
 
 namespace allot::cli::detail {
 namespace {
+
+// Without their adapters, jobs would pass below as kinds that have no rules.
+static_assert(kube::JobAdapter<kube::Job> && kube::JobAdapter<kube::JobSet>);
 
 std::vector<Error> validate_typed(const auto& object, const Improvements& improvements) {
   if constexpr (requires { kube::validate(object, improvements); }) {

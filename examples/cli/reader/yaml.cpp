@@ -70,6 +70,23 @@ std::uint32_t count_lines(std::string_view text) {
   return lines;
 }
 
+// `nearby` is the line at fault and the one before it.
+std::string_view advice(std::string_view problem, std::string_view nearby) {
+  const auto holds = [](std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+  };
+  if (holds(nearby, "```")) return "; remove the ``` lines of Markdown";
+  if (holds(nearby, "\u00a0")) return "; replace the no-break spaces (U+00A0) here with plain ones";
+  if (holds(nearby, "\ufeff")) return "; remove the byte order mark that joining files has left here";
+  if (holds(nearby, "// ")) return "; neither YAML nor JSON has // comments";
+  if (holds(problem, "tab character") || holds(nearby, "\t")) return "; indent with spaces, not tabs";
+  if (holds(problem, "cannot start any token")) return "; quote text that begins with @, % or `";
+  if (holds(problem, "mapping values") || holds(problem, "expected key")) {
+    return "; check the indentation, and quote text that holds \": \"";
+  }
+  return "";
+}
+
 class YamlParser {
  public:
   YamlParser(Input& input, Builder& builder, std::uint32_t first_line)
@@ -106,11 +123,12 @@ class YamlParser {
     }
   }
 
+  [[nodiscard]] std::string_view chunk() const { return chunk_; }
+
   std::string_view next_chunk(std::size_t size) {
+    if (input_.buffered().empty() && !input_.fill()) return {};
     chunk_line_ += count_lines(chunk_);
     chunk_offset_ += chunk_.size();
-    chunk_ = {};
-    if (input_.buffered().empty()) input_.fill();
     chunk_ = input_.buffered().substr(0, size);
     input_.consume(chunk_.size());
     note_templates();
@@ -122,8 +140,8 @@ class YamlParser {
     std::uint32_t line = chunk_line_;
     std::size_t counted = 0;
     for (std::size_t at = chunk_.find('{'); at < chunk_.size(); at = chunk_.find('{', at + 1)) {
-      if (chunk_.substr(at, 2) != "{{" && chunk_.substr(at, 2) != "{%") continue;
-      line += count_lines(chunk_.substr(counted, at - counted));
+      if (chunk().substr(at, 2) != "{{" && chunk().substr(at, 2) != "{%") continue;
+      line += count_lines(chunk().substr(counted, at - counted));
       counted = at;
       if (template_lines_.empty() || template_lines_.back() != line) template_lines_.push_back(line);
     }
@@ -138,13 +156,24 @@ class YamlParser {
     return first_line_ + static_cast<std::uint32_t>(mark.line);
   }
 
+  // A line and the one before it, as far as they are still at hand.
+  [[nodiscard]] std::string_view lines_up_to(std::uint32_t last) const {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    for (std::uint32_t line = chunk_line_; line <= last && end < chunk_.size(); ++line) {
+      if (line < last) begin = end;
+      end = std::min(chunk_.find('\n', end), chunk_.size() - 1) + 1;
+    }
+    return chunk().substr(begin, end - begin);
+  }
+
   [[noreturn]] void fail() const {
     if (read_failure_) std::rethrow_exception(read_failure_);
     if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
     const std::string_view problem = parser_.problem != nullptr ? parser_.problem : "cannot be parsed";
     if (parser_.error == YAML_READER_ERROR) {
       const std::size_t within = parser_.problem_offset - std::min(parser_.problem_offset, chunk_offset_);
-      input_.fail(code::kEncoding, chunk_line_ + count_lines(chunk_.substr(0, within)),
+      input_.fail(code::kEncoding, chunk_line_ + count_lines(chunk().substr(0, within)),
                   absl::StrFormat("%s; save the file as plain UTF-8 text", problem));
     }
     const std::uint32_t line = line_of(parser_.problem_mark);
@@ -153,11 +182,7 @@ class YamlParser {
     if (parser_.context != nullptr) {
       absl::StrAppendFormat(&message, " (%s, from line %d)", parser_.context, line_of(parser_.context_mark));
     }
-    if (problem.find("cannot start any token") != std::string_view::npos) {
-      message += "; indent with spaces, not tabs, and quote text that begins with @, % or `";
-    } else if (problem.starts_with("mapping values") || problem.starts_with("did not find expected key")) {
-      message += "; check the indentation, and quote text that holds \": \"";
-    }
+    message += advice(problem, lines_up_to(line));
     input_.fail(code::kSyntax, line, std::move(message));
   }
 
@@ -216,7 +241,7 @@ class YamlParser {
   yaml_event_t event_{};
   std::exception_ptr read_failure_;
   std::uint32_t first_line_;
-  std::string_view chunk_;  // What libyaml was given last. Encoding errors come with an offset into it, and no line.
+  std::string chunk_;  // What libyaml was given last. Encoding errors come with an offset into it, and no line.
   std::uint32_t chunk_line_;
   std::size_t chunk_offset_ = 0;
   std::vector<std::uint32_t> template_lines_;
