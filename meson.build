@@ -7,7 +7,7 @@ project('allot', 'cpp',
 cpp = meson.get_compiler('cpp')
 
 absl_deps = []
-foreach name : ['flat_hash_map', 'flat_hash_set', 'hash', 'inlined_vector', 'str_format', 'strings', 'time']
+foreach name : ['flat_hash_map', 'flat_hash_set', 'hash', 'inlined_vector', 'int128', 'str_format', 'strings', 'time']
   absl_deps += dependency('absl_' + name)
 endforeach
 

@@ -17,7 +17,7 @@ struct ResourceAmount {
   std::string resource{};
   Amount amount = 0;
 
-  friend bool operator==(const ResourceAmount&, const ResourceAmount&) = default;
+  bool operator==(const ResourceAmount&) const = default;
 };
 
 namespace detail {

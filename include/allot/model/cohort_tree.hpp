@@ -17,7 +17,7 @@ struct Flavor {
   std::string name{};
   typename D::Traits traits{};
 
-  friend bool operator==(const Flavor&, const Flavor&) = default;
+  bool operator==(const Flavor&) const = default;
 };
 
 struct Quota {
@@ -26,14 +26,14 @@ struct Quota {
   std::optional<Amount> borrowing_limit{};  ///< How far the node may go above its own subtree's quota.
   std::optional<Amount> lending_limit{};    ///< How much of that quota others may use.
 
-  friend bool operator==(const Quota&, const Quota&) = default;
+  bool operator==(const Quota&) const = default;
 };
 
 struct FlavorQuotas {
   std::string flavor{};
   std::vector<Quota> quotas{};
 
-  friend bool operator==(const FlavorQuotas&, const FlavorQuotas&) = default;
+  bool operator==(const FlavorQuotas&) const = default;
 };
 
 /// Resources that a pod set gets from one flavor together. The flavors stand in order of preference, and each lists
@@ -41,7 +41,7 @@ struct FlavorQuotas {
 struct ResourceGroup {
   std::vector<FlavorQuotas> flavors{};
 
-  friend bool operator==(const ResourceGroup&, const ResourceGroup&) = default;
+  bool operator==(const ResourceGroup&) const = default;
 };
 
 /// An inner node. Its own quota adds to its members'. A cohort that is only named as a parent exists implicitly.
@@ -51,7 +51,7 @@ struct Cohort {
   std::vector<ResourceGroup> resource_groups{};
   double weight = 1.0;  ///< For fair sharing.
 
-  friend bool operator==(const Cohort&, const Cohort&) = default;
+  bool operator==(const Cohort&) const = default;
 };
 
 enum class PreemptionPolicy : std::uint8_t {
@@ -68,7 +68,7 @@ struct Preemption {
   PreemptionPolicy borrow_within_cohort = PreemptionPolicy::kNever;  ///< `kLowerPriority` needs a reclaim policy.
   std::optional<std::int32_t> max_priority_threshold{};              ///< Limits `borrow_within_cohort`.
 
-  friend bool operator==(const Preemption&, const Preemption&) = default;
+  bool operator==(const Preemption&) const = default;
 };
 
 enum class FlavorSearch : std::uint8_t { kMayStopSearch = 0, kTryNextFlavor = 1 };
@@ -80,7 +80,7 @@ struct Fungibility {
   FlavorSearch when_can_preempt = FlavorSearch::kTryNextFlavor;
   std::optional<FlavorPreference> preference{};  ///< Needs both fields above to be `kTryNextFlavor`.
 
-  friend bool operator==(const Fungibility&, const Fungibility&) = default;
+  bool operator==(const Fungibility&) const = default;
 };
 
 enum class QueueingStrategy : std::uint8_t { kBestEffortFifo = 0, kStrictFifo = 1 };
@@ -91,8 +91,10 @@ struct CheckRule {
   std::string name{};
   std::vector<std::string> on_flavors{};  ///< Empty: all flavors of the queue.
 
-  friend bool operator==(const CheckRule&, const CheckRule&) = default;
+  bool operator==(const CheckRule&) const = default;
 };
+
+static_assert(detail::kReadyForBraces<std::vector<CheckRule>>);
 
 /// A leaf of the tree: the place where workloads wait and hold quota.
 template <Domain D = Simple>
@@ -108,7 +110,7 @@ struct ClusterQueue {
   std::vector<CheckRule> checks{};
   typename detail::Namespaces<D>::Selector namespace_selector{};
 
-  friend bool operator==(const ClusterQueue&, const ClusterQueue&) = default;
+  bool operator==(const ClusterQueue&) const = default;
 };
 
 enum class CheckKind : std::uint8_t { kOther = 0, kMultiCluster = 1, kProvisioning = 2 };
@@ -118,7 +120,7 @@ struct AdmissionCheck {
   bool active = true;
   CheckKind kind = CheckKind::kOther;
 
-  friend bool operator==(const AdmissionCheck&, const AdmissionCheck&) = default;
+  bool operator==(const AdmissionCheck&) const = default;
 };
 
 /// A namespace's door to a ClusterQueue.
@@ -128,7 +130,7 @@ struct LocalQueue {
   std::string cluster_queue{};
   StopPolicy stop_policy = StopPolicy::kNone;
 
-  friend bool operator==(const LocalQueue&, const LocalQueue&) = default;
+  bool operator==(const LocalQueue&) const = default;
 };
 
 /// A namespace that is never applied exists, without labels.
@@ -136,7 +138,7 @@ struct Namespace {
   std::string name{};
   Labels labels{};
 
-  friend bool operator==(const Namespace&, const Namespace&) = default;
+  bool operator==(const Namespace&) const = default;
 };
 
 /// Creating or changing one sets the priority of every workload that names it.
@@ -144,7 +146,7 @@ struct PriorityClass {
   std::string name{};
   std::int32_t value = 0;
 
-  friend bool operator==(const PriorityClass&, const PriorityClass&) = default;
+  bool operator==(const PriorityClass&) const = default;
 };
 
 enum class ObjectKind : std::uint8_t {
@@ -162,8 +164,11 @@ struct ObjectName {
   std::string name{};
   std::string ns{};  ///< For a LocalQueue.
 
-  friend bool operator==(const ObjectName&, const ObjectName&) = default;
+  bool operator==(const ObjectName&) const = default;
 };
+
+static_assert(detail::kReadyForBraces<std::vector<Cohort>, std::vector<AdmissionCheck>, std::vector<LocalQueue>,
+                                      std::vector<Namespace>, std::vector<PriorityClass>, std::vector<ObjectName>>);
 
 /// A whole configuration, or a change to one. It is applied whole or not at all: each object is created or replaces
 /// the one of its name, objects that are not mentioned stay, and the order within a list does not matter.
@@ -179,7 +184,7 @@ struct CohortTree {
   /// A queue stays, inactive, while workloads hold quota in it. A flavor or check stays while a queue names it.
   std::vector<ObjectName> removed{};
 
-  friend bool operator==(const CohortTree&, const CohortTree&) = default;
+  bool operator==(const CohortTree&) const = default;
 };
 
 }  // namespace allot

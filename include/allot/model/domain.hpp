@@ -35,6 +35,11 @@ namespace detail {
 template <class T>
 concept Value = std::copyable<T> && std::default_initializable<T> && std::equality_comparable<T>;
 
+/// g++ 12 crashes on a designated initialiser if a class template has a field `T field{}` and it has not yet worked
+/// out whether `T()` can throw. Asserting this before the template makes it do so.
+template <class... T>
+inline constexpr bool kReadyForBraces = (noexcept(T{}) && ...);
+
 /// By `AbslHashValue` or by `std::hash`.
 template <class T>
 concept Hashable = std::is_default_constructible_v<absl::Hash<T>>;

@@ -25,7 +25,7 @@ struct Error {
   std::string path{};     ///< The field at fault, such as `queues[2].resource_groups[0].flavors`.
   std::string message{};  ///< What is wrong, and what would do.
 
-  friend bool operator==(const Error&, const Error&) = default;
+  bool operator==(const Error&) const = default;
 };
 
 /// A value, or the reason why there is none. Reading the side that is absent is undefined, as with `std::optional`.

@@ -18,7 +18,7 @@ enum class FairStrategy : std::uint8_t {
 struct FairSharing {
   FairStrategy strategy = FairStrategy::kBoth;
 
-  friend bool operator==(const FairSharing&, const FairSharing&) = default;
+  bool operator==(const FairSharing&) const = default;
 };
 
 /// Evicts an admitted workload whose pods do not become ready.
@@ -31,7 +31,7 @@ struct WaitForPodsReady {
   Seconds backoff_base{60};
   Seconds backoff_max{3600};  ///< Zero: no cap.
 
-  friend bool operator==(const WaitForPodsReady&, const WaitForPodsReady&) = default;
+  bool operator==(const WaitForPodsReady&) const = default;
 };
 
 /// Departures from Kueue, each off by default. docs/improvements.md describes them.
@@ -72,7 +72,7 @@ struct Improvements {
             .deactivate_stranded_jobs = true};
   }
 
-  friend bool operator==(const Improvements&, const Improvements&) = default;
+  bool operator==(const Improvements&) const = default;
 };
 
 struct Options {
@@ -81,7 +81,7 @@ struct Options {
   bool ignore_undeclared_resources = false;  ///< A resource that the queue has no quota for is free, not an obstacle.
   Improvements improvements{};
 
-  friend bool operator==(const Options&, const Options&) = default;
+  bool operator==(const Options&) const = default;
 };
 
 }  // namespace allot

@@ -18,7 +18,7 @@ struct Charge {
   std::string flavor{};
   Amount amount = 0;
 
-  friend bool operator==(const Charge&, const Charge&) = default;
+  bool operator==(const Charge&) const = default;
 };
 
 struct PodSetAssignment {
@@ -26,14 +26,14 @@ struct PodSetAssignment {
   std::int32_t count = 0;
   std::vector<Charge> charges{};  ///< For all `count` pods. The library lists them by resource name.
 
-  friend bool operator==(const PodSetAssignment&, const PodSetAssignment&) = default;
+  bool operator==(const PodSetAssignment&) const = default;
 };
 
 struct Admission {
   std::string queue{};
   std::vector<PodSetAssignment> pod_sets{};
 
-  friend bool operator==(const Admission&, const Admission&) = default;
+  bool operator==(const Admission&) const = default;
 };
 
 struct Eviction {
@@ -42,7 +42,7 @@ struct Eviction {
   std::optional<PreemptionReason> preemption{};  ///< With `kPreempted`.
   std::optional<DeactivationCause> cause{};      ///< With `kDeactivated`, unless its user did it.
 
-  friend bool operator==(const Eviction&, const Eviction&) = default;
+  bool operator==(const Eviction&) const = default;
 };
 
 /// Keeps a released workload from its queue: Kueue's `Requeued=False`, with the reason of the eviction behind it.
@@ -50,14 +50,14 @@ struct Hold {
   EvictionReason reason = EvictionReason::kOther;
   std::optional<DeactivationCause> cause{};
 
-  friend bool operator==(const Hold&, const Hold&) = default;
+  bool operator==(const Hold&) const = default;
 };
 
 struct Backoff {
   std::int32_t count = 0;  ///< Timeouts of `WaitForPodsReady` so far.
   std::optional<Time> until{};
 
-  friend bool operator==(const Backoff&, const Backoff&) = default;
+  bool operator==(const Backoff&) const = default;
 };
 
 struct CheckStatus {
@@ -67,14 +67,14 @@ struct CheckStatus {
   std::optional<Seconds> requeue_after{};  ///< With `kRetry`: how long after `since` to try again.
   std::int32_t retry_count = 0;
 
-  friend bool operator==(const CheckStatus&, const CheckStatus&) = default;
+  bool operator==(const CheckStatus&) const = default;
 };
 
 struct PodSetCount {
   std::string name = "main";
   std::int32_t count = 0;
 
-  friend bool operator==(const PodSetCount&, const PodSetCount&) = default;
+  bool operator==(const PodSetCount&) const = default;
 };
 
 enum class PodsState : std::uint8_t { kUnreported = 0, kWaitForStart = 1, kReady = 2, kWaitForRecovery = 3 };
@@ -99,7 +99,7 @@ struct Status {
   bool demoted = false;                 ///< See `Improvements::demote_at_deadline`.
   bool budget_renewed = false;          ///< Reactivated before its release: the run that is ending is not counted.
 
-  friend bool operator==(const Status&, const Status&) = default;
+  bool operator==(const Status&) const = default;
 };
 
 enum class Phase : std::uint8_t { kPending = 0, kReserved = 1, kAdmitted = 2, kInactive = 3, kFinished = 4 };

@@ -13,6 +13,9 @@
 
 namespace allot {
 
+static_assert(detail::kReadyForBraces<std::vector<ResourceAmount>, std::optional<std::int32_t>, std::optional<Time>,
+                                      std::optional<Seconds>>);
+
 /// Identical pods. A queue that has quota for the resource `pods` charges one for each; a request may not name it.
 template <Domain D = Simple>
 struct PodSet {
@@ -23,7 +26,7 @@ struct PodSet {
   typename D::Constraints constraints{};
   std::int32_t reclaimable = 0;  ///< Pods that are done, and need no quota any more.
 
-  friend bool operator==(const PodSet&, const PodSet&) = default;
+  bool operator==(const PodSet&) const = default;
 };
 
 /// Pod sets that start together or not at all.
@@ -48,7 +51,7 @@ struct Workload {
   bool misconfigured = false;  ///< It queues, but is turned away at its turn: a request above its limit, say.
   bool runs_remotely = false;  ///< Only a multi-cluster check will ever start its pods.
 
-  friend bool operator==(const Workload&, const Workload&) = default;
+  bool operator==(const Workload&) const = default;
 };
 
 /// Specialise this for your own job struct, with `static Workload<D> to_workload(const Job&)`.

@@ -1,0 +1,99 @@
+// A heap of ids that melds in constant time and never allocates.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include "allot/model/detail/slab.hpp"
+
+namespace allot::detail {
+
+struct HeapLinks {
+  Id child = kNone;
+  Id next = kNone;
+  Id previous = kNone;  ///< The parent, for a first child.
+};
+
+/// The elements hold the links. An `Order` has `HeapLinks& links(Id)` and `bool less(Id, Id)`.
+class PairingHeap {
+ public:
+  [[nodiscard]] Id top() const { return top_; }
+  [[nodiscard]] bool empty() const { return top_ == kNone; }
+
+  template <class Order>
+  void push(Id id, const Order& order) {
+    order.links(id) = {};
+    top_ = join(top_, id, order);
+  }
+
+  /// Takes all the elements of `other`.
+  template <class Order>
+  void absorb(PairingHeap& other, const Order& order) {
+    top_ = join(top_, std::exchange(other.top_, kNone), order);
+  }
+
+  /// Never compares `id` itself, so its key may have changed already.
+  template <class Order>
+  void erase(Id id, const Order& order) {
+    const HeapLinks own = order.links(id);
+    const Id orphans = join_siblings(own.child, order);
+    if (id == top_) {
+      top_ = orphans;
+      return;
+    }
+    HeapLinks& before = order.links(own.previous);
+    (before.child == id ? before.child : before.next) = own.next;
+    if (own.next != kNone) order.links(own.next).previous = own.previous;
+    top_ = join(top_, orphans, order);
+  }
+
+  /// Appends the elements, in no order.
+  template <class Links>
+  void list(std::vector<Id>& ids, const Links& links) const {
+    std::size_t next = ids.size();
+    if (!empty()) ids.push_back(top_);
+    for (; next < ids.size(); ++next) {
+      for (Id child = links(ids[next]).child; child != kNone; child = links(child).next) ids.push_back(child);
+    }
+  }
+
+ private:
+  // The `next` and `previous` of a root mean nothing.
+  template <class Order>
+  static Id join(Id a, Id b, const Order& order) {
+    if (a == kNone) return b;
+    if (b == kNone) return a;
+    if (order.less(b, a)) std::swap(a, b);
+    HeapLinks& winner = order.links(a);
+    HeapLinks& loser = order.links(b);
+    loser.previous = a;
+    loser.next = winner.child;
+    if (winner.child != kNone) order.links(winner.child).previous = b;
+    winner.child = b;
+    return a;
+  }
+
+  // In pairs from the left, then into one from the right: the two passes are what makes erasing logarithmic.
+  template <class Order>
+  static Id join_siblings(Id first, const Order& order) {
+    Id pairs = kNone;
+    while (first != kNone) {
+      const Id second = order.links(first).next;
+      const Id rest = second == kNone ? kNone : order.links(second).next;
+      const Id pair = join(first, second, order);
+      order.links(pair).next = std::exchange(pairs, pair);
+      first = rest;
+    }
+    Id root = kNone;
+    while (pairs != kNone) {
+      const Id pair = std::exchange(pairs, order.links(pairs).next);
+      root = join(root, pair, order);
+    }
+    return root;
+  }
+
+  Id top_ = kNone;
+};
+
+}  // namespace allot::detail

@@ -1,0 +1,87 @@
+// Storage by dense id. Structures link by id and not by pointer, so copying them needs no fix-up.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace allot::detail {
+
+using Id = std::uint32_t;
+inline constexpr Id kNone = ~Id{0};
+
+template <class Container>
+[[nodiscard]] Id size_of(const Container& container) {
+  return static_cast<Id>(container.size());
+}
+
+/// Empties an `absl::InlinedVector` but keeps its capacity, which its `clear` gives away.
+template <class Vector>
+void truncate(Vector& vector) {
+  vector.erase(vector.begin(), vector.end());
+}
+
+/// An array that grows by chunks: elements never move, and there is no doubling to pay for in time or memory.
+template <class T>
+class Column {
+ public:
+  Column() = default;
+  Column(const Column& other) {
+    chunks_.reserve(other.chunks_.size());
+    for (const auto& chunk : other.chunks_) chunks_.push_back(std::make_unique<Chunk>(*chunk));
+  }
+  Column(Column&&) noexcept = default;
+  Column& operator=(const Column& other) { return *this = Column(other); }
+  Column& operator=(Column&&) noexcept = default;
+  ~Column() = default;
+
+  T& operator[](Id id) { return (*chunks_[id / kChunkSize])[id % kChunkSize]; }
+  const T& operator[](Id id) const { return (*chunks_[id / kChunkSize])[id % kChunkSize]; }
+
+  /// Element `id`, after growing to hold it.
+  T& reach(Id id) {
+    while (id / kChunkSize >= chunks_.size()) chunks_.push_back(std::make_unique<Chunk>());
+    return (*this)[id];
+  }
+
+ private:
+  static constexpr Id kChunkSize = 64;
+  using Chunk = std::array<T, kChunkSize>;
+
+  std::vector<std::unique_ptr<Chunk>> chunks_;
+};
+
+/// A `Column` that hands out its ids. A reused element is as it was left, so its buffers serve again.
+template <class T>
+class Slab {
+ public:
+  T& operator[](Id id) { return items_[id]; }
+  const T& operator[](Id id) const { return items_[id]; }
+
+  [[nodiscard]] Id acquire() {
+    if (free_.empty()) {
+      items_.reach(end_);
+      // Room for every id to come back, so that `release` never allocates.
+      if (free_.capacity() <= end_) free_.reserve(std::size_t{end_} * 2 + 16);
+      return end_++;
+    }
+    const Id id = free_.back();
+    free_.pop_back();
+    return id;
+  }
+  void release(Id id) { free_.push_back(id); }
+
+  /// One past the highest id ever acquired.
+  [[nodiscard]] Id end() const { return end_; }
+  [[nodiscard]] Id size() const { return end_ - size_of(free_); }
+
+ private:
+  Column<T> items_;
+  std::vector<Id> free_;
+  Id end_ = 0;
+};
+
+}  // namespace allot::detail
