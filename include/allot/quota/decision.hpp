@@ -1,0 +1,155 @@
+// What `decide` answers, and `State::reserve` takes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/container/inlined_vector.h>
+
+#include "allot/quota/detail/books.hpp"
+
+namespace allot {
+
+enum class Outcome : std::uint8_t {
+  kWait = 0,
+  kAdmit = 1,    ///< There is room now.
+  kPreempt = 2,  ///< There will be room once the victims are gone.
+};
+
+template <>
+struct detail::Spelling<Outcome> {
+  static constexpr auto kWords = std::to_array<std::string_view>({"Wait", "Admit", "Preempt"});
+};
+
+template <Domain D = Simple>
+struct Victim {
+  typename D::Key key{};
+  PreemptionReason reason = PreemptionReason::kInClusterQueue;
+
+  bool operator==(const Victim&) const = default;
+};
+
+/// Where a decision's flavor scans ended. Handed to the next `Request`, it makes them go on from there, as Kueue's do.
+class ScanMemory {
+ public:
+  /// Whether another try would look at flavors that the last one did not reach.
+  [[nodiscard]] bool has_flavors_left() const { return !inner_.empty(); }
+
+ private:
+  friend detail::Access;
+  detail::ScanStarts inner_;
+};
+
+namespace detail {
+
+template <Domain D>
+struct DecisionData {
+  struct Pods {
+    std::string name;
+    std::int32_t needed;
+  };
+
+  std::shared_ptr<const Catalog<D>> catalog;  // gives the names, and tells whether the dense ids still hold
+  Id queue = kNone;
+  Assignment assignment;
+  std::vector<Victim<D>> victims;
+  std::optional<Error> error;
+
+  // What a reservation needs to know of the workload.
+  typename D::Key key{};
+  std::optional<typename D::Key> replaces;
+  std::string uid;
+  std::int32_t priority = 0;
+  Time now{};
+  Time queued_at{};
+  Seconds time_limit{};
+  absl::InlinedVector<Pods, 2> pod_sets;
+};
+
+}  // namespace detail
+
+/// A value: it stays readable whatever becomes of the state and the request that it was made from.
+template <Domain D = Simple>
+class Decision {
+ public:
+  [[nodiscard]] Outcome outcome() const {
+    if (inner_.assignment.mode == detail::Mode::kFit) return Outcome::kAdmit;
+    return inner_.victims.empty() ? Outcome::kWait : Outcome::kPreempt;
+  }
+
+  /// Why it cannot start now. Absent for `kAdmit`.
+  [[nodiscard]] std::optional<WaitReason> reason() const {
+    if (inner_.assignment.mode == detail::Mode::kFit) return std::nullopt;
+    if (inner_.assignment.mode == detail::Mode::kNoFit) return inner_.assignment.reason;
+    return inner_.victims.empty() ? WaitReason::kWaitingForQuota : WaitReason::kWaitingForPreemptedWorkloads;
+  }
+
+  /// Set if the request was not valid or named no queue of the state. The reason is then `kMisconfigured`.
+  [[nodiscard]] const std::optional<Error>& error() const { return inner_.error; }
+
+  /// It has flavors, but they have no room for it without preemption.
+  [[nodiscard]] bool needs_preemption() const { return inner_.assignment.mode == detail::Mode::kPreempt; }
+
+  /// Workloads that were evicted earlier and still hold their quota are among them.
+  [[nodiscard]] std::span<const Victim<D>> victims() const { return inner_.victims; }
+
+  /// The height of the highest cohort that it borrows from; 0 if it does not borrow.
+  [[nodiscard]] int borrowing_height() const { return inner_.assignment.borrowing; }
+
+  /// The number of pods of a pod set, by position; 0 for one that got no flavors.
+  [[nodiscard]] std::int32_t count(std::size_t pod_set = 0) const {
+    return pod_set < inner_.assignment.counts.size() ? inner_.assignment.counts[pod_set] : 0;
+  }
+
+  /// The flavor for a resource of a pod set; empty if it got none.
+  [[nodiscard]] std::string_view flavor(std::string_view resource, std::size_t pod_set = 0) const {
+    for (const detail::Grant& grant : inner_.assignment.grants) {
+      if (grant.pod_set == pod_set && row(grant).quotas[grant.column].resource == resource) return row(grant).flavor;
+    }
+    return {};
+  }
+
+  /// All counts, flavors and amounts at once.
+  [[nodiscard]] Admission admission() const {
+    Admission result;
+    if (inner_.queue != detail::kNone) result.queue = inner_.catalog->queues[inner_.queue].name;
+    for (const std::int32_t pods : inner_.assignment.counts) {
+      result.pod_sets.push_back({inner_.pod_sets[result.pod_sets.size()].name, pods, {}});
+    }
+    for (const detail::Grant& grant : inner_.assignment.grants) {
+      result.pod_sets[grant.pod_set].charges.push_back(
+          {row(grant).quotas[grant.column].resource, row(grant).flavor, grant.amount});
+    }
+    for (PodSetAssignment& pod_set : result.pod_sets) detail::sort_charges(pod_set.charges);
+    return result;
+  }
+
+  [[nodiscard]] const typename D::Key& workload() const { return inner_.key; }
+
+  /// The running slice that a reservation would end.
+  [[nodiscard]] const std::optional<typename D::Key>& replaces() const { return inner_.replaces; }
+
+  [[nodiscard]] ScanMemory memory() const {
+    ScanMemory result;
+    // A workload that preempts must come back to the flavors that it made room on.
+    if (inner_.victims.empty()) detail::Access::inner(result) = inner_.assignment.starts;
+    return result;
+  }
+
+ private:
+  friend detail::Access;
+
+  [[nodiscard]] const FlavorQuotas& row(const detail::Grant& grant) const {
+    return inner_.catalog->queues[inner_.queue].resource_groups[grant.group].flavors[grant.flavor];
+  }
+
+  detail::DecisionData<D> inner_;
+};
+
+}  // namespace allot

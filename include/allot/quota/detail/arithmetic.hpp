@@ -1,0 +1,140 @@
+// The formulas of docs/rules/quota.md 4 and 5 and of the fair share, over any view of the usage.
+#pragma once
+
+#include <algorithm>
+#include <compare>
+#include <concepts>
+#include <limits>
+
+#include "allot/quota/detail/layout.hpp"
+
+namespace allot::detail {
+
+/// The lasting usage of a `Ledger`, or a `Trial` on top of it.
+template <class U>
+concept Usage = requires(const U& usage, Id id) {
+  { usage.layout() } -> std::same_as<const Layout&>;
+  { usage.use(id) } -> std::same_as<Amount>;
+  { usage.excess(id) } -> std::same_as<Amount>;
+};
+
+struct CellAmount {
+  Id cell = kNone;
+  Amount amount = 0;
+};
+
+/// `max(0, a - b)`.
+[[nodiscard]] constexpr Amount surplus(Amount a, Amount b) { return a > b ? minus(a, b) : 0; }
+
+/// What the cell may still take from its parent.
+[[nodiscard]] inline Amount borrowing_cap(const Cell& cell, Amount use) {
+  return plus(minus(cell.lent, surplus(use, cell.kept)), cell.borrowing_limit);
+}
+
+/// Negative where a node above is in debt.
+template <Usage U>
+[[nodiscard]] Amount balance(const U& usage, Id id) {
+  for (;;) {
+    const Cell& cell = usage.layout().cells[id];
+    const Amount use = usage.use(id);
+    if (cell.parent == kNone) return minus(cell.total, use);
+    if (use < cell.kept || cell.borrowing_limit != kUnlimited) {
+      return plus(surplus(cell.kept, use), std::min(balance(usage, cell.parent), borrowing_cap(cell, use)));
+    }
+    id = cell.parent;  // nothing spare and no limit: the parent's balance is its own
+  }
+}
+
+template <Usage U>
+[[nodiscard]] Amount available(const U& usage, Id cell) {
+  return std::max<Amount>(0, balance(usage, cell));
+}
+
+template <Usage U, class Amounts>
+[[nodiscard]] bool fits(const U& usage, const Amounts& amounts) {
+  for (const CellAmount& wanted : amounts) {
+    if (wanted.amount > available(usage, wanted.cell)) return false;
+  }
+  return true;
+}
+
+template <Usage U>
+[[nodiscard]] bool borrows(const U& usage, Id cell) {
+  return usage.use(cell) > usage.layout().cells[cell].total;
+}
+
+template <Usage U>
+[[nodiscard]] bool would_borrow(const U& usage, Id cell, Amount extra) {
+  return plus(usage.use(cell), extra) > usage.layout().cells[cell].total;
+}
+
+/// How far away an extra amount must come from.
+struct Level {
+  int height = 0;
+  bool nearby = false;  ///< From below the root.
+};
+
+template <Usage U>
+[[nodiscard]] Level level(const U& usage, Id id, Amount extra) {
+  const Layout& layout = usage.layout();
+  for (;;) {
+    const Cell& cell = layout.cells[id];
+    if (cell.parent == kNone || !would_borrow(usage, id, extra)) {
+      return {layout.nodes[cell.node].height, cell.parent != kNone};
+    }
+    extra = minus(extra, surplus(cell.kept, usage.use(id)));
+    id = cell.parent;
+  }
+}
+
+/// The cell whose borrowing limit decides `balance`, or else the root's.
+template <Usage U>
+[[nodiscard]] Id balance_bound_at(const U& usage, Id id) {
+  for (;;) {
+    const Cell& cell = usage.layout().cells[id];
+    if (cell.parent == kNone || borrowing_cap(cell, usage.use(id)) < balance(usage, cell.parent)) return id;
+    id = cell.parent;
+  }
+}
+
+/// The cell whose borrowing limit decides `Cell::potential`, or else the root's.
+[[nodiscard]] inline Id potential_bound_at(const Layout& layout, Id id) {
+  for (;;) {
+    const Cell& cell = layout.cells[id];
+    if (cell.parent == kNone || cell.potential < plus(cell.kept, layout.cells[cell.parent].potential)) return id;
+    id = cell.parent;
+  }
+}
+
+/// docs/rules/preemption.md 5.
+struct NodeShare {
+  double value = 0;
+  double ratio = 0;  ///< Before weighting. It tells infinite shares apart.
+  bool borrowing = false;
+
+  friend std::partial_ordering operator<=>(const NodeShare& a, const NodeShare& b) {
+    constexpr double kInfinite = std::numeric_limits<double>::infinity();
+    return a.value == kInfinite && b.value == kInfinite ? a.ratio <=> b.ratio : a.value <=> b.value;
+  }
+  friend bool operator==(const NodeShare& a, const NodeShare& b) { return std::is_eq(a <=> b); }
+};
+
+template <Usage U>
+[[nodiscard]] NodeShare share_of(const U& usage, Id id) {
+  const TreeNode& node = usage.layout().nodes[id];
+  NodeShare share;
+  for (Id entry = node.excesses.first; entry < node.excesses.end(); ++entry) {
+    const Amount excess = usage.excess(entry);
+    if (excess <= 0) continue;
+    share.borrowing = true;
+    // Ties between shares decide evictions, so the operations stay in Kueue's order.
+    if (const Amount lendable = usage.layout().excesses[entry].lendable; lendable > 0) {
+      share.ratio = std::max(share.ratio, static_cast<double>(excess) * 1000.0 / static_cast<double>(lendable));
+    }
+  }
+  if (share.ratio > 0)
+    share.value = node.weight == 0 ? std::numeric_limits<double>::infinity() : share.ratio / node.weight;
+  return share;
+}
+
+}  // namespace allot::detail

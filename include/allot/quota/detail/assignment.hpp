@@ -1,0 +1,78 @@
+// The result of flavor assignment, in dense form.
+#pragma once
+
+#include <cstdint>
+
+#include <absl/container/inlined_vector.h>
+
+#include "allot/model/reasons.hpp"
+#include "allot/quota/detail/arithmetic.hpp"
+
+namespace allot::detail {
+
+enum class Mode : std::uint8_t { kFit, kPreempt, kNoFit };
+
+/// The flavor that one resource of one pod set gets.
+struct Grant {
+  Amount amount = 0;
+  Id cell = kNone;
+  std::uint8_t pod_set = 0;
+  std::uint8_t group = 0;
+  std::uint8_t flavor = 0;  ///< Its position in the group.
+  std::uint8_t column = 0;
+};
+
+/// Where the next flavor scan for one resource of one pod set starts (docs/rules/flavors.md 7).
+struct ScanStart {
+  std::uint64_t resource = 0;  ///< Its `resource_order`, which outlasts a change of configuration.
+  std::uint8_t pod_set = 0;
+  std::uint8_t flavor = 0;
+
+  bool operator==(const ScanStart&) const = default;
+};
+using ScanStarts = absl::InlinedVector<ScanStart, 3>;
+
+struct Target {
+  Id holder = kNone;
+  PreemptionReason reason = PreemptionReason::kInClusterQueue;
+};
+using Targets = absl::InlinedVector<Target, 2>;
+
+struct Assignment {
+  Mode mode = Mode::kNoFit;
+  WaitReason reason = WaitReason::kPendingEvaluation;  ///< For `kNoFit`.
+  int borrowing = 0;
+  Id replaces = kNone;  ///< The holder of the old slice.
+  absl::InlinedVector<std::int32_t, 4> counts{};
+  absl::InlinedVector<Grant, 3> grants{};
+  absl::InlinedVector<CellAmount, 3> usage{};  ///< For a slice, the difference to the old one.
+  absl::InlinedVector<Id, 4> needed{};         ///< The cells that need preemption.
+  ScanStarts starts{};
+  Targets targets{};
+
+  [[nodiscard]] bool succeeds() const { return mode == Mode::kFit || !targets.empty(); }
+
+  void reset() {
+    mode = Mode::kFit;
+    borrowing = 0;
+    replaces = kNone;
+    truncate(counts);
+    truncate(grants);
+    truncate(usage);
+    truncate(needed);
+    truncate(starts);
+    truncate(targets);
+  }
+};
+
+template <class Amounts>
+void accumulate(Amounts& amounts, Id cell, Amount amount) {
+  for (CellAmount& known : amounts) {
+    if (known.cell != cell) continue;
+    known.amount = plus(known.amount, amount);
+    return;
+  }
+  amounts.push_back({cell, amount});
+}
+
+}  // namespace allot::detail

@@ -1,0 +1,145 @@
+// The configuration as its author wrote it.
+#pragma once
+
+#include <algorithm>
+#include <iterator>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "allot/model/cohort_tree.hpp"
+#include "allot/model/detail/slab.hpp"
+
+namespace allot::detail {
+
+/// Objects of one kind, sorted by name. Versions of a catalog share the objects that did not change, so the address
+/// of one tells whether it did.
+template <class T>
+class Shelf {
+ public:
+  [[nodiscard]] Id size() const { return size_of(items_); }
+  const T& operator[](Id position) const { return *items_[position].object; }
+
+  [[nodiscard]] Id position(std::string_view name) const {
+    const auto found =
+        std::partition_point(items_.begin(), items_.end(), [&](auto& i) { return i.object->name < name; });
+    return found != items_.end() && found->object->name == name ? static_cast<Id>(found - items_.begin()) : kNone;
+  }
+  [[nodiscard]] const T* find(std::string_view name) const {
+    const Id found = position(name);
+    return found == kNone ? nullptr : &(*this)[found];
+  }
+
+  /// Its removal was asked for, and waits until nothing uses it.
+  [[nodiscard]] bool leaving(Id position) const { return items_[position].leaving; }
+
+  /// Calls off the objects' removal, if that is waiting. Returns whether anything changed.
+  bool put(const std::vector<T>& objects) {
+    bool changed = false;
+    std::vector<Item> added;
+    for (const T& object : objects) {
+      const Id known = position(object.name);
+      if (known != kNone) {
+        changed |= std::exchange(items_[known].leaving, false);
+        if ((*this)[known] == object) continue;
+      }
+      (known == kNone ? added.emplace_back() : items_[known]).object = std::make_shared<const T>(object);
+      changed = true;
+    }
+    if (added.empty()) return changed;
+    const auto by_name = [](const Item& a, const Item& b) { return a.object->name < b.object->name; };
+    std::sort(added.begin(), added.end(), by_name);
+    std::vector<Item> merged(items_.size() + added.size());
+    std::merge(std::move_iterator(items_.begin()), std::move_iterator(items_.end()), added.begin(), added.end(),
+               merged.begin(), by_name);
+    items_ = std::move(merged);
+    return true;
+  }
+
+  /// Removes the objects of that kind, and those that were waiting to go, unless they are in use. Returns whether
+  /// anything changed.
+  template <class InUse>
+  bool remove(const std::vector<ObjectName>& objects, ObjectKind kind, const InUse& in_use) {
+    bool changed = false;
+    for (const ObjectName& object : objects) {
+      const Id found = object.kind == kind ? position(object.name) : kNone;
+      changed |= found != kNone && !std::exchange(items_[found].leaving, true);
+    }
+    return std::erase_if(items_, [&](const Item& i) { return i.leaving && !in_use(i.object->name); }) > 0 || changed;
+  }
+  bool remove(const std::vector<ObjectName>& objects, ObjectKind kind) {
+    return !objects.empty() && remove(objects, kind, [](std::string_view /*name*/) { return false; });
+  }
+
+  [[nodiscard]] std::vector<T> contents() const {
+    std::vector<T> result;
+    result.reserve(items_.size());
+    for (const Item& each : items_) result.push_back(*each.object);
+    return result;
+  }
+
+ private:
+  struct Item {
+    std::shared_ptr<const T> object;
+    bool leaving = false;
+  };
+  std::vector<Item> items_;
+};
+
+[[nodiscard]] inline bool lists_flavor(const std::vector<ResourceGroup>& groups, std::string_view name) {
+  return std::any_of(groups.begin(), groups.end(), [&](const ResourceGroup& group) {
+    return std::any_of(group.flavors.begin(), group.flavors.end(), [&](const auto& f) { return f.flavor == name; });
+  });
+}
+
+[[nodiscard]] inline bool covers_all_flavors(const CheckRule& rule, const std::vector<ResourceGroup>& groups) {
+  const auto& named = rule.on_flavors;
+  return named.empty() || std::all_of(groups.begin(), groups.end(), [&](const ResourceGroup& group) {
+           return std::all_of(group.flavors.begin(), group.flavors.end(), [&](const FlavorQuotas& flavor) {
+             return std::find(named.begin(), named.end(), flavor.flavor) != named.end();
+           });
+         });
+}
+
+/// Never changed once it is in use: a batch makes a new one. A queue's position is also its node id.
+template <Domain D>
+struct Catalog {
+  Shelf<Flavor<D>> flavors;
+  Shelf<Cohort> cohorts;
+  Shelf<ClusterQueue<D>> queues;
+  Shelf<AdmissionCheck> checks;
+
+  /// Returns whether anything changed. `occupied(name)` says whether workloads hold quota in a queue.
+  template <class Occupied>
+  bool apply(const CohortTree<D>& batch, const Occupied& occupied) {
+    bool changed = flavors.put(batch.flavors);
+    changed |= cohorts.put(batch.cohorts);
+    changed |= queues.put(batch.queues);
+    changed |= checks.put(batch.checks);
+    changed |= cohorts.remove(batch.removed, ObjectKind::kCohort);
+    changed |= queues.remove(batch.removed, ObjectKind::kClusterQueue, occupied);
+    changed |= flavors.remove(batch.removed, ObjectKind::kFlavor, [&](std::string_view name) {
+      return any_queue([&](const ClusterQueue<D>& queue) { return lists_flavor(queue.resource_groups, name); });
+    });
+    changed |= checks.remove(batch.removed, ObjectKind::kAdmissionCheck, [&](std::string_view name) {
+      return any_queue([&](const ClusterQueue<D>& queue) {
+        return std::any_of(queue.checks.begin(), queue.checks.end(),
+                           [&](const auto& rule) { return rule.name == name; });
+      });
+    });
+    return changed;
+  }
+
+ private:
+  template <class Predicate>
+  [[nodiscard]] bool any_queue(const Predicate& predicate) const {
+    for (Id queue = 0; queue < queues.size(); ++queue) {
+      if (predicate(queues[queue])) return true;
+    }
+    return false;
+  }
+};
+
+}  // namespace allot::detail

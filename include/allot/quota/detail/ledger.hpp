@@ -1,0 +1,272 @@
+// Who holds what. Usage changes incrementally, and victims are kept in the order in which searches want them.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <absl/container/inlined_vector.h>
+#include <absl/numeric/int128.h>
+
+#include "allot/model/detail/ordered_list.hpp"
+#include "allot/model/detail/uid.hpp"
+#include "allot/model/time.hpp"
+#include "allot/quota/detail/arithmetic.hpp"
+#include "allot/quota/detail/layout_builder.hpp"
+
+namespace allot::detail {
+
+/// One resource of one pod set of an admission.
+struct Holding {
+  Id cell = kNone;
+  std::uint32_t pod_set = 0;
+  Amount amount = 0;   ///< For the pods that still need it.
+  Amount granted = 0;  ///< As admitted.
+};
+
+struct HeldPods {
+  std::int32_t count = 0;
+  std::int32_t granted = 0;
+};
+
+/// A workload that has an admission.
+struct Holder {
+  ListLinks links{};
+  std::int32_t priority = 0;
+  std::uint64_t pair_bits = 0;  ///< See `pair_bit`.
+  Time reserved_at{};
+  std::uint64_t uid_prefix = 0;
+  Id queue = kNone;
+  Id slot = kNone;  ///< Of the workload; none while this entry is free.
+  bool evicted = false;
+  bool counted = false;  ///< False once it is finished or deactivated: the admission stays, the usage does not.
+  bool admitted = false;
+  Time admitted_at{};
+  Time queued_at{};
+  Seconds time_limit{};  ///< Zero: none.
+  absl::InlinedVector<Holding, 3> holdings{};
+  absl::InlinedVector<HeldPods, 2> pods{};
+};
+
+/// A one-word filter for "does it use this pair?", exact while there are at most 64 pairs.
+[[nodiscard]] constexpr std::uint64_t pair_bit(Id pair) { return std::uint64_t{1} << (pair % 64); }
+
+/// What a node has below it that others could take.
+struct Exposure {
+  /// For a queue, its holders in candidate order. For a cohort, the children that borrow and have a `first`: by
+  /// that, and under fair sharing by descending share before that.
+  OrderedList members{};
+  ListLinks links{};  ///< In the parent's `members`.
+  Id first = kNone;   ///< The holder that the first members lead to; none if the node is not in the parent's list.
+  Id borrowed_cells = 0;
+  NodeShare share{};  ///< Kept only under fair sharing.
+};
+
+class Ledger {
+ public:
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] Amount use(Id cell) const { return layout_.cells[cell].use; }
+  [[nodiscard]] Amount excess(Id entry) const { return layout_.excesses[entry].amount; }
+  [[nodiscard]] bool fair() const { return fair_; }
+  [[nodiscard]] const Exposure& exposure(Id node) const { return exposures_[node]; }
+  [[nodiscard]] const Holder& holder(Id id) const { return holders_[id]; }
+  [[nodiscard]] Id holder_count() const { return holders_.size(); }
+
+  /// For the fields that bear on neither usage nor order, and for all of them while it is not counted.
+  Holder& edit(Id id) { return holders_[id]; }
+
+  [[nodiscard]] const Uid& uid(Id slot) const { return uids_[slot]; }
+  void set_uid(Id slot, Uid uid) { uids_.reach(slot) = std::move(uid); }
+
+  [[nodiscard]] bool uid_before(Id slot, Id other) const {
+    const auto order = uids_[slot] <=> uids_[other];
+    return order != 0 ? order < 0 : slot < other;
+  }
+
+  /// docs/rules/preemption.md 3, without the rule about the preemptor's own queue.
+  [[nodiscard]] bool taken_before(Id first, Id second) const {
+    const Holder& a = holders_[first];
+    const Holder& b = holders_[second];
+    if (a.evicted != b.evicted) return a.evicted;
+    if (a.priority != b.priority) return a.priority < b.priority;
+    if (a.reserved_at != b.reserved_at) return a.reserved_at > b.reserved_at;
+    return a.uid_prefix != b.uid_prefix ? a.uid_prefix < b.uid_prefix : uid_before(a.slot, b.slot);
+  }
+
+  /// A holder that has nothing and is not counted yet.
+  Id open(Id slot, Id queue) {
+    const Id id = holders_.acquire();
+    Holder& holder = holders_[id];
+    holder.slot = slot;
+    holder.queue = queue;
+    holder.uid_prefix = uids_[slot].prefix();
+    holder.evicted = holder.admitted = false;
+    truncate(holder.holdings);
+    truncate(holder.pods);
+    return id;
+  }
+
+  void close(Id id) {
+    set_counted(id, false);
+    holders_[id].slot = kNone;
+    holders_.release(id);
+  }
+
+  void set_counted(Id id, bool counted) {
+    Holder& holder = holders_[id];
+    if (std::exchange(holder.counted, counted) == counted) return;
+    holder.pair_bits = 0;
+    for (const Holding& holding : holder.holdings) {
+      holder.pair_bits |= pair_bit(layout_.cells[holding.cell].pair);
+      charge(holding.cell, counted ? holding.amount : -holding.amount);
+    }
+    if (counted) {
+      enlist(id);
+    } else {
+      exposures_[holder.queue].members.erase(id, HolderLinks{this});
+    }
+    refresh_path(holder.queue, kNone);
+  }
+
+  void rerank(Id id, std::int32_t priority, bool evicted) {
+    Holder& holder = holders_[id];
+    if (holder.priority == priority && holder.evicted == evicted) return;
+    holder.priority = priority;
+    holder.evicted = evicted;
+    if (!holder.counted) return;
+    exposures_[holder.queue].members.erase(id, HolderLinks{this});
+    enlist(id);
+    refresh_path(holder.queue, id);
+  }
+
+  /// Charges a pod set for no more than `needed` of its pods (docs/rules/quota.md 2.4).
+  void set_needed_pods(Id id, std::size_t pod_set, std::int32_t needed) {
+    Holder& holder = holders_[id];
+    HeldPods& pods = holder.pods[pod_set];
+    needed = std::min(needed, pods.granted);
+    if (std::exchange(pods.count, needed) == needed) return;
+    const bool counted = holder.counted;
+    set_counted(id, false);
+    for (Holding& holding : holder.holdings) {
+      if (holding.pod_set != pod_set) continue;
+      holding.amount = needed == pods.granted ? holding.granted : holding.granted / pods.granted * needed;
+    }
+    set_counted(id, counted);
+  }
+
+  /// The node of a queue that need not be configured.
+  Id intern_queue(std::string_view name) {
+    const Id node = layout_.intern_queue(name);
+    exposures_.resize(layout_.nodes.size());
+    return node;
+  }
+
+  /// The cell of a pair that need not be listed.
+  Id intern_cell(Id queue, std::string_view flavor, std::string_view resource) {
+    const Id cell = layout_.intern_cell(queue, layout_.intern_pair(flavor, resource));
+    sums_.resize(layout_.cells.size());
+    return cell;
+  }
+
+  /// Carries every holder over to a new layout, by name. Returns the old one.
+  Layout lay_out(Layout layout, bool fair) {
+    Layout old = std::exchange(layout_, std::move(layout));
+    fair_ = fair;
+    exposures_.assign(layout_.nodes.size(), {});
+    sums_.assign(layout_.cells.size(), 0);
+    excess_sums_.assign(layout_.excesses.size(), 0);
+    std::vector<Id> new_queue(old.nodes.size(), kNone);
+    std::vector<Id> new_cell(old.cells.size(), kNone);
+    for (Id id = 0; id < holders_.end(); ++id) {
+      Holder& holder = holders_[id];
+      if (holder.slot == kNone) continue;
+      Id& queue = new_queue[holder.queue];
+      if (queue == kNone) queue = intern_queue(old.name_of(holder.queue));
+      holder.queue = queue;
+      for (Holding& holding : holder.holdings) {
+        Id& cell = new_cell[holding.cell];
+        if (cell == kNone) cell = intern_cell(queue, old.flavor_of(holding.cell), old.resource_of(holding.cell));
+        holding.cell = cell;
+      }
+      set_counted(id, std::exchange(holder.counted, false));
+    }
+    return old;
+  }
+
+ private:
+  struct HolderLinks {
+    Ledger* ledger;
+    ListLinks& operator()(Id id) const { return ledger->holders_[id].links; }
+  };
+  struct NodeLinks {
+    Ledger* ledger;
+    ListLinks& operator()(Id id) const { return ledger->exposures_[id].links; }
+  };
+
+  // The sums are exact in 128 bits, so that a removal undoes an addition even where `use` has saturated.
+  void charge(Id id, absl::int128 change) {
+    while (id != kNone && change != 0) {
+      Cell& cell = layout_.cells[id];
+      const absl::int128 before = sums_[id];
+      const absl::int128 now = sums_[id] += change;
+      const auto growth_above = [&](Amount floor) -> absl::int128 {
+        return floor == kUnlimited ? 0 : std::max<absl::int128>(now, floor) - std::max<absl::int128>(before, floor);
+      };
+      Id& borrowed_cells = exposures_[cell.node].borrowed_cells;
+      borrowed_cells -= cell.use > cell.total ? 1 : 0;
+      cell.use = saturate(now);
+      borrowed_cells += cell.use > cell.total ? 1 : 0;
+      if (cell.excess != kNone) {
+        layout_.excesses[cell.excess].amount = saturate(excess_sums_[cell.excess] += growth_above(cell.total));
+      }
+      if (cell.kept != 0) change = growth_above(cell.kept);
+      id = cell.parent;
+    }
+  }
+
+  void enlist(Id id) {
+    exposures_[holders_[id].queue].members.insert(id, HolderLinks{this},
+                                                  [this](Id a, Id b) { return taken_before(a, b); });
+  }
+
+  [[nodiscard]] bool reclaimed_before(Id first, Id second) const {
+    const Exposure& a = exposures_[first];
+    const Exposure& b = exposures_[second];
+    if (fair_) {
+      if (a.share != b.share) return a.share > b.share;
+      if (layout_.nodes[first].is_queue != layout_.nodes[second].is_queue) return layout_.nodes[second].is_queue;
+    }
+    return taken_before(a.first, b.first);
+  }
+
+  // From the bottom up, so that each node is placed by keys that are right already.
+  void refresh_path(Id id, Id reranked) {
+    for (; layout_.nodes[id].parent != kNone; id = layout_.nodes[id].parent) {
+      const TreeNode& node = layout_.nodes[id];
+      Exposure& exposure = exposures_[id];
+      const NodeShare share = fair_ ? share_of(*this, id) : NodeShare{};
+      const bool borrowing = fair_ ? share.borrowing : exposure.borrowed_cells > 0;
+      Id first = borrowing && !node.inactive ? exposure.members.first() : kNone;
+      if (first != kNone && !node.is_queue) first = exposures_[first].first;
+
+      const bool stays = first == exposure.first && (first == kNone || (first != reranked && share == exposure.share));
+      exposure.share = share;
+      if (stays) continue;
+      OrderedList& siblings = exposures_[node.parent].members;
+      if (std::exchange(exposure.first, first) != kNone) siblings.erase(id, NodeLinks{this});
+      if (first != kNone) siblings.insert(id, NodeLinks{this}, [this](Id a, Id b) { return reclaimed_before(a, b); });
+    }
+  }
+
+  Layout layout_;
+  bool fair_ = false;
+  std::vector<Exposure> exposures_;
+  std::vector<absl::int128> sums_;
+  std::vector<absl::int128> excess_sums_;
+  Slab<Holder> holders_;
+  Column<Uid> uids_;
+};
+
+}  // namespace allot::detail

@@ -1,0 +1,146 @@
+// The tree, its usage and the workloads that hold quota: all that a decision reads.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "allot/quota/decision.hpp"
+#include "allot/quota/running.hpp"
+
+namespace allot {
+
+/// For a scheduler that has its own loop. A value: a copy is a what-if. Any number of threads may read one at once.
+/// A change that is refused leaves it as it was.
+template <Domain D = Simple>
+class State {
+ public:
+  using Key = typename D::Key;
+
+  State() = default;
+  explicit State(const Options& options) { inner_.options = options; }
+
+  /// Takes the flavors, cohorts, queues and checks of a batch; the rest is a `Scheduler`'s concern. Evicts nobody.
+  /// It costs time in proportion to the whole state, so gather changes.
+  Result<> apply(const CohortTree<D>& batch) {
+    auto revision = inner_.revise(batch);
+    if (!revision) return revision.error();
+    if (revision->catalog) inner_.adopt(std::move(*revision));
+    return {};
+  }
+
+  /// Gives the workload its quota, as admitted at the time of the request, and releases the slice that it replaces.
+  /// Answers `kStale` if the configuration has changed or the room has gone since the decision.
+  Result<> reserve(const Decision<D>& decision) {
+    const detail::DecisionData<D>& data = detail::Access::inner(decision);
+    if (decision.outcome() != Outcome::kAdmit) {
+      return Error{ErrorCode::kWrongState, "decision", "its outcome is not kAdmit"};
+    }
+    if (data.catalog != inner_.catalog) return stale("the configuration has changed");
+    const detail::Id old_slice = data.replaces ? inner_.find_counted(*data.replaces) : detail::kNone;
+    if (data.replaces && old_slice == detail::kNone) return stale("the slice that it replaces has gone");
+    if (!detail::fits_in_place_of(inner_.ledger, data.assignment.grants, old_slice))
+      return stale("there is no room for it");
+    const detail::Id slot = inner_.enrol(data.key, data.uid);
+    if (slot == detail::kNone) return inner_.refusal(data.key);
+
+    const detail::Id id = inner_.open(slot, data.queue, data.assignment);
+    detail::Holder& holder = inner_.ledger.edit(id);
+    holder.priority = data.priority;
+    holder.reserved_at = holder.admitted_at = data.now;
+    holder.admitted = true;
+    holder.queued_at = data.queued_at;
+    holder.time_limit = data.time_limit;
+    for (std::size_t i = 0; i < data.pod_sets.size(); ++i)
+      inner_.ledger.set_needed_pods(id, i, data.pod_sets[i].needed);
+    inner_.ledger.set_counted(id, true);
+    return data.replaces ? release(*data.replaces) : Result<>();
+  }
+
+  /// Records a workload that holds quota already, with no test of fit. Its queue and flavors need not exist.
+  template <WorkloadAdapter<D> Job = Workload<D>>
+  Result<> restore(const Job& job, const Status& status) {
+    const Workload<D>& workload = WorkloadTraits<Job>::to_workload(job);
+    if (!status.admission || status.finished || status.deactivated) {
+      return Error{ErrorCode::kWrongState, "admission", "the status is not that of a workload that holds quota"};
+    }
+    auto pod_sets = workload.pod_sets;
+    for (const Result<>& result :
+         {detail::check_terms(workload), detail::check_pod_sets(pod_sets), detail::check_status(status, pod_sets),
+          detail::set_counts<D>("reclaimable", status.reclaimable, &PodSet<D>::reclaimable, pod_sets)}) {
+      if (!result) return result;
+    }
+    const detail::Id slot = inner_.enrol(workload.key, workload.uid);
+    if (slot == detail::kNone) return inner_.refusal(workload.key);
+
+    const detail::Id id = inner_.open(slot, *status.admission, pod_sets);
+    detail::Holder& holder = inner_.ledger.edit(id);
+    holder.priority = workload.priority;
+    holder.evicted = status.eviction.has_value();
+    holder.reserved_at = status.reserved_at;
+    holder.admitted = status.admitted_at.has_value();
+    holder.admitted_at = status.admitted_at.value_or(Time{});
+    holder.queued_at = workload.created.value_or(status.reserved_at);
+    holder.time_limit = workload.time_limit.value_or(Seconds{});
+    for (std::size_t i = 0; i < pod_sets.size(); ++i) {
+      inner_.ledger.set_needed_pods(id, i, detail::effective_count(pod_sets[i]));
+    }
+    inner_.ledger.set_counted(id, true);
+    return {};
+  }
+
+  /// The workload is stopping. It keeps its quota until `release`, and later searches choose it first.
+  Result<> mark_evicted(const Key& key) {
+    const detail::Id id = inner_.find_counted(key);
+    if (id == detail::kNone) return detail::unknown_workload();
+    inner_.ledger.rerank(id, inner_.ledger.holder(id).priority, true);
+    return {};
+  }
+
+  /// Frees the workload's quota and forgets it.
+  Result<> release(const Key& key) {
+    const detail::Id id = inner_.find_counted(key);
+    if (id == detail::kNone) return detail::unknown_workload();
+    const detail::Id queue = inner_.ledger.holder(id).queue;
+    inner_.dismiss(inner_.ledger.holder(id).slot);
+    const auto farewell = inner_.farewell(queue);
+    return farewell ? apply(*farewell) : Result<>();
+  }
+
+  [[nodiscard]] const Options& options() const { return inner_.options; }
+
+  [[nodiscard]] std::optional<Node> queue(std::string_view name) const {
+    const detail::Id id = inner_.layout().find_queue(name);
+    return node(id < inner_.layout().queue_count() ? id : detail::kNone);
+  }
+  [[nodiscard]] std::optional<Node> cohort(std::string_view name) const {
+    return node(inner_.layout().find_cohort(name));
+  }
+
+  [[nodiscard]] std::optional<Running<D>> running(const Key& key) const {
+    const detail::Id id = inner_.find_counted(key);
+    if (id == detail::kNone) return std::nullopt;
+    return detail::Access::make<Running<D>>(&inner_, &inner_.ledger.holder(id));
+  }
+
+  /// The flavors, explicit cohorts, queues and checks in force, each by name.
+  [[nodiscard]] CohortTree<D> configuration() const {
+    const detail::Catalog<D>& catalog = *inner_.catalog;
+    return {catalog.flavors.contents(), catalog.cohorts.contents(), catalog.queues.contents(),
+            catalog.checks.contents()};
+  }
+
+ private:
+  friend detail::Access;
+
+  static Error stale(const char* why) { return {ErrorCode::kStale, "decision", why}; }
+
+  [[nodiscard]] std::optional<Node> node(detail::Id id) const {
+    return id == detail::kNone ? std::nullopt : std::optional(detail::Access::make<Node>(&inner_.ledger, id));
+  }
+
+  detail::Books<D> inner_;
+};
+
+}  // namespace allot
