@@ -1,0 +1,163 @@
+// Settles the conflicts between heads that were all decided on the same usage (docs/rules/cycle.md 4 and 5).
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "allot/policy/detail/tournament.hpp"
+
+namespace allot::detail {
+
+/// What an entry that needs preemption and has no targets holds of one cell, against later entries.
+[[nodiscard]] inline Amount room_set_aside(const Cell& cell, Amount use, Amount wanted, bool borrowing) {
+  if (!borrowing) return std::max<Amount>(0, std::min(wanted, minus(cell.total, use)));
+  if (cell.borrowing_limit == kUnlimited) return wanted;
+  return std::min(wanted, minus(plus(cell.total, cell.borrowing_limit), use));
+}
+
+/// Whether the entry's queue counts on getting its quota back later, and so holds nothing.
+[[nodiscard]] inline bool sets_room_aside(const Layout& layout, Id queue) {
+  return layout.policies[queue].preemption.reclaim_within_cohort != PreemptionPolicy::kAny;
+}
+
+[[nodiscard]] inline bool may_overcommit(const Options& options) { return !options.improvements.no_overcommit; }
+
+class Arbiter {
+ public:
+  /// Gives each entry its verdict, and returns their positions in the order of their turns.
+  std::span<const Id> run(const Ledger& ledger, const Options& options, std::span<Entry> entries) {
+    ledger_ = &ledger;
+    options_ = &options;
+    entries_ = entries;
+    working_.bind(ledger);
+    turns_.clear();
+    line_up();
+    for (auto first = places_.begin(); first != places_.end();) {
+      const auto last = std::find_if(first, places_.end(), [&](const Place& p) { return p.root != first->root; });
+      run_tree({first, last});
+      first = last;
+    }
+    // Trees do not affect each other, unless one reservation holds up all later ones.
+    if (!ledger.fair() && options.wait_for_pods_ready && options.wait_for_pods_ready->block_admission) {
+      for (Place& place : places_) place.root = 0;
+      sort_places();
+      std::transform(places_.begin(), places_.end(), turns_.begin(), [](const Place& place) { return place.entry; });
+    }
+    return turns_;
+  }
+
+ private:
+  struct Place {
+    Id root;
+    Id entry;
+    std::uint64_t rank;  // entitlement, borrowing and priority in one number
+    Time queued_at;
+  };
+
+  void line_up() {
+    places_.clear();
+    for (Id index = 0; index < entries_.size(); ++index) {
+      const Entry& entry = entries_[index];
+      const auto borrowing = static_cast<std::uint64_t>(ledger_->fair() ? 0 : entry.assignment->borrowing);
+      const auto urgency = static_cast<std::uint64_t>(std::int64_t{INT32_MAX} - entry.priority);
+      places_.push_back({ledger_->layout().nodes[entry.queue].root, index,
+                         std::uint64_t{entry.entitled ? 0U : 1U} << 48U | borrowing << 32U | urgency, entry.queued_at});
+    }
+    sort_places();
+  }
+
+  void sort_places() {
+    std::sort(places_.begin(), places_.end(), [this](const Place& a, const Place& b) {
+      if (a.root != b.root) return a.root < b.root;
+      if (a.rank != b.rank) return a.rank < b.rank;
+      return a.queued_at != b.queued_at ? a.queued_at < b.queued_at : senior(entries_, a.entry, b.entry);
+    });
+  }
+
+  void run_tree(std::span<const Place> places) {
+    contenders_.clear();
+    for (const Place& place : places) {
+      if (ledger_->fair() && !entries_[place.entry].entitled && places.size() > 1) {
+        contenders_.push_back(place.entry);
+      } else {
+        take_turn(place.entry);
+      }
+    }
+    if (!contenders_.empty()) {
+      for (tournament_.start(working_, entries_, contenders_); tournament_.winner() != kNone;
+           tournament_.retire_winner()) {
+        take_turn(tournament_.winner());
+      }
+    }
+    working_.roll_back();
+    claimed_.clear();
+  }
+
+  void take_turn(Id index) {
+    turns_.push_back(index);
+    entries_[index].verdict = process(entries_[index].queue, *entries_[index].assignment);
+  }
+
+  Verdict process(Id queue, const Assignment& assignment) {
+    if (assignment.mode == Mode::kNoFit) return Verdict::kNoFit;
+    if (!assignment.succeeds()) {
+      if (sets_room_aside(ledger_->layout(), queue)) {
+        for (const auto& [cell, amount] : assignment.usage) {
+          working_.add(cell, room_set_aside(ledger_->layout().cells[cell], working_.use(cell), amount,
+                                            assignment.borrowing > 0));
+        }
+      }
+      return Verdict::kNoCandidates;
+    }
+    const std::size_t claimed_before = claimed_.size();
+    Verdict verdict = assignment.mode == Mode::kFit ? Verdict::kReserves : Verdict::kPreempts;
+    if (!claim(assignment)) {
+      verdict = Verdict::kVictimClaimed;
+    } else if (!passes_recheck(assignment)) {
+      verdict = Verdict::kNoRoomLeft;
+    } else {
+      working_.add(assignment.usage);
+      return verdict;
+    }
+    claimed_.resize(claimed_before);
+    return verdict;
+  }
+
+  bool claim(const Assignment& assignment) {
+    const auto earlier_end = static_cast<std::ptrdiff_t>(claimed_.size());
+    bool claims_old_slice = assignment.replaces != kNone;
+    for (const Target& target : assignment.targets) {
+      claimed_.push_back(target.holder);
+      claims_old_slice &= target.holder != assignment.replaces;
+    }
+    if (claims_old_slice) claimed_.push_back(assignment.replaces);
+    const auto own = claimed_.begin() + earlier_end;
+    return std::find_first_of(own, claimed_.end(), claimed_.begin(), own) == claimed_.end();
+  }
+
+  bool passes_recheck(const Assignment& assignment) {
+    // Removing the claimed only makes room, so there is no need to for an entry that fits beside them.
+    if (fits(working_, assignment.usage)) return true;
+    if (claimed_.empty() || (assignment.mode == Mode::kFit && !may_overcommit(*options_))) return false;
+    const Trial::Mark mark = working_.mark();
+    for (const Id holder : claimed_) working_.remove(ledger_->holder(holder).holdings);
+    const bool result = fits(working_, assignment.usage);
+    working_.roll_back(mark);
+    return result;
+  }
+
+  const Ledger* ledger_ = nullptr;
+  const Options* options_ = nullptr;
+  std::span<Entry> entries_;
+  Trial working_;
+  Tournament tournament_;
+  std::vector<Place> places_;
+  std::vector<Id> contenders_;
+  std::vector<Id> claimed_;
+  std::vector<Id> turns_;
+};
+
+}  // namespace allot::detail

@@ -1,0 +1,125 @@
+// A workload's pod sets as one queue sees them. It is the last place that looks at names or constraints.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "allot/quota/detail/books.hpp"
+
+namespace allot::detail {
+
+/// One resource that a pod set asks for.
+struct Want {
+  std::uint64_t order = 0;  ///< See `resource_order`.
+  Amount per_pod = 0;
+  std::uint16_t request = 0;  ///< Its position in the pod set's requests.
+  std::uint8_t group = 0;
+  std::uint8_t column = 0;
+  bool implicit = false;  ///< `pods`.
+};
+
+inline constexpr std::uint8_t kUncovered = 0xff;
+
+/// The resources of one group that a pod set asks for, which get their flavor together; or one uncovered resource.
+struct Scan {
+  std::uint64_t eligible = 0;  ///< A bit for each flavor of the group.
+  std::uint64_t malformed = 0;
+  Run wants{};
+  std::uint8_t pod_set = 0;
+  std::uint8_t group = 0;
+};
+
+/// It does not depend on counts, so all workloads of a shape share one. Scans stand in the order Kueue makes them.
+struct Ask {
+  std::vector<Scan> scans;
+  std::vector<Want> wants;
+};
+
+struct PodCounts {
+  std::int32_t count = 0;
+  std::int32_t minimum = 0;
+  std::int32_t effective = 0;  ///< Without the reclaimable pods.
+};
+
+template <Domain D>
+[[nodiscard]] PodCounts counts_of(const PodSet<D>& pod_set) {
+  return {pod_set.count, pod_set.min_count.value_or(pod_set.count), effective_count(pod_set)};
+}
+
+inline void add_want(const Layout& layout, Id queue, std::string_view resource, Want want, bool ignore_undeclared,
+                     std::vector<Want>& wants) {
+  want.order = resource_order(resource);
+  want.group = kUncovered;
+  for (const Covered& covered : layout.policies[queue].covered.of(layout.covered)) {
+    if (covered.order == want.order && layout.resource_names[covered.resource] == resource) {
+      want.group = covered.group;
+      want.column = covered.column;
+      break;
+    }
+  }
+  if (want.group != kUncovered || (want.per_pod != 0 && !ignore_undeclared)) wants.push_back(want);
+}
+
+template <Domain D>
+void judge_flavors(const Books<D>& books, const Group& group, const typename D::Constraints& constraints, Scan& scan) {
+  std::uint64_t bit = 1;
+  for (const Id flavor : group.flavors.of(books.layout().flavor_lists)) {
+    const auto& flavors = books.catalog->flavors;
+    const auto verdict =
+        flavor < flavors.size() ? D::judge(constraints, flavors[flavor].traits) : Eligibility::kIneligible;
+    if (verdict == Eligibility::kEligible) scan.eligible |= bit;
+    if (verdict == Eligibility::kMalformed) scan.malformed |= bit;
+    bit <<= 1U;
+  }
+}
+
+template <Domain D>
+void resolve(const Books<D>& books, Id queue, const std::vector<PodSet<D>>& pod_sets, Ask& ask) {
+  const Layout& layout = books.layout();
+  const QueuePolicy& policy = layout.policies[queue];
+  const bool lenient = books.options.ignore_undeclared_resources;
+  auto& wants = ask.wants;
+  ask.scans.clear();
+  wants.clear();
+  for (std::size_t index = 0; index < pod_sets.size(); ++index) {
+    Id next = size_of(wants);
+    std::uint16_t position = 0;
+    for (const auto& [resource, amount] : pod_sets[index].requests) {
+      add_want(layout, queue, resource, {.per_pod = amount, .request = position++}, lenient, wants);
+    }
+    if (policy.covers_pods) add_want(layout, queue, kPodsResource, {.per_pod = 1, .implicit = true}, lenient, wants);
+    std::sort(wants.begin() + next, wants.end(), [](const Want& a, const Want& b) { return a.order < b.order; });
+
+    // The first resource of a group brings the group's others forward.
+    while (next < wants.size()) {
+      Scan scan{.wants = {next, 1}, .pod_set = static_cast<std::uint8_t>(index), .group = wants[next].group};
+      if (scan.group != kUncovered) {
+        for (auto later = wants.begin() + next + 1; later != wants.end(); ++later) {
+          if (later->group != scan.group) continue;
+          std::rotate(wants.begin() + scan.wants.end(), later, later + 1);
+          ++scan.wants.count;
+        }
+        judge_flavors(books, layout.groups[policy.groups.first + scan.group], pod_sets[index].constraints, scan);
+      }
+      ask.scans.push_back(scan);
+      next = scan.wants.end();
+    }
+  }
+}
+
+/// All that a decision reads of a pending workload.
+struct Applicant {
+  Id queue = kNone;
+  std::int32_t priority = 0;
+  Time queued_at{};
+  Time now{};
+  Id old_slice = kNone;  ///< A holder in the same queue.
+  const Ask* ask = nullptr;
+  std::span<const PodCounts> pods{};
+  std::span<const ScanStart> starts{};
+  std::span<const Id> evicted_before{};  ///< The slots of workloads that it must not evict again.
+};
+
+}  // namespace allot::detail

@@ -1,0 +1,71 @@
+// Between the dense algorithms and the user's hooks.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "allot/policy/hooks.hpp"
+
+namespace allot::detail {
+
+/// One type for every domain, so that decisions without hooks are compiled once.
+struct NoProbe {
+  static constexpr bool kTraces = false;
+  [[nodiscard]] static bool allows(const Holder& /*holder*/) { return true; }
+};
+
+[[nodiscard]] inline std::vector<Charge> named(const Layout& layout, std::span<const CellAmount> amounts) {
+  std::vector<Charge> charges;
+  charges.reserve(amounts.size());
+  for (const auto& [cell, amount] : amounts)
+    charges.push_back({layout.resource_of(cell), layout.flavor_of(cell), amount});
+  return charges;
+}
+
+template <Domain D, class H>
+struct HookProbe {
+  static constexpr bool kTraces =
+      TracesAttempts<H> || TracesFlavors<H> || TracesUncovered<H> || TracesSearches<H> || TracesCandidates<H, D>;
+
+  const Books<D>* books;
+  H* hooks;
+  bool tracing = true;
+
+  [[nodiscard]] bool allows([[maybe_unused]] const Holder& holder) const {
+    if constexpr (Vetoes<H, D>) return hooks->may_evict(Access::make<Running<D>>(books, &holder));
+    return true;
+  }
+
+  void trace([[maybe_unused]] const AttemptTrace& step) const {
+    if constexpr (TracesAttempts<H>) hooks->on_attempt(step);
+  }
+  void trace([[maybe_unused]] const FlavorTrace& step) const {
+    if constexpr (TracesFlavors<H>) hooks->on_flavor(step);
+  }
+  void trace([[maybe_unused]] const UncoveredTrace& step) const {
+    if constexpr (TracesUncovered<H>) hooks->on_uncovered(step);
+  }
+  void trace([[maybe_unused]] const SearchTrace& step) const {
+    if constexpr (TracesSearches<H>) hooks->on_search(step);
+  }
+  void trace([[maybe_unused]] const Holder& holder, [[maybe_unused]] Fate fate) const {
+    if constexpr (TracesCandidates<H, D>) hooks->on_candidate(Access::make<Running<D>>(books, &holder), fate);
+  }
+};
+
+template <Domain D, class H>
+[[nodiscard]] auto make_probe([[maybe_unused]] const Books<D>& books, [[maybe_unused]] H& hooks) {
+  if constexpr (std::same_as<std::remove_cv_t<H>, NoHooks>) {
+    return NoProbe{};
+  } else {
+    return HookProbe<D, H>{&books, &hooks};
+  }
+}
+
+template <class Probe>
+[[nodiscard]] constexpr bool tracing([[maybe_unused]] const Probe& probe) {
+  if constexpr (Probe::kTraces) return probe.tracing;
+  return false;
+}
+
+}  // namespace allot::detail
