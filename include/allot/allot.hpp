@@ -1,0 +1,7 @@
+// Everything but allot/kube/.
+#pragma once
+
+#include "allot/engine/scheduler.hpp"
+#include "allot/policy/deadline.hpp"
+#include "allot/policy/decide.hpp"
+#include "allot/quota/views.hpp"

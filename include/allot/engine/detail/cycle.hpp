@@ -1,0 +1,337 @@
+// One scheduling cycle (docs/rules/cycle.md 2 to 6).
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "allot/engine/detail/engine.hpp"
+
+namespace allot::detail {
+
+template <Domain D>
+std::size_t Engine<D>::cycle(NoHooks hooks) {
+  return run_cycle(hooks);
+}
+
+template <Domain D>
+template <class H>
+std::size_t Engine<D>::run_cycle(H& hooks) {
+  if (!deferred_.empty()) return resume();
+  gather_heads();
+  const std::size_t heads = buffers_.heads.size() + buffers_.turned_away.size();
+  if (heads == 0) return 0;
+  ++cycles_;
+  auto probe = make_probe(books(), hooks);
+  for (std::size_t index = 0; index < buffers_.heads.size(); ++index) {
+    const Id slot = buffers_.heads[index].slot;
+    if constexpr (TracesHeads<H, D>) probe.tracing = hooks.on_head(books().key(slot));
+    Entry& entry = buffers_.entries[index];
+    const Applicant asking = applicant(slot, entry.queue);
+    Assigner(ledger(), options(), asking, buffers_.assigner, probe).decide(buffers_.assignments[index]);
+    entry.assignment = &buffers_.assignments[index];
+  }
+  arbitrate();
+  if constexpr (TracesTurns<H, D>) report_turns(hooks);
+  carry_out();
+  return heads;
+}
+
+template <Domain D>
+template <class H>
+void Engine<D>::report_turns(H& hooks) {
+  for (const Head& head : buffers_.turned_away) hooks.on_turn(books().key(head.slot), TurnTrace{head.verdict});
+  for (const Id index : buffers_.turns) {
+    const Entry& entry = buffers_.entries[index];
+    const Assignment& assignment = *entry.assignment;
+    std::vector<CellAmount> held;
+    for (const auto& [cell, amount] : assignment.usage) {
+      if (entry.verdict == Verdict::kReserves || entry.verdict == Verdict::kPreempts) {
+        held.push_back({cell, amount});
+      } else if (entry.verdict == Verdict::kNoCandidates && sets_room_aside(layout(), entry.queue)) {
+        held.push_back(
+            {cell, room_set_aside(layout().cells[cell], ledger().use(cell), amount, assignment.borrowing > 0)});
+      }
+    }
+    hooks.on_turn(books().key(buffers_.heads[index].slot),
+                  TurnTrace{entry.verdict, named(layout(), assignment.usage), named(layout(), held)});
+  }
+}
+
+template <Domain D>
+void Engine<D>::gather_heads() {
+  buffers_.heads.clear();
+  buffers_.entries.clear();
+  buffers_.turned_away.clear();
+  pending_.for_each_queue_with_a_head([&](Id queue) {
+    add_head(pending_.head(line_of_[queue]), queue);
+    if (improvements().strict_fifo_per_flavor && layout().policies[queue].strict) add_heads_of_free_flavors(queue);
+  });
+  if (buffers_.assignments.size() < buffers_.heads.size()) buffers_.assignments.resize(buffers_.heads.size());
+}
+
+// Section 3.
+template <Domain D>
+void Engine<D>::add_head(Id slot, Id queue) {
+  const Record& record = records_[slot];
+  const auto turn_away = [&](Verdict verdict, WaitReason reason) {
+    buffers_.turned_away.push_back({slot, verdict, reason});
+  };
+  for (const CheckStatus& check : checks(slot)) {
+    if (check.state >= CheckState::kRetry) return turn_away(Verdict::kTurnedAway, WaitReason::kPendingEvaluation);
+  }
+  if (layout().nodes[queue].broken) return turn_away(Verdict::kTurnedAway, WaitReason::kSuspended);
+  if (!route(slot).accepted) return turn_away(Verdict::kWrongNamespace, WaitReason::kMisconfigured);
+  if (record.misconfigured) return turn_away(Verdict::kTurnedAway, WaitReason::kMisconfigured);
+  buffers_.heads.push_back({slot});
+  buffers_.entries.push_back({.queued_at = pending_.queued_at(slot),
+                              .queue = queue,
+                              .priority = record.priority,
+                              .entitled = record.entitled});
+}
+
+// A workload that can use none of the flavors open to those ahead of it takes nothing from them, and is a head too.
+template <Domain D>
+void Engine<D>::add_heads_of_free_flavors(Id queue) {
+  std::array<std::uint64_t, kMaxGroups> spoken_for{};
+  const auto claim = [&](Id slot) {
+    const auto earlier = spoken_for;
+    bool free = true;
+    for (const Scan& scan : ask_of(slot, queue).scans) {
+      if (scan.group == kUncovered) continue;
+      free &= (earlier[scan.group] & scan.eligible) == 0;
+      spoken_for[scan.group] |= scan.eligible;
+    }
+    return free;
+  };
+  const Id head = pending_.head(line_of_[queue]);
+  claim(head);
+  pending_.list_firsts(ledger(), line_of_[queue], buffers_.firsts);
+  for (const Id slot : buffers_.firsts) {
+    if (slot != head && claim(slot)) add_head(slot, queue);
+  }
+}
+
+template <Domain D>
+const Ask& Engine<D>::ask_of(Id slot, Id queue) {
+  Bucket& bucket = pending_.bucket(pending_.bucket_of(slot));
+  if (std::exchange(bucket.ask_revision, revision_) != revision_) {
+    resolve(books(), queue, forms_[bucket.key.shape].pod_sets, bucket.ask);
+  }
+  return bucket.ask;
+}
+
+template <Domain D>
+Applicant Engine<D>::applicant(Id slot, Id queue) {
+  Applicant result{.queue = queue,
+                   .priority = records_[slot].priority,
+                   .queued_at = pending_.queued_at(slot),
+                   .now = now_,
+                   .ask = &ask_of(slot, queue),
+                   .pods = form(slot).pods,
+                   .starts = fresh_starts(slot, queue)};
+  if (const auto* more = extras(slot)) {
+    result.old_slice = find_old_slice(books(), more->replaces, queue);
+    if (more->victims_since == calm_since_[layout().nodes[queue].root]) result.evicted_before = more->victims;
+  }
+  return result;
+}
+
+template <Domain D>
+std::span<const ScanStart> Engine<D>::fresh_starts(Id slot, Id queue) const {
+  const Record& record = records_[slot];
+  if (record.memory == kNone) return {};
+  const Memory& memory = memories_[record.memory];
+  const bool same_shape = memory.priority == record.priority && memory.shape_hash == forms_[form(slot).shape].hash;
+  const bool recent = memory.cycle + 1 == cycles_ || memory.generation == pending_.lines[line_of_[queue]].generation;
+  return same_shape && recent ? std::span<const ScanStart>(memory.starts) : std::span<const ScanStart>();
+}
+
+template <Domain D>
+void Engine<D>::arbitrate() {
+  buffers_.turns = buffers_.arbiter.run(ledger(), options(), buffers_.entries);
+  for (std::size_t index = 0; index < buffers_.heads.size(); ++index) {
+    Head& head = buffers_.heads[index];
+    head.verdict = buffers_.entries[index].verdict;
+    head.reason = WaitReason::kWaitingForQuota;
+    if (head.verdict == Verdict::kNoFit) head.reason = buffers_.assignments[index].reason;
+    if (head.verdict == Verdict::kPreempts) head.reason = WaitReason::kWaitingForPreemptedWorkloads;
+  }
+}
+
+template <Domain D>
+void Engine<D>::carry_out() {
+  const auto turns = buffers_.turns.first(turns_before_pause());
+  defer(buffers_.turns.subspan(turns.size()));
+  // Heads go back first: their memory notes the generation from before this cycle's reservations and evictions.
+  for (const Head& head : buffers_.turned_away) put_back(head, {}, false);
+  for (const Id index : turns) {
+    const Head& head = buffers_.heads[index];
+    if (head.verdict != Verdict::kReserves) put_back(head, buffers_.assignments[index].starts, false);
+  }
+  for (const Id index : turns) {
+    const Head& head = buffers_.heads[index];
+    const Assignment& assignment = buffers_.assignments[index];
+    if (head.verdict == Verdict::kPreempts) {
+      for (const Target& target : assignment.targets)
+        preempt(head.slot, ledger().holder(target.holder).slot, target.reason);
+    } else if (head.verdict == Verdict::kReserves) {
+      edit_books().open(head.slot, buffers_.entries[index].queue, assignment);
+      reserve(head.slot, assignment.replaces == kNone ? kNone : ledger().holder(assignment.replaces).slot);
+    }
+  }
+  if (!deferred_.empty()) resume();
+}
+
+// Section 6. A head stays in the ready list while it is tried.
+template <Domain D>
+void Engine<D>::put_back(const Head& head, std::span<const ScanStart> starts, bool retried) {
+  using enum Verdict;
+  const Id slot = head.slot;
+  Record& record = records_[slot];
+  const Id bucket = pending_.bucket_of(slot);
+  Line& line = pending_.lines[pending_.bucket(bucket).key.line];
+  const bool strict = layout().policies[line.node].strict;
+  note(EventType::kWaits, slot).waits = record.last_turn = head.reason;
+
+  if (head.verdict == kPreempts) {
+    forget_scans(slot);
+    record.entitled = improvements().keep_preempted_room;
+    line.sticky = strict && !record.entitled ? kNone : slot;
+  } else if (head.verdict != kWrongNamespace && head.verdict != kTurnedAway) {
+    remember_scans(slot, line, starts);
+  }
+  const bool has_prospects = record.memory != kNone || head.verdict == kPreempts || head.verdict == kVictimClaimed ||
+                             head.verdict == kNoRoomLeft;
+  if (record.entitled && !has_prospects) {
+    record.entitled = false;
+    if (strict && line.sticky == slot) line.sticky = kNone;
+  }
+  if ((has_prospects || retried || (strict && head.verdict != kWrongNamespace)) && !held_back(slot)) return;
+  if (!strict && (head.verdict == kNoFit || head.verdict == kNoCandidates)) {
+    pending_.block(ledger(), bucket, head.reason);
+  } else {
+    file(slot, bucket, false);
+  }
+}
+
+template <Domain D>
+void Engine<D>::remember_scans(Id slot, const Line& line, std::span<const ScanStart> starts) {
+  if (starts.empty()) return forget_scans(slot);
+  Record& record = records_[slot];
+  if (record.memory == kNone) record.memory = memories_.acquire();
+  Memory& memory = memories_[record.memory];
+  memory.starts.assign(starts.begin(), starts.end());
+  memory.cycle = cycles_;
+  memory.generation = line.generation;
+  memory.shape_hash = forms_[form(slot).shape].hash;
+  memory.priority = record.priority;
+}
+
+template <Domain D>
+void Engine<D>::preempt(Id slot, Id victim, PreemptionReason reason) {
+  if (records_[victim].evicted) return;
+  const Before was = before(victim);
+  evict(victim, {.eviction = EvictionReason::kPreempted, .preemption = reason, .by = slot});
+  react(victim, was);
+  if (!improvements().no_repeated_preemption) return;
+  // There are only so many pairs of workloads, so while a tree is left alone its preemptions must come to an end.
+  Extras<Key>& more = edit_extras(slot);
+  const std::uint64_t calm = calm_since_[layout().nodes[queue_of(slot)].root];
+  if (std::exchange(more.victims_since, calm) != calm) more.victims.clear();
+  more.victims.push_back(victim);
+  offer(slot, false);
+}
+
+// docs/rules/lifecycle.md 2. The holder has just been opened.
+template <Domain D>
+void Engine<D>::reserve(Id slot, Id old_slice) {
+  Record& record = records_[slot];
+  edit_books().ledger.edit(holder_id(slot)).reserved_at = after(now_, reservation_lead_);
+  charge_needed_pods(slot);
+  record.evicted_before_reservation = record.evicted;
+  record.evicted = false;
+  if (old_slice != kNone) edit_extras(slot).cluster = cluster(old_slice);
+  note(EventType::kReserved, slot);
+  if (lists_all_checks(slot, holder(slot).queue)) admit_if_ready(slot);
+  react(slot, {});
+  if (old_slice == kNone) return;
+  note(EventType::kReplaced, old_slice).by = slot;
+  finish(old_slice, FinishReason::kWorkloadSliceReplaced);
+}
+
+// docs/rules/lifecycle.md 9. A workload that has just got quota is not ready, so the second reservation always waits.
+template <Domain D>
+std::size_t Engine<D>::turns_before_pause() const {
+  const auto& config = options().wait_for_pods_ready;
+  if (!config || !config->block_admission) return buffers_.turns.size();
+  bool blocked = unready_ > 0;
+  const auto pause = std::find_if(buffers_.turns.begin(), buffers_.turns.end(), [&](Id index) {
+    return buffers_.heads[index].verdict == Verdict::kReserves && std::exchange(blocked, true);
+  });
+  return static_cast<std::size_t>(pause - buffers_.turns.begin());
+}
+
+// Kueue goes on after a pause with the usage from before it, so the verdicts are known already.
+template <Domain D>
+void Engine<D>::defer(std::span<const Id> turns) {
+  for (auto index = turns.rbegin(); index != turns.rend(); ++index) {
+    const Assignment& assignment = buffers_.assignments[*index];
+    DeferredTurn<D>& turn = deferred_.emplace_back();
+    turn.head = buffers_.heads[*index];
+    turn.starts = assignment.starts;
+    const Id slot = turn.head.slot;
+    records_[slot].deferred = true;
+    for (const Target& target : assignment.targets) {
+      turn.victims.push_back({books().key(ledger().holder(target.holder).slot), target.reason});
+    }
+    if (turn.head.verdict != Verdict::kReserves) continue;
+    edit_books().open(slot, buffers_.entries[*index].queue, assignment);
+    turn.admission = admission(slot);
+    edit_books().close(slot);
+  }
+}
+
+// Returns the number of turns that it got through.
+template <Domain D>
+std::size_t Engine<D>::resume() {
+  std::size_t done = 0;
+  for (; !deferred_.empty(); deferred_.pop_back(), ++done) {
+    DeferredTurn<D>& turn = deferred_.back();
+    const Id slot = turn.head.slot;
+    if (!records_[slot].deferred) continue;
+    if (turn.head.verdict == Verdict::kReserves && unready_ > 0) {
+      if (!std::exchange(turn.announced, true)) {
+        note(EventType::kWaits, slot).waits = records_[slot].last_turn = WaitReason::kWaitingForPodsReady;
+      }
+      break;
+    }
+    records_[slot].deferred = false;
+    if (turn.head.verdict == Verdict::kReserves) {
+      reserve_deferred(turn);
+      continue;
+    }
+    put_back(turn.head, turn.starts, turn.retried);
+    if (turn.head.verdict != Verdict::kPreempts) continue;
+    for (const auto& [key, reason] : turn.victims) {
+      if (const Id victim = books().find_counted(key); victim != kNone)
+        preempt(slot, ledger().holder(victim).slot, reason);
+    }
+  }
+  return done;
+}
+
+template <Domain D>
+void Engine<D>::reserve_deferred(const DeferredTurn<D>& turn) {
+  const Id slot = turn.head.slot;
+  const Id id = edit_books().open(slot, turn.admission, form(slot).pod_sets);
+  const Id old_slice =
+      extras(slot) ? find_old_slice(books(), extras(slot)->replaces, ledger().holder(id).queue) : kNone;
+  // Kueue makes no new test here, even if the quota has shrunk during the pause.
+  if (!may_overcommit(options()) && !fits_in_place_of(ledger(), ledger().holder(id).holdings, old_slice)) {
+    edit_books().close(slot);
+    return put_back({slot, Verdict::kNoRoomLeft, WaitReason::kWaitingForQuota}, turn.starts, turn.retried);
+  }
+  reserve(slot, old_slice == kNone ? kNone : ledger().holder(old_slice).slot);
+}
+
+}  // namespace allot::detail
