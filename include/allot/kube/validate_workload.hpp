@@ -235,16 +235,14 @@ inline void check_status(Report& report, const Workload& workload, const Workloa
 
 inline void check_workload(Report& report, const Workload& workload, const Workload& before,
                            const Improvements& improvements) {
-  const ObjectMeta& metadata = workload.metadata;
-  if (!metadata.name.empty() || metadata.generate_name.empty()) report.subdomain("metadata.name", metadata.name);
-  check_admission_gates(report, metadata);
+  check_admission_gates(report, workload.metadata);
   check_spec(report, workload, improvements);
   check_status(report, workload, before);
 }
 
 }  // namespace detail
 
-/// All that is wrong with it. None: Kueue accepts it.
+/// All that is wrong with it. As for every kind, the formats in `metadata` are left to `validate(const ObjectMeta&)`.
 [[nodiscard]] inline std::vector<Error> validate(const Workload& workload, const Improvements& improvements = {}) {
   detail::Report report;
   detail::check_workload(report, workload, workload, improvements);
