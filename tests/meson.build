@@ -9,6 +9,7 @@ doctest_dep = declare_dependency(
 
 conform = find_program('support/conform.py')
 
+subdir('conformance')
 subdir('kube')
 subdir('reader')
 subdir('vectors')

@@ -57,46 +57,46 @@ class Event {
  public:
   using Key = typename D::Key;
 
-  Event(const Event& other) : note_(other.note_), owned_(other.owned_ ? other.owned_ : other.gather()) {}
+  Event(const Event& other) : inner_(other.inner_), owned_(other.owned_ ? other.owned_ : other.gather()) {}
   Event& operator=(const Event& other) {
     if (this == &other) return *this;
     owned_ = other.owned_ ? other.owned_ : other.gather();
-    note_ = other.note_;
+    inner_ = other.inner_;
     return *this;
   }
   ~Event() = default;
 
-  [[nodiscard]] EventType type() const { return note_.type; }
-  [[nodiscard]] Time at() const { return note_.at; }
-  [[nodiscard]] const Key& workload() const { return owned_ ? owned_->workload : engine_->books().key(note_.slot); }
+  [[nodiscard]] EventType type() const { return inner_.type; }
+  [[nodiscard]] Time at() const { return inner_.at; }
+  [[nodiscard]] const Key& workload() const { return owned_ ? owned_->workload : engine_->books().key(inner_.slot); }
 
   /// The preemptor, or the succeeding slice. Null if there is none.
   [[nodiscard]] const Key* by() const {
-    if (note_.by == detail::kNone) return nullptr;
-    return owned_ ? &owned_->by : &engine_->books().key(note_.by);
+    if (inner_.by == detail::kNone) return nullptr;
+    return owned_ ? &owned_->by : &engine_->books().key(inner_.by);
   }
 
   [[nodiscard]] std::optional<Admission> admission() const {
     if (type() != EventType::kReserved) return std::nullopt;
-    return owned_ ? owned_->admission : engine_->admission(note_.slot);
+    return owned_ ? owned_->admission : engine_->admission(inner_.slot);
   }
 
   /// The worker cluster that a new slice inherits; else empty.
   [[nodiscard]] std::string_view cluster() const {
     if (type() != EventType::kReserved) return {};
-    return owned_ ? owned_->cluster : engine_->cluster(note_.slot);
+    return owned_ ? owned_->cluster : engine_->cluster(inner_.slot);
   }
 
   [[nodiscard]] std::optional<WaitReason> wait_reason() const {
-    return type() == EventType::kWaits ? std::optional(note_.waits) : std::nullopt;
+    return type() == EventType::kWaits ? std::optional(inner_.waits) : std::nullopt;
   }
   [[nodiscard]] std::optional<Eviction> eviction() const {
     if (type() != EventType::kEvicted) return std::nullopt;
-    return Eviction{note_.eviction, note_.at, note_.preemption, note_.cause};
+    return Eviction{inner_.eviction, inner_.at, inner_.preemption, inner_.cause};
   }
-  [[nodiscard]] std::optional<DeactivationCause> cause() const { return note_.cause; }
+  [[nodiscard]] std::optional<DeactivationCause> cause() const { return inner_.cause; }
   [[nodiscard]] std::optional<Seconds> past_runtime() const {
-    return type() == EventType::kReleased ? std::optional(note_.past) : std::nullopt;
+    return type() == EventType::kReleased ? std::optional(inner_.past) : std::nullopt;
   }
 
  private:
@@ -108,13 +108,13 @@ class Event {
     std::string cluster;
   };
 
-  Event(const detail::Note& note, const detail::Engine<D>* engine) : note_(note), engine_(engine) {}
+  Event(const detail::Note& note, const detail::Engine<D>* engine) : inner_(note), engine_(engine) {}
 
   [[nodiscard]] std::shared_ptr<const Owned> gather() const {
     return std::make_shared<const Owned>(Owned{workload(), by() ? *by() : Key{}, admission(), std::string(cluster())});
   }
 
-  detail::Note note_;
+  detail::Note inner_;
   const detail::Engine<D>* engine_ = nullptr;
   std::shared_ptr<const Owned> owned_;
 };
@@ -125,4 +125,16 @@ template <class O, class D>
 concept Observer =
     std::same_as<std::remove_reference_t<O>, std::vector<Event<D>>> || std::invocable<O&, const Event<D>&>;
 
+namespace detail {
+
+template <Domain D, Observer<D> O>
+void tell(O& observer, const Event<D>& event) {
+  if constexpr (std::invocable<O&, const Event<D>&>) {
+    observer(event);
+  } else {
+    observer.push_back(event);
+  }
+}
+
+}  // namespace detail
 }  // namespace allot

@@ -77,7 +77,7 @@ class Scheduler {
     auto counting = [&](const Event<D>& event) {
       summary.reserved += event.type() == EventType::kReserved ? 1U : 0U;
       summary.preempted += event.type() == EventType::kEvicted ? 1U : 0U;
-      tell(observer, event);
+      detail::tell(observer, event);
     };
     // Before the lifecycle rules run, so that each reservation is still as it was made.
     inner_.deliver(counting);
@@ -90,7 +90,7 @@ class Scheduler {
   template <Observer<D> O>
   void advance(Time now, O&& observer) {
     inner_.advance(now);
-    auto telling = [&](const Event<D>& event) { tell(observer, event); };
+    auto telling = [&](const Event<D>& event) { detail::tell(observer, event); };
     inner_.deliver(telling);
   }
 
@@ -211,15 +211,6 @@ class Scheduler {
 
  private:
   friend detail::Access;
-
-  template <class O>
-  static void tell(O& observer, const Event<D>& event) {
-    if constexpr (std::invocable<O&, const Event<D>&>) {
-      observer(event);
-    } else {
-      observer.push_back(event);
-    }
-  }
 
   template <class Action>
   Result<> change(Time now, const Action& action) {

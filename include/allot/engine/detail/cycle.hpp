@@ -246,7 +246,7 @@ void Engine<D>::preempt(Id slot, Id victim, PreemptionReason reason) {
 template <Domain D>
 void Engine<D>::reserve(Id slot, Id old_slice) {
   Record& record = records_[slot];
-  edit_books().ledger.edit(holder_id(slot)).reserved_at = after(now_, reservation_lead_);
+  edit_books().ledger.edit(holder_id(slot)).reserved_at = std::max(now_, reservation_floor_);
   charge_needed_pods(slot);
   record.evicted_before_reservation = record.evicted;
   record.evicted = false;

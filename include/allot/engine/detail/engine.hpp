@@ -296,8 +296,8 @@ class Engine {
   State<D> state_;
   Time now_ = Time::min();
   std::uint64_t cycles_ = 0;
-  std::uint64_t revision_ = 1;  // of the configuration
-  Seconds reservation_lead_{};  // while `Settler` holds the clock still, this keeps reservations in order
+  std::uint64_t revision_ = 1;            // of the configuration
+  Time reservation_floor_ = Time::min();  // `Settler` raises it to keep reservations in order
 
   Column<Record> records_;
   Slab<Extras<Key>> extras_;
@@ -319,6 +319,7 @@ class Engine {
   std::vector<ObjectName> vacated_;
   int together_ = 0;
   std::size_t unready_ = 0;
+  std::size_t in_transit_ = 0;
   std::vector<DeferredTurn<D>> deferred_;  // the next one last
 
   std::vector<Note> notes_;

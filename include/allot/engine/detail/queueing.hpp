@@ -46,7 +46,10 @@ void Engine<D>::sync_holder(Id slot) {
     accounts.edit(id).time_limit = record.time_limit;
     if (holding) accounts.set_counted(id, true);
   }
-  const bool unready = holding && record.pods != PodsState::kReady;
+  const bool unready = holding && record.pods != PodsState::kReady && options().wait_for_pods_ready;
+  const bool in_transit = id != kNone && !record.finished && (record.evicted || unready || !admitted(slot));
+  in_transit_ = in_transit_ + (in_transit ? 1 : 0) - (record.in_transit ? 1 : 0);
+  record.in_transit = in_transit;
   unready_ = unready_ + (unready ? 1 : 0) - (record.unready ? 1 : 0);
   record.unready = unready;
 }

@@ -42,11 +42,12 @@ struct Record {
   bool evicted_before_reservation : 1 = false;  ///< For `reservation_failed`.
   bool demoted : 1 = false;
   bool budget_renewed : 1 = false;
-  bool awake : 1 = false;      ///< The lifecycle rules are due to run for it.
-  bool unready : 1 = false;    ///< It holds quota, and its pods are not ready.
-  bool sheltered : 1 = false;  ///< Within its minimum runtime.
-  bool entitled : 1 = false;   ///< It has preempted, and the room is kept for it.
-  bool deferred : 1 = false;   ///< Its turn in a paused cycle is still to come.
+  bool awake : 1 = false;       ///< The lifecycle rules are due to run for it.
+  bool unready : 1 = false;     ///< It holds quota, and its pods are not ready.
+  bool in_transit : 1 = false;  ///< It has a reservation, and waits for its pods or its checks.
+  bool sheltered : 1 = false;   ///< Within its minimum runtime.
+  bool entitled : 1 = false;    ///< It has preempted, and the room is kept for it.
+  bool deferred : 1 = false;    ///< Its turn in a paused cycle is still to come.
 };
 
 /// What only some workloads have.

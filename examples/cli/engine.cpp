@@ -1,0 +1,3 @@
+#include "engine.hpp"
+
+template class allot::detail::Engine<allot::kube::Domain>;
