@@ -17,4 +17,5 @@ meson.override_dependency('allot', allot_dep)
 add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
 
 subdir('examples')
+subdir('bench')
 subdir('tests')
