@@ -59,7 +59,7 @@ bool open_decision(const Books<D>& books, const Request<D>& request, DecisionDat
   if (auto result = check_terms(workload); !result) return misconfigured(result.error());
   const Id queue = books.layout().find_queue(workload.queue);
   if (queue >= books.layout().queue_count()) {
-    return misconfigured({ErrorCode::kNotFound, "queue", "there is no ClusterQueue " + quoted(workload.queue)});
+    return misconfigured({ErrorCode::kNotFound, "queue", "there is no ClusterQueue " + in_quotes(workload.queue)});
   }
   data.catalog = books.catalog;
   data.queue = queue;

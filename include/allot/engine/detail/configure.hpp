@@ -73,7 +73,7 @@ Result<> Engine<D>::check_local_queues(const CohortTree<D>& batch) const {
     const Id id = routes_.find(queue.ns, queue.name, false);
     if (id == kNone || !routes_[id].exists || routes_[id].cluster_queue == queue.cluster_queue) return {};
     return Error{ErrorCode::kWrongState, "cluster_queue",
-                 "cannot change from " + quoted(routes_[id].cluster_queue) + "; remove the LocalQueue first"};
+                 "cannot change from " + in_quotes(routes_[id].cluster_queue) + "; remove the LocalQueue first"};
   });
 }
 

@@ -39,7 +39,7 @@ inline constexpr std::string_view kPodsResource = "pods";
           "is past the limit of " + std::to_string(limit) + " " + std::string(what)};
 }
 
-[[nodiscard]] inline std::string quoted(std::string_view name) { return "\"" + std::string(name) + "\""; }
+[[nodiscard]] inline std::string in_quotes(std::string_view name) { return "\"" + std::string(name) + "\""; }
 
 [[nodiscard]] inline std::string item(std::string_view list, std::size_t index) {
   return std::string(list) + "[" + std::to_string(index) + "]";
@@ -85,7 +85,7 @@ Result<> check_names(std::string_view path, const List& list, const NameOf& name
   }
   const std::size_t repeat = find_repeat(list, name_of);
   if (repeat == list.size()) return {};
-  return invalid(item(path, repeat), "repeats " + quoted(name_of(list[repeat])) + "; each name may stand once");
+  return invalid(item(path, repeat), "repeats " + in_quotes(name_of(list[repeat])) + "; each name may stand once");
 }
 
 template <class List>
@@ -137,7 +137,8 @@ inline Result<> check_node(const std::vector<ResourceGroup>& groups, bool has_pa
       return invalid("resource_groups", std::string("has a ") + what + " without a name");
     }
     if (const std::size_t repeat = find_repeat(*names, std::identity{}); repeat < names->size()) {
-      return invalid("resource_groups", std::string("lists the ") + what + " " + quoted((*names)[repeat]) + " twice");
+      return invalid("resource_groups",
+                     std::string("lists the ") + what + " " + in_quotes((*names)[repeat]) + " twice");
     }
   }
   return {};
@@ -227,7 +228,7 @@ Result<> check_admission(const Admission& admission, const std::vector<PodSet<D>
   if (auto result = check_names("admission.pod_sets", admission.pod_sets); !result) return result;
   return check_each("admission.pod_sets", admission.pod_sets, [&](const PodSetAssignment& assigned) -> Result<> {
     if (std::none_of(pod_sets.begin(), pod_sets.end(), [&](const auto& p) { return p.name == assigned.name; })) {
-      return invalid("name", quoted(assigned.name) + " is not a pod set of the workload");
+      return invalid("name", in_quotes(assigned.name) + " is not a pod set of the workload");
     }
     if (assigned.count < 0) return invalid("count", "is negative; expected 0 or more");
     if (assigned.charges.size() > kMaxRequests) return past_limit("charges", "resources in a pod set", kMaxRequests);
@@ -257,7 +258,7 @@ Result<> set_counts(std::string_view path, std::span<const PodSetCount> counts, 
   return check_each(path, counts, [&](const PodSetCount& entry) -> Result<> {
     const auto found =
         std::find_if(pod_sets.begin(), pod_sets.end(), [&](const auto& p) { return p.name == entry.name; });
-    if (found == pod_sets.end()) return invalid("name", quoted(entry.name) + " is not a pod set of the workload");
+    if (found == pod_sets.end()) return invalid("name", in_quotes(entry.name) + " is not a pod set of the workload");
     if (entry.count < 0) return invalid("count", "is negative; expected 0 or more");
     (*found).*field = entry.count;
     return {};

@@ -130,7 +130,7 @@ class LayoutBuilder {
       const TreeNode& parent = nodes[top_down_[next]];
       if (!parent.is_queue && parent.depth == kMaxDepth) {
         Error error = past_limit("cohorts", "levels of cohorts", kMaxDepth);
-        error.message = quoted(layout_.name_of(top_down_[next])) + " " + error.message;
+        error.message = in_quotes(layout_.name_of(top_down_[next])) + " " + error.message;
         return error;
       }
       for (Id child = parent.first_child; child != kNone; child = nodes[child].next_sibling) {
