@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <absl/time/time.h>
@@ -92,6 +93,8 @@ std::optional<kube::Quantity> value_of(Numeral numeral, const Conventions& conve
     std::erase(figures, other_mark(mark));
     std::ranges::replace(figures, mark, '.');
   }
+  if (std::int64_t whole = 0; numeral.sign.empty() && numeral.exponent.empty() && absl::SimpleAtoi(figures, &whole))
+    return kube::Quantity(whole);
   const auto parsed = kube::Quantity::parse(numeral.sign + figures + numeral.exponent);
   return parsed ? std::optional(*parsed) : std::nullopt;
 }
@@ -207,7 +210,8 @@ Seconds parse_duration(std::string_view cell, const kube::Quantity& unit, const 
 std::optional<Seconds> parse_offset(std::string_view cell, const kube::Quantity& unit, const Conventions& conventions) {
   const auto seconds = parse_seconds(cell, unit, conventions);
   if (!seconds) return std::nullopt;
-  return Seconds{std::llround(seconds->to_double())};
+  const Amount whole = seconds->to_amount("");
+  return Seconds{kube::Quantity(whole) == *seconds ? whole : std::llround(seconds->to_double())};
 }
 
 }  // namespace allot::cli::detail

@@ -62,6 +62,7 @@ std::optional<WaitForPodsReady> decode_wait_for_pods_ready(const Field& field, V
       .requeue_by_creation =
           requeuing["timestamp"].choice<bool>({{"Eviction", false}, {"Creation", true}}).value_or(false),
       .backoff_limit = requeuing["backoffLimitCount"].int32()};
+  if (version != Version::kV1Beta2) wait.timeout = Seconds{5 * 60};
   if (const auto timeout = field["timeout"].duration(); timeout && *timeout != Seconds{0}) wait.timeout = *timeout;
   if (const auto base = requeuing["backoffBaseSeconds"].int32()) wait.backoff_base = Seconds{*base};
   if (const auto most = requeuing["backoffMaxSeconds"].int32()) wait.backoff_max = Seconds{*most};

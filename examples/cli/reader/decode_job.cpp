@@ -99,7 +99,7 @@ kube::JobSet decode_job_set(const Field& object, Version /*version*/) {
              "coordinator", "ttlSecondsAfterFinished", "volumeClaimPolicies"});
   status.mostly({"conditions", "replicatedJobsStatus"});
   return {.metadata = decode_job_metadata(object),
-          .spec = {.replicated_jobs = spec["replicatedJobs"].list(decode_replicated_job),
+          .spec = {.replicated_jobs = spec["replicatedJobs"].capped(18).list(decode_replicated_job),
                    .suspend = spec["suspend"].boolean().value_or(false),
                    .managed_by = spec["managedBy"].name()},
           .status = {.conditions = status["conditions"].list(decode_condition),

@@ -26,13 +26,14 @@ kube::ResourceQuota decode_quota(const Field& field) {
 kube::FlavorQuotas decode_flavor_quotas(const Field& field) {
   field.only({"name", "resources"});
   return {.name = field.required("name", "the name of a ResourceFlavor").name(),
-          .resources = field.required("resources", "a quota for each covered resource").list(decode_quota)};
+          .resources = field.required("resources", "a quota for each covered resource").capped(64).list(decode_quota)};
 }
 
 kube::ResourceGroup decode_resource_group(const Field& field) {
   field.only({"coveredResources", "flavors"});
   return {.covered_resources = field.required("coveredResources", "a list of resource names").names(),
-          .flavors = field.required("flavors", "a list of flavors with their quotas").list(decode_flavor_quotas)};
+          .flavors =
+              field.required("flavors", "a list of flavors with their quotas").capped(64).list(decode_flavor_quotas)};
 }
 
 kube::Quantity decode_weight(const Field& spec) {
@@ -94,7 +95,7 @@ CheckRule decode_check_rule(const Field& field) {
 
 std::optional<std::vector<CheckRule>> decode_check_rules(const Field& spec, Version version) {
   const Field strategy = spec["admissionChecksStrategy"];
-  auto rules = strategy.only({"admissionChecks"})["admissionChecks"].list(decode_check_rule);
+  auto rules = strategy.only({"admissionChecks"})["admissionChecks"].capped(64).list(decode_check_rule);
   if (version == Version::kV1Beta2) return strategy ? std::optional(std::move(rules)) : std::nullopt;
   auto plain = spec["admissionChecks"].list([](const Field& name) { return CheckRule{.name = name.name()}; });
   if (plain.empty()) return rules.empty() ? std::nullopt : std::optional(std::move(rules));
@@ -131,7 +132,7 @@ kube::ResourceFlavor decode_resource_flavor(const Field& object, Version /*versi
   spec["topologyName"].not_modelled("topology-aware scheduling");
   return {.metadata = decode_envelope(object, Scope::kCluster),
           .spec = {.node_labels = spec["nodeLabels"].labels(),
-                   .node_taints = spec["nodeTaints"].list(decode_taint),
+                   .node_taints = spec["nodeTaints"].capped(8).list(decode_taint),
                    .tolerations = spec["tolerations"].list(decode_toleration),
                    .topology_name = spec["topologyName"].name()}};
 }
@@ -142,7 +143,7 @@ kube::Cohort decode_cohort(const Field& object, Version version) {
   spec.only({parent, "resourceGroups", "fairSharing"});
   return {.metadata = decode_envelope(object, Scope::kCluster),
           .spec = {.parent_name = spec[parent].name(),
-                   .resource_groups = spec["resourceGroups"].list(decode_resource_group),
+                   .resource_groups = spec["resourceGroups"].capped(16).list(decode_resource_group),
                    .weight = decode_weight(spec)}};
 }
 
@@ -155,7 +156,7 @@ kube::ClusterQueue decode_cluster_queue(const Field& object, Version version) {
              newest ? "concurrentAdmissionPolicy" : "admissionChecks"});
   return {.metadata = decode_envelope(object, Scope::kCluster),
           .spec = {.cohort_name = spec[cohort].name(),
-                   .resource_groups = spec["resourceGroups"].list(decode_resource_group),
+                   .resource_groups = spec["resourceGroups"].capped(16).list(decode_resource_group),
                    .queueing_strategy = decode_strategy(spec["queueingStrategy"]),
                    .namespace_selector = spec["namespaceSelector"].optional(decode_selector),
                    .preemption = decode_preemption(spec["preemption"]),

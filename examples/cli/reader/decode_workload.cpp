@@ -71,7 +71,7 @@ kube::WorkloadSpec decode_workload_spec(const Field& field, Version version) {
   field.only({"podSets", "queueName", "priority", newest ? "priorityClassRef" : "priorityClassName", "active",
               "maximumExecutionTimeSeconds", newest ? "preemptionGates" : "priorityClassSource"});
   kube::WorkloadSpec spec{
-      .pod_sets = field["podSets"].list(decode_pod_set),
+      .pod_sets = field["podSets"].capped(18).list(decode_pod_set),
       .queue_name = field["queueName"].name(),
       .priority = field["priority"].int32(),
       .priority_class_ref = newest ? field["priorityClassRef"].optional(decode_class_ref) : decode_class_name(field),

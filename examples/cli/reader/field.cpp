@@ -177,6 +177,15 @@ const Field& Field::mostly(Words keys) const {
   return *this;
 }
 
+Field Field::capped(std::size_t most) const {
+  constexpr std::size_t kFarTooMany = 1024;
+  if (!node_.is_list() || node_.size() <= kFarTooMany) return *this;
+  fail(code::kLimit, absl::StrFormat("has %d entries; Kueue's limit is %d", node_.size(), most));
+  Field refused = *this;
+  refused.node_ = {};
+  return refused;
+}
+
 std::string Field::text() const { return expect(NodeType::kString) ? std::string(node_.text()) : std::string(); }
 
 std::string Field::name(std::string_view otherwise) const {

@@ -75,6 +75,10 @@ class Field {
   /// Warns of a key that is nearly one of these: for maps that gain fields with every release.
   const Field& mostly(Words keys) const;
 
+  /// For a list that Kueue allows `most` entries. One that is far longer is refused here, before memory is spent on
+  /// it; the rest is left to validation.
+  [[nodiscard]] Field capped(std::size_t most) const;
+
   [[nodiscard]] std::string text() const;
   /// Text that cannot rightly hold `${VAR}` or `{{ }}`.
   [[nodiscard]] std::string name(std::string_view otherwise = "") const;

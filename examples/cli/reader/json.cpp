@@ -18,7 +18,12 @@ class Cursor {
 
   bool at_end() { return next_ == end_ && !refill(); }
   [[nodiscard]] char current() const { return *next_; }
-  void advance() { line_ += *next_++ == '\n' ? 1 : 0; }
+  void advance() {
+    if (*next_++ != '\n') return;
+    ++line_;
+    // Half of a dump is indentation. No string holds a line end, so the parser need not see it.
+    while (next_ != end_ && *next_ == ' ') ++next_;
+  }
   [[nodiscard]] std::uint32_t line() const { return line_; }
 
   // The next character that is not a blank, or NUL.

@@ -43,18 +43,18 @@ void set_derived_defaults(Object& object, Node node) {
 void check_required(const Object& object, const Field& field) {
   const auto check_job_spec = [](const Field& spec) {
     const Field containers = spec.required("template", "a pod template")["spec"].required("containers", "at least one");
-    if (containers.node().size() == 0) containers.refuse(code::kInvalidValue, "at least one container");
+    if (containers && containers.node().size() == 0) containers.refuse(code::kInvalidValue, "at least one container");
     for (const std::string_view key : {"parallelism", "completions"}) {
       if (spec[key].int32() < 0 && spec[key]) spec[key].refuse(code::kInvalidValue, "0 or more");
     }
   };
   if (std::holds_alternative<kube::Workload>(object)) {
-    field["spec"]["podSets"].for_items(
+    field["spec"]["podSets"].capped(18).for_items(
         [](const Field& pod_set) { (void)pod_set.required("template", "a pod template"); });
   } else if (std::holds_alternative<kube::Job>(object)) {
     check_job_spec(field["spec"]);
   } else if (std::holds_alternative<kube::JobSet>(object)) {
-    field["spec"]["replicatedJobs"].for_items([&](const Field& job) {
+    field["spec"]["replicatedJobs"].capped(18).for_items([&](const Field& job) {
       check_job_spec(job.required("template", "a Job template")["spec"]);
       if (job["replicas"].int32() < 0 && job["replicas"]) job["replicas"].refuse(code::kInvalidValue, "0 or more");
     });

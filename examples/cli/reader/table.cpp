@@ -52,6 +52,9 @@ Table find_table(std::string_view text, std::string_view file, std::span<const s
     for (const char delimiter : {',', ';', '\t', '|'}) {
       Record header;
       if (!Records(candidate, delimiter).next(header)) continue;
+      while (header.cells.size() > 1 && header.cells.size() <= kMaxColumns && header.cells.back().empty()) {
+        header.cells.pop_back();
+      }
       Table table{
           .header_line = line, .layout = lay_out(header.cells, mappings), .rows = Records(rest, delimiter, line + 1)};
       table.header = std::move(header.cells);

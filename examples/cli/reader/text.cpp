@@ -38,12 +38,14 @@ bool is_invisible(char32_t code) {
 
 constexpr std::size_t kLongestWord = 96;
 
+bool is_separator(char letter) { return letter == '-' || letter == '_' || letter == ' '; }
+
 // A word without the differences that are never meant: letter case, and separators.
 class Folded {
  public:
   explicit Folded(std::string_view word) {
     for (const char letter : word.substr(0, kLongestWord)) {
-      if (letter != '-' && letter != '_' && letter != ' ') {
+      if (!is_separator(letter)) {
         letters_[size_++] = absl::ascii_tolower(static_cast<unsigned char>(letter));
       }
     }
@@ -106,7 +108,10 @@ std::optional<std::string_view> near_miss(std::string_view word, std::span<const
   std::size_t fewest = allowed + 1;
   std::optional<std::string_view> best;
   for (const std::string_view candidate : candidates) {
-    if (candidate.size() > kLongestWord) continue;
+    if (candidate.size() > kLongestWord || candidate.size() + allowed < folded.view().size()) continue;
+    if (candidate.size() - static_cast<std::size_t>(std::ranges::count_if(candidate, is_separator)) >
+        folded.view().size() + allowed)
+      continue;
     const std::size_t slips = count_slips(folded.view(), Folded(candidate).view(), allowed);
     if (slips < fewest) {
       fewest = slips;

@@ -111,8 +111,12 @@ class TraceDecoder {
 
   [[nodiscard]] bool is_comment(const Record& record) const {
     if (table_.is_swf) return record.cells[0].starts_with(';');
+    // A rule under the header, or a row of units that has none to give.
+    const auto is_rule = [](const std::string& text) { return text.find_first_not_of("-:") == std::string::npos; };
+    if (std::ranges::all_of(record.cells, is_rule)) return true;
     const bool marked = record.cells[0].starts_with('#') || record.cells[0].starts_with("```");
-    return record.cells == table_.header || (marked && record.cells.size() < table_.header.size());
+    const bool repeats_header = std::ranges::mismatch(table_.header, record.cells).in1 == table_.header.end();
+    return repeats_header || (marked && record.cells.size() < table_.header.size());
   }
 
   bool is_data() {
@@ -135,7 +139,8 @@ class TraceDecoder {
     cells.resize(columns);
     if (table_.is_swf) return prepare_swf_row();
     if (const std::string first = lower_case(cells[0]);
-        (first == "total" || first == "sum") && cell(layout_.find("submit")).empty()) {
+        (first == "total" || first == "sum") &&
+        (layout_.find("submit")->index == 0 || cell(layout_.find("submit")).empty())) {
       warn_once("", "is a row of totals, and is left out");
       return false;
     }
@@ -271,12 +276,7 @@ class TraceDecoder {
   }
 
   void add_row() {
-    if (++rows_seen_ > kMaxTraceRows) {
-      throw ReadError({.code = code::kLimit,
-                       .file = file_,
-                       .line = record_.line,
-                       .message = "has more than the limit of 10,000,000 workloads"});
-    }
+    ++rows_seen_;
     const Column* const submit_column = layout_.find("submit");
     if (detail::is_missing(cell(submit_column))) {
       report(Severity::kError, code::kMissingField, record_.line, table_.header[submit_column->index],
@@ -316,16 +316,26 @@ class TraceDecoder {
   bool fractional_times_ = false;
 };
 
+std::string_view read_whole_trace(Input& input) {
+  std::ptrdiff_t feeds = 0;
+  std::ptrdiff_t returns = 0;
+  for (std::size_t counted = 0; input.fill(); counted = input.buffered().size()) {
+    feeds += std::ranges::count(input.buffered().substr(counted), '\n');
+    returns += std::ranges::count(input.buffered().substr(counted), '\r');
+    if (std::cmp_greater(std::max(feeds, returns), kMaxTraceRows + 1)) {  // One more for the header.
+      input.fail(code::kLimit, 0, "has more than the limit of 10,000,000 rows for one trace");
+    }
+  }
+  return input.buffered();
+}
+
 }  // namespace
 
 Trace read_trace(Input input, const TraceOptions& options, Diagnostics& diagnostics) {
   Trace trace;
   report_failure(input.name(), diagnostics, [&] {
-    while (input.fill()) {
-    }
-    trace =
-        TraceDecoder(detail::find_table(input.buffered(), input.name(), options.mappings), input.name(), diagnostics)
-            .decode();
+    const std::string_view text = read_whole_trace(input);
+    trace = TraceDecoder(detail::find_table(text, input.name(), options.mappings), input.name(), diagnostics).decode();
   });
   return trace;
 }

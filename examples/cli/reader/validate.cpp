@@ -15,7 +15,18 @@ namespace {
 // Without their adapters, jobs would pass below as kinds that have no rules.
 static_assert(kube::JobAdapter<kube::Job> && kube::JobAdapter<kube::JobSet>);
 
-std::vector<Error> validate_typed(const auto& object, const Improvements& improvements) {
+kube::Catalog catalog_with(const Improvements& improvements) {
+  return kube::Catalog(kube::Configuration{.improvements = improvements});
+}
+
+template <class T>
+std::vector<Error> validate_typed(const T& object, const Improvements& improvements) {
+  if constexpr (kube::JobAdapter<T>) {
+    // A job that runs in a cluster is no new one: partial admission may have lowered its parallelism to the minimum.
+    if (!object.metadata.uid.empty() && !object.spec.suspend) {
+      return kube::validate_update(object, object, catalog_with(improvements));
+    }
+  }
   if constexpr (requires { kube::validate(object, improvements); }) {
     return kube::validate(object, improvements);
   } else if constexpr (requires { kube::validate(object); }) {

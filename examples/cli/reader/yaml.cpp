@@ -57,7 +57,7 @@ NodeType type_of_plain(std::string_view text) {
   if (text.empty()) return NodeType::kNull;
   const char first = text[0];
   if ((first >= '0' && first <= '9') || first == '-' || first == '+' || first == '.') return type_of_number(text);
-  if (text.size() > 5) return NodeType::kString;
+  if (text.size() > 5 || "tTfFyYnNoO~"sv.find(first) == std::string_view::npos) return NodeType::kString;
   if (std::ranges::find(kBooleans, text) != kBooleans.end()) return NodeType::kBoolean;
   return std::ranges::find(kNulls, text) != kNulls.end() ? NodeType::kNull : NodeType::kString;
 }
@@ -129,7 +129,9 @@ class YamlParser {
     if (input_.buffered().empty() && !input_.fill()) return {};
     chunk_line_ += count_lines(chunk_);
     chunk_offset_ += chunk_.size();
+    const bool after_brace = chunk_.ends_with('{');
     chunk_ = input_.buffered().substr(0, size);
+    if (after_brace && chunk_.find_first_of("{%") == 0) template_lines_.push_back(chunk_line_);
     input_.consume(chunk_.size());
     note_templates();
     return chunk_;
