@@ -10,6 +10,7 @@
 
 #include "allot/kube/catalog.hpp"
 #include "allot/kube/configuration.hpp"
+#include "allot/kube/detail/short_text.hpp"
 #include "allot/kube/domain.hpp"
 #include "allot/kube/names.hpp"
 #include "allot/kube/queues.hpp"
@@ -57,21 +58,23 @@ namespace detail {
 
 /// docs/rules/cycle.md 1.
 [[nodiscard]] inline bool gated(const Workload& workload) {
+  if (workload.metadata.annotations.empty() && workload.status.conditions.empty()) return false;
   return !value_of(workload.metadata.annotations, kAdmissionGatesAnnotation).empty() || on_hold(workload.status) ||
          true_condition(workload.status.conditions, "WaitingForReplacementPods") != nullptr;
 }
 
 inline void refill_identity(const ObjectMeta& metadata, allot::Workload<Domain>& out) {
-  out.key.resize(metadata.ns.size() + 1 + metadata.name.size());
-  char* slash = std::ranges::copy(metadata.ns, out.key.data()).out;
-  *slash = '/';
-  std::ranges::copy(metadata.name, slash + 1);
+  const std::size_t slash = metadata.ns.size();
+  if (const std::size_t size = slash + 1 + metadata.name.size(); out.key.size() != size) out.key.resize(size);
+  copy_text(out.key.data(), metadata.ns);
+  out.key[slash] = '/';
+  copy_text(out.key.data() + slash + 1, metadata.name);
   refill(out.ns, metadata.ns);
   refill(out.uid, metadata.uid);
   out.created = metadata.creation_timestamp;
 
   const std::string_view replaced = value_of(metadata.annotations, kReplacementForAnnotation);
-  if (replaced.starts_with(std::string_view(out.key).substr(0, metadata.ns.size() + 1))) {
+  if (replaced.size() > slash && replaced[slash] == '/' && replaced.starts_with(metadata.ns)) {
     out.replaces = replaced;
   } else {
     out.replaces.reset();
@@ -84,11 +87,8 @@ inline bool refill_pod_set(const PodSet& pod_set, const PodView& pod, const Reso
   refill(out.name, pod_set.name);
   out.count = pod_set.count;
   out.min_count = pod_set.min_count;
-  Totals totals;
-  const bool above_limit = pod.sum(totals);
-  to_amounts(totals, settings, out.requests);
   write_fingerprint(pod_set, pod, ConstraintsAccess::bytes(out.constraints));
-  return above_limit;
+  return refill_requests(pod, settings, out.requests);
 }
 
 }  // namespace detail
@@ -153,7 +153,7 @@ inline void to_model(const Workload& workload, const Catalog& catalog, allot::Wo
   const WorkloadSpec& spec = workload.spec;
   const detail::NamespaceLimits* limits = detail::CatalogAccess::limits(catalog, workload.metadata.ns);
   bool suspect = limits != nullptr;
-  out.pod_sets.resize(spec.pod_sets.size());
+  if (out.pod_sets.size() != spec.pod_sets.size()) out.pod_sets.resize(spec.pod_sets.size());
   for (std::size_t index = 0; index < spec.pod_sets.size(); ++index) {
     const PodSet& pod_set = spec.pod_sets[index];
     suspect |= detail::refill_pod_set(pod_set, detail::PodView(pod_set.pod_template.spec, limits, catalog),

@@ -70,6 +70,7 @@ struct LabelSelector {
 
 /// Empty if the key is absent.
 [[nodiscard]] inline std::string_view value_of(const Labels& labels, std::string_view key) {
+  if (labels.empty()) return {};
   const auto found = labels.find(key);
   return found == labels.end() ? std::string_view() : found->second;
 }

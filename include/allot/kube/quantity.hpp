@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "allot/kube/detail/decimal.hpp"
+#include "allot/kube/detail/short_text.hpp"
 #include "allot/model/amount.hpp"
 #include "allot/model/error.hpp"
 
@@ -59,7 +60,7 @@ class Quantity {
     if (high_ != 0) [[unlikely]] {
       whole = allot::detail::plus(allot::detail::times(high_, kLimb), units_);
     }
-    if (resource != "cpu") return allot::detail::plus(whole, nanos_ > 0 ? 1 : 0);
+    if (!detail::is_cpu(resource)) return allot::detail::plus(whole, nanos_ > 0 ? 1 : 0);
     return allot::detail::plus(allot::detail::times(whole, 1000), (nanos_ + (nanos_ > 0 ? 999'999 : 0)) / 1'000'000);
   }
 

@@ -11,6 +11,7 @@
 #include "allot/kube/catalog.hpp"
 #include "allot/kube/detail/pod_view.hpp"
 #include "allot/kube/detail/report.hpp"
+#include "allot/kube/detail/short_text.hpp"
 #include "allot/kube/workload.hpp"
 #include "allot/model/amount.hpp"
 #include "allot/model/error.hpp"
@@ -33,9 +34,9 @@ inline void transform(Totals& totals, const std::vector<ResourceTransformation>&
   for (const auto& [name, quantity] : generated) totals.add(name, std::max(quantity, Quantity()));
 }
 
-/// Leaves `to` alone if it is right already, as it mostly is in a reused value.
-inline void refill(std::string& to, std::string_view text) {
-  if (to != text) to.assign(text);
+inline void refill_amount(ResourceAmount& out, std::string_view name, const Quantity& quantity) {
+  refill(out.resource, name);
+  out.amount = std::max<Amount>(quantity.to_amount(name), 0);
 }
 
 /// Step 7.
@@ -46,11 +47,30 @@ inline void to_amounts(Totals& totals, const ResourceSettings& settings, std::ve
   if (!settings.transformations.empty()) transform(totals, settings.transformations);
   out.resize(totals.size());
   auto amount = out.begin();
-  for (const auto& [name, quantity] : totals) {
-    refill(amount->resource, name);
-    amount->amount = std::max<Amount>(quantity.to_amount(name), 0);
-    ++amount;
+  for (const auto& [name, quantity] : totals) refill_amount(*amount++, name, quantity);
+}
+
+/// Steps 1 to 7. Returns whether some request is above its limit.
+inline bool refill_requests(const PodView& pod, const ResourceSettings& settings, std::vector<ResourceAmount>& out) {
+  const PodSpec& spec = *pod.spec;
+  if (spec.containers.size() != 1 || !spec.init_containers.empty() || spec.resources || !pod.overhead->empty() ||
+      !settings.exclude_resource_prefixes.empty() || !settings.transformations.empty()) {
+    Totals totals;
+    const bool above_limit = pod.sum(totals);
+    to_amounts(totals, settings, out);
+    return above_limit;
   }
+  // Most pods have one container and nothing to add up.
+  bool above_limit = false;
+  std::size_t used = 0;
+  for_each_request(spec.containers.front().resources, pod.container_limits,
+                   [&](std::string_view name, const Quantity& request, const Quantity* limit) {
+                     above_limit |= limit != nullptr && request > *limit;
+                     if (used == out.size()) out.emplace_back();
+                     refill_amount(out[used++], name, request);
+                   });
+  if (used != out.size()) out.resize(used);
+  return above_limit;
 }
 
 /// Calls `visit(path, container)` for the init containers and the containers.
@@ -107,10 +127,9 @@ inline void check_bounds(const Path& path, const PodView& pod, std::vector<Error
 /// What one such pod is charged in the namespace `ns`, by resource name.
 [[nodiscard]] inline std::vector<ResourceAmount> pod_requests(const PodSpec& pod, std::string_view ns,
                                                               const Catalog& catalog) {
-  detail::Totals totals;
-  detail::PodView(pod, detail::CatalogAccess::limits(catalog, ns), catalog).sum(totals);
   std::vector<ResourceAmount> requests;
-  detail::to_amounts(totals, catalog.configuration().resources, requests);
+  detail::refill_requests(detail::PodView(pod, detail::CatalogAccess::limits(catalog, ns), catalog),
+                          catalog.configuration().resources, requests);
   return requests;
 }
 

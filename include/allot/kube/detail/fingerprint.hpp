@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "allot/kube/detail/pod_view.hpp"
+#include "allot/kube/detail/short_text.hpp"
 #include "allot/kube/workload.hpp"
 
 namespace allot::kube::detail {
@@ -32,7 +33,7 @@ void fields(auto& bytes, const TopologyRequest& r) {
 
 class ByteWriter {
  public:
-  explicit ByteWriter(std::string& out) : out_(&out) { out.clear(); }
+  explicit ByteWriter(std::string& out) : out_(&out) {}
 
   template <class... Values>
   void operator()(const Values&... values) {
@@ -44,7 +45,7 @@ class ByteWriter {
     const QuantityParts parts(value);
     const std::optional<QuantityFormat> family = spelled ? parts.suffix_family() : std::nullopt;
     constexpr unsigned kOtherName = 3;
-    const unsigned code = name == "cpu" ? 1 : (name == "memory" ? 2 : kOtherName);
+    const unsigned code = is_cpu(name) ? 1 : (is_memory(name) ? 2 : kOtherName);
     put(code | (family ? static_cast<unsigned>(*family) + 1 : 0U) << 2U | (parts.nanos != 0 ? 16U : 0U) |
         (parts.high != 0 ? 32U : 0U));
     if (code == kOtherName) put(name);
@@ -53,12 +54,20 @@ class ByteWriter {
     if (parts.high != 0) (*this)(parts.high, parts.exponent);
   }
 
-  void flush() { out_->append(buffer_.data(), std::exchange(used_, 0)); }
+  void flush() {
+    const std::string_view bytes(buffer_.data(), std::exchange(used_, 0));
+    if (std::exchange(begun_, true)) {
+      out_->append(bytes);
+    } else {
+      refill(*out_, bytes);
+    }
+  }
 
  private:
   void put(std::integral auto value) {
     constexpr std::size_t kLongest = 10;
-    if (used_ + kLongest > buffer_.size()) flush();
+    if (used_ + kLongest > buffer_.size()) [[unlikely]]
+      flush();
     std::size_t at = used_;
     auto rest = static_cast<std::uint64_t>(value);
     for (; rest >= 0x80; rest >>= 7U) buffer_[at++] = static_cast<char>(rest | 0x80U);
@@ -69,7 +78,8 @@ class ByteWriter {
   void put(std::string_view text) {
     put(text.size());
     if (used_ + text.size() <= buffer_.size()) {
-      used_ += text.copy(buffer_.data() + used_, text.size());
+      copy_text(buffer_.data() + used_, text);
+      used_ += text.size();
     } else {
       flush();
       out_->append(text);
@@ -99,6 +109,7 @@ class ByteWriter {
 
   std::string* out_;
   std::size_t used_ = 0;
+  bool begun_ = false;
   std::array<char, 128> buffer_;  // Saves a call of `append` for each field.
 };
 
