@@ -1,7 +1,10 @@
 // The ops on a manager cluster and its workers.
 #include <algorithm>
 #include <deque>
+#include <stdexcept>
 #include <type_traits>
+
+#include "allot/engine/scheduler.hpp"
 
 #include "case.hpp"
 
@@ -71,7 +74,7 @@ Json run_dispatch(Node in, J& job, kube::Workload& workload) {
   const kube::Dispatch<J> pass = kube::dispatch(workload, &job, workers, manager_catalog(in), now_of(in));
   Json out{{"workers", Json::object()}};
   for (const kube::Action<J>& action : pass.actions) {
-    if (action.kind >= ActionKind::kCreateCopy) {
+    if (on_worker(action.kind)) {
       record_on_worker(action, out["workers"][action.worker]);
     } else if (action.workload) {
       workload = *action.workload;
@@ -104,7 +107,51 @@ Json run_round(Node in, kube::Workload& workload, std::optional<Time>& round_sta
   return out;
 }
 
+template <class Object, class List>
+void convert_all(Node objects, List& list) {
+  for (const Node node : objects) list.push_back(kube::to_model(decode<Object>(node)));
+}
+
+void require(const Result<>& result) {
+  if (!result) throw std::runtime_error(result.error().path + ": " + result.error().message);
+}
+
+Json scheduled_json(const kube::Workload& workload) {
+  Json out{{"quotaReserved", kube::has_reservation(workload)}, {"admitted", kube::is_admitted(workload)}};
+  set_if(out, "finished", reason_of(workload, "Finished"));
+  set_if(out, "evicted", reason_of(workload, "Evicted"));
+  set_if(out, "clusterName", workload.status.cluster_name);
+  if (workload.status.admission) {
+    const kube::PodSetAssignment& assignment = workload.status.admission->pod_set_assignments.at(0);
+    out.update({{"count", assignment.count.value()}, {"flavors", assignment.flavors}});
+  }
+  return out;
+}
+
 }  // namespace
+
+Json schedule_op(Node in) {
+  const Time now = now_of(in);
+  CohortTree<kube::Domain> tree;
+  convert_all<kube::ResourceFlavor>(in["flavors"], tree.flavors);
+  convert_all<kube::AdmissionCheck>(in["admissionChecks"], tree.checks);
+  convert_all<kube::ClusterQueue>(in["clusterQueues"], tree.queues);
+  convert_all<kube::LocalQueue>(in["localQueues"], tree.local_queues);
+  Scheduler<kube::Domain> scheduler;
+  require(scheduler.apply(tree, now));
+  const kube::Catalog catalog = catalog_of(in);
+  std::vector<kube::Workload> workloads = workloads_of(in);
+  for (const kube::Workload& workload : workloads) {
+    require(scheduler.restore(kube::to_model(workload, catalog), kube::to_status(workload, now), now));
+  }
+  scheduler.cycle(now, [](const Event<kube::Domain>& /*event*/) {});
+  Json out;
+  for (kube::Workload& workload : workloads) {
+    kube::set_status(workload, scheduler.status(kube::key_of(workload.metadata)).value(), now);
+    out["workloads"][workload.metadata.name] = scheduled_json(workload);
+  }
+  return out;
+}
 
 Json dispatch_op(Node in) {
   kube::Workload workload = workloads_of(in).at(0);

@@ -53,6 +53,7 @@ void answer_all() {
       {"rounds", rounds_op},
       {"evict", evict_op},
       {"dispatch", dispatch_op},
+      {"schedule", schedule_op},
   };
   for (std::string line; std::getline(std::cin, line);) {
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;

@@ -44,6 +44,11 @@ enum class ActionKind : std::uint8_t {
   kDeleteJob = 12,
 };
 
+/// Whether the write goes to the action's worker, and not to the manager.
+[[nodiscard]] constexpr bool on_worker(ActionKind kind) {
+  return kind >= ActionKind::kCreateCopy && kind <= ActionKind::kDeleteJob;
+}
+
 /// One write, with the object as it is to be written or deleted.
 template <RemoteJobAdapter J>
 struct Action {
