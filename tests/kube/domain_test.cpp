@@ -101,7 +101,8 @@ TEST_CASE("two pod sets have one shape if their quantities have one canonical te
                                        "1500",  "1.46484375Ki", "1Gi", "1024Mi", "1073741824",  "1e40", "1e41"};
   for (const std::string a : texts) {
     for (const std::string b : texts) {
-      CAPTURE(a + " " + b);
+      CAPTURE(a);
+      CAPTURE(b);
       const bool same = constraints_of(workload_with(requesting("memory: '" + a + "'"))) ==
                         constraints_of(workload_with(requesting("memory: '" + b + "'")));
       CHECK(same == (to_string(quantity(a)) == to_string(quantity(b))));

@@ -125,6 +125,25 @@ TEST_CASE("pod readiness is recorded before the job starts, and a release adds u
   CHECK_FALSE(released.admission);
   CHECK(released.past_runtime == Seconds(30));
   CHECK(released.hold == Hold{EvictionReason::kPodsReadyTimeout});
+
+  Status renewed = to_status(workloads[0], kNow);
+  renewed.budget_renewed = true;
+  set_status(workloads[0], renewed, kNow);
+  renewed = to_status(reconcile(job, workloads, catalog, kNow + Seconds(30)).updated.at(0), kNow);
+  CHECK(renewed.past_runtime == Seconds(0));
+  CHECK_FALSE(renewed.budget_renewed);
+}
+
+TEST_CASE("a Workload with other pod sets restores a Job by position, and a JobSet not at all") {
+  Workload other{.spec = {.pod_sets = {{"a"}, {"b"}, {"c"}}}};
+  other.spec.pod_sets[0].pod_template.labels = {{"from", "a"}};
+  Job job = queued_job(1);
+  stop(job, &other, {});
+  CHECK(job.spec.pod_template.labels == Labels{{"from", "a"}});
+  JobSet set = two_part_set();
+  set.spec.suspend = false;
+  stop(set, &other, {});
+  CHECK(set == two_part_set());
 }
 
 TEST_CASE("the Workloads of a job that is gone are finished") {

@@ -4,9 +4,8 @@
 #include <stdexcept>
 #include <type_traits>
 
-#include "allot/engine/scheduler.hpp"
-
 #include "case.hpp"
+#include "engine.hpp"
 
 namespace allot::vectors {
 namespace {

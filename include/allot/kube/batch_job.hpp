@@ -183,7 +183,7 @@ struct JobTraits<Job> {
     return std::move(report).errors();
   }
 
-  static void on_stop(const Job& before, Job& job) {
+  static void on_stop(const Job& before, Job& job, const Workload* /*workload*/) {
     const auto keep = [&](std::string_view key) {
       if (const auto value = detail::label_of(before.spec.pod_template.labels, key)) {
         detail::put(job.spec.pod_template.labels, key, *value);

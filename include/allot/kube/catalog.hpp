@@ -95,7 +95,7 @@ class Catalog {
     if constexpr (std::same_as<Object, PriorityClass>) {
       if (object.global_default) global_defaults_.emplace(object.value, name);
     }
-    std::get<detail::NameMap<Object>>(objects_).emplace(std::move(name), std::move(object));
+    std::get<detail::NameMap<Object>>(objects_)[std::move(name)] = std::move(object);
   }
 
   void apply(LocalQueue queue) {

@@ -160,8 +160,8 @@ struct StatusWriter {
       lower("Preempted", "QuotaReserved");
     }
     if (!after.eviction) return lower("Evicted", "QuotaReserved");
-    const Condition* known = true_condition(out.conditions, "Evicted");
-    if (known == nullptr || known->last_transition_time) count_eviction(*after.eviction);
+    // An eviction whose time was only filled in is not a new one.
+    if (!before.eviction || before.eviction->at != Time::min()) count_eviction(*after.eviction);
     set_at("Evicted", true, to_string(*after.eviction), after.eviction->at);
     out.nominated_cluster_names.clear();
   }

@@ -43,7 +43,7 @@ struct Minimum {
 /// - elastic scaling: `std::int32_t& parallelism(J&)`, also for a const job;
 /// - rules of its own: `std::vector<Error> validate(const J* before, const J&, const Improvements&)`, where `before` is
 ///   null at creation;
-/// - the last word on a stop: `void on_stop(const J& before, J&)`;
+/// - the last word on a stop: `void on_stop(const J& before, J&, const Workload*)`;
 /// - several clusters: see `RemoteJobAdapter`.
 template <class J>
 struct JobTraits {};

@@ -195,8 +195,9 @@ void stop(J& job, const Workload* workload, const Catalog& catalog) {
   using Traits = JobTraits<J>;
   const J before = job;
   Traits::set_suspended(job, true);
-  const bool restorable = workload != nullptr && workload->spec.pod_sets.size() == Traits::pod_sets(job).size();
-  for (std::size_t index = 0; restorable && index < workload->spec.pod_sets.size(); ++index) {
+  const std::size_t restored =
+      workload == nullptr ? 0 : std::min(workload->spec.pod_sets.size(), Traits::pod_sets(job).size());
+  for (std::size_t index = 0; index < restored; ++index) {
     const PodSet& original = workload->spec.pod_sets[index];
     PodTemplate& pod = Traits::pod_template(job, index);
     pod.labels = original.pod_template.labels;
@@ -206,7 +207,7 @@ void stop(J& job, const Workload* workload, const Catalog& catalog) {
     pod.spec.scheduling_gates = original.pod_template.spec.scheduling_gates;
     detail::resize(job, index, original.count, catalog);
   }
-  if constexpr (requires { Traits::on_stop(before, job); }) Traits::on_stop(before, job);
+  if constexpr (requires { Traits::on_stop(before, job, workload); }) Traits::on_stop(before, job, workload);
 }
 
 /// Whether the Workload still stands for the job, as it was submitted or as it was started.

@@ -91,9 +91,10 @@ struct JobTraits<JobSet> {
     return std::move(report).errors();
   }
 
-  /// Nothing is restored in a JobSet that was suspended already.
-  static void on_stop(const JobSet& before, JobSet& set) {
-    if (before.spec.suspend) set = before;
+  /// Nothing is restored in a JobSet that was suspended already, or has another number of pod sets.
+  static void on_stop(const JobSet& before, JobSet& set, const Workload* workload) {
+    const bool fits = workload != nullptr && workload->spec.pod_sets.size() == set.spec.replicated_jobs.size();
+    if (before.spec.suspend || !fits) set.spec.replicated_jobs = before.spec.replicated_jobs;
   }
 };
 static_assert(RemoteJobAdapter<JobSet>);

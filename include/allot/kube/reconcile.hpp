@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "allot/kube/convert_status.hpp"
 #include "allot/kube/job_defaults.hpp"
 #include "allot/kube/job_run.hpp"
 #include "allot/kube/job_workload.hpp"
@@ -36,17 +37,23 @@ inline void finish(Workload& workload, FinishReason reason, Time now) {
 
 /// docs/rules/lifecycle.md 5, for a Workload that is evicted.
 inline void release(Workload& workload, Time now) {
-  WorkloadStatus& status = workload.status;
-  const std::string reason = find_condition(status.conditions, "Evicted")->reason;
-  set_condition(status.conditions, "Requeued", reason == "Preempted" || reason == "NodeFailures", reason, now);
-  set_condition(status.conditions, "QuotaReserved", false, to_string(WaitReason::kPendingEvaluation), now);
-  status.admission.reset();
-  if (const Condition* admitted = true_condition(status.conditions, "Admitted")) {
-    const Seconds ran = allot::detail::between(admitted->last_transition_time.value_or(now), now);
-    status.accumulated_past_execution_time_seconds =
-        clamp32(allot::detail::plus(status.accumulated_past_execution_time_seconds.value_or(0), ran.count()));
-    set_condition(status.conditions, "Admitted", false, "NoReservation", now);
+  Status status = to_status(workload, now);
+  const Eviction& eviction = *status.eviction;
+  status.hold = Hold{eviction.reason, status.budget_renewed ? std::nullopt : eviction.cause};
+  if (eviction.reason == EvictionReason::kPreempted || eviction.reason == EvictionReason::kNodeFailures)
+    status.hold.reset();
+  if (status.admitted_at && !status.budget_renewed) {
+    status.past_runtime += std::max(allot::detail::between(*status.admitted_at, now), Seconds());
   }
+  status.budget_renewed = false;
+  status.admission.reset();
+  status.admitted_at.reset();
+  status.waiting = WaitReason::kPendingEvaluation;
+  set_status(workload, status, now);
+  if (eviction.reason != EvictionReason::kOther) return;
+  const std::string words =
+      find_condition(workload.status.conditions, "Evicted")->reason;  // The model has none for it.
+  set_condition(workload.status.conditions, "Requeued", false, words, now);
 }
 
 /// Works on copies. A step returns whether the pass goes on.

@@ -220,6 +220,7 @@ class DispatchPass {
   template <Dispatcher T>
   void spread(const T& dispatcher) {
     std::vector<Worker> known;
+    known.reserve(workers_.size());
     for (const View& worker : workers_) known.push_back({worker.name, worker.reachable});
     WorkloadStatus& status = workload_.status;
     const Nomination last{.clusters = status.nominated_cluster_names, .round_start = result_.round_start};
