@@ -30,11 +30,14 @@ std::string config_map(const std::string& value) {
 TEST_CASE("objects come in the order of the input, however they are packed") {
   const std::string a = json_namespace("a");
   const std::string b = json_namespace("b");
-  for (const std::string& text : {"---\n" + a + "\n---\n# nothing\n---\n" + b + "\n---\n", a + b,
-                                  '[' + a + ',' + b + ']', R"({"items": [)" + a + ',' + b + R"(], "kind": "List"})",
-                                  "kind: List\nitems:\n- {kind: List, items: [" + a + "]}\n- " + b,
-                                  "apiVersion: v1\nitems: [{metadata: {name: a}}, " + b + "]\nkind: NamespaceList",
-                                  "apiVersion: v1\nkind: List\nitems: []\n---\n" + a + "\n---\n" + b}) {
+  const std::vector<std::string> texts{"---\n" + a + "\n---\n# nothing\n---\n" + b + "\n---\n",
+                                       a + b,
+                                       '[' + a + ',' + b + ']',
+                                       R"({"items": [)" + a + ',' + b + R"(], "kind": "List"})",
+                                       "kind: List\nitems:\n- {kind: List, items: [" + a + "]}\n- " + b,
+                                       "apiVersion: v1\nitems: [{metadata: {name: a}}, " + b + "]\nkind: NamespaceList",
+                                       "apiVersion: v1\nkind: List\nitems: []\n---\n" + a + "\n---\n" + b};
+  for (const std::string& text : texts) {
     CAPTURE(text);
     CHECK(names_in(read_text(text)) == "ab");
   }

@@ -30,18 +30,21 @@ TEST_CASE("a table gives the same row however it was saved") {
                                -5,  2,   Seconds{600},        {{"cpu", 1500}, {"memory", 1 << 29}}};
   const std::string header = "name,queue,submit,runtime,priority,count,limit,cpu,memory";
   const std::string row = "a,q,1200,90,-5,2,600,1.5,512Mi";
-  for (const std::string& text :
-       {header + '\n' + row, header + "\r\n" + row + "\r\n", header + '\r' + row + '\r',
-        "\xef\xbb\xbf" + header + '\n' + row,
-        "Jobs, all of them\n\n" + header + ",\n,,,\n" + row + ",\n\n# a note\n" + header + '\n',
-        "```csv\n" + header + "\n,,,-,-,-,-,-,-\n" + row + "\n```\n",
-        header + "\n,,min,h,,,,m,(GiB)\na,q,20,0.025,-5,2,600,1500,0.5",
-        utf16(u"Job Name\tTeam\tSubmit Time\tDuration\tPrio\tPods\tTime "
-              u"Limit\tCPUs\tMem\na\tq\t1200\t90\t-5\t2\t600\t1.5\t512 MiB"),
-        std::string("sep=;\nNAME;QUEUE;SUBMIT;RUNTIME "
-                    "(min);PRIORITY;COUNT;LIMIT;CPU;MEMORY_GIB\na;q;1.200;1,5;-5;2,0;600;1,5;0,5"),
-        std::string("id|partition|arrival_ms|start|end|priority|replicas|timelimit|cpu_milli|memory_mib\n \"a\" | q |1 "
-                    "200 000|1210|1300|−5|2|00:10:00|1.5e3|512")}) {
+  const std::vector<std::string> texts{
+      header + '\n' + row,
+      header + "\r\n" + row + "\r\n",
+      header + '\r' + row + '\r',
+      "\xef\xbb\xbf" + header + '\n' + row,
+      "Jobs, all of them\n\n" + header + ",\n,,,\n" + row + ",\n\n# a note\n" + header + '\n',
+      "```csv\n" + header + "\n,,,-,-,-,-,-,-\n" + row + "\n```\n",
+      header + "\n,,min,h,,,,m,(GiB)\na,q,20,0.025,-5,2,600,1500,0.5",
+      utf16(u"Job Name\tTeam\tSubmit Time\tDuration\tPrio\tPods\tTime "
+            u"Limit\tCPUs\tMem\na\tq\t1200\t90\t-5\t2\t600\t1.5\t512 MiB"),
+      std::string("sep=;\nNAME;QUEUE;SUBMIT;RUNTIME "
+                  "(min);PRIORITY;COUNT;LIMIT;CPU;MEMORY_GIB\na;q;1.200;1,5;-5;2,0;600;1,5;0,5"),
+      std::string("id|partition|arrival_ms|start|end|priority|replicas|timelimit|cpu_milli|memory_mib\n \"a\" | q |1 "
+                  "200 000|1210|1300|−5|2|00:10:00|1.5e3|512")};
+  for (const std::string& text : texts) {
     CAPTURE(text);
     const TraceReading reading(text);
     CHECK(reading.first() == expected);
@@ -57,6 +60,12 @@ TEST_CASE("quotes hold delimiters, quotes and line ends") {
   CHECK(reading.trace.rows.at(1).line == 4);
 }
 
+TEST_CASE("a last row of totals is no job, though it sums the times too") {
+  const TraceReading reading("name,submit,runtime,cpu\nsum,1,5,1\nb,2,5,1\nTotal,3,10,2\n");
+  CHECK(reading.trace.rows.size() == 2);
+  CHECK(summary(reading.diagnostics) == "4 ignored?");
+}
+
 TEST_CASE("dates are read in their common spellings") {
   for (const std::string date :
        {"2026-02-03T14:30:00Z", "2026-02-03 15:30:00.250+01:00", "2026-02-03 09:30 -0500", "2026/2/3 14:30",
@@ -70,7 +79,7 @@ TEST_CASE("dates are read in their common spellings") {
   CHECK(TraceReading("submit,runtime\n03/02/2026 14:30,1", {"dates=dmy"}).first().submit == kFebruaryThird);
   CHECK(TraceReading("submit,runtime\n2026-02-03 12:30 AM,1").first().submit == kFebruaryThird - Seconds{14 * 3600});
   CHECK(TraceReading("submit,runtime\n46035.3333333,1", {"submit=submit:d"}).first().submit ==
-        Time{Seconds{46035LL * 86400 + 8 * 3600}});
+        Time{Seconds{46035LL * 86400 + 8LL * 3600}});
 }
 
 TEST_CASE("durations are read in their common spellings") {

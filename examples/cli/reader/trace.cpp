@@ -25,7 +25,7 @@ class TraceDecoder {
     if (!check_header()) return {};
     describe_columns();
     for (detail::Records rows = table_.rows; errors_ < kMostErrors && rows.next(record_);) {
-      if (is_data()) add_row();
+      if (is_data(rows)) add_row();
     }
     if (errors_ > 0) return {};
     if (trace_.rows.empty()) {
@@ -119,7 +119,7 @@ class TraceDecoder {
     return repeats_header || (marked && record.cells.size() < table_.header.size());
   }
 
-  bool is_data() {
+  bool is_data(const detail::Records& rest) {
     std::vector<std::string>& cells = record_.cells;
     if (record_.unclosed_quote) {
       fail_row(code::kSyntax, "a quote is opened and never closed");
@@ -138,13 +138,17 @@ class TraceDecoder {
       warn_once("", "has fewer cells than the header; the rest count as empty, here and in later rows");
     cells.resize(columns);
     if (table_.is_swf) return prepare_swf_row();
-    if (const std::string first = lower_case(cells[0]);
-        (first == "total" || first == "sum") &&
-        (layout_.find("submit")->index == 0 || cell(layout_.find("submit")).empty())) {
-      warn_once("", "is a row of totals, and is left out");
-      return false;
-    }
-    return true;
+    if (!is_totals(rest)) return true;
+    warn_once("", "is a row of totals, and is left out");
+    return false;
+  }
+
+  // A job may be named "sum" too, so the label alone does not decide.
+  [[nodiscard]] bool is_totals(detail::Records rest) const {
+    const std::string label = lower_case(record_.cells[0]);
+    if (label != "total" && label != "totals" && label != "grand total" && label != "sum") return false;
+    Record next;
+    return cell(layout_.find("submit")).empty() || !rest.next(next);
   }
 
   // -1 is SWF's word for unknown. The states 2 to 4 mark parts of a job that also has a line as a whole.
