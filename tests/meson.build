@@ -3,13 +3,19 @@ test_options = ['optimization=0', 'b_ndebug=false', 'unity=on', 'unity_size=100'
 test_data = meson.current_source_dir() / 'data'
 
 doctest_dep = declare_dependency(
-  link_with: static_library('doctest_main', 'support/doctest_main.cpp', override_options: ['optimization=0']),
+  link_with: static_library('doctest_main', 'support/doctest_main.cpp',
+    dependencies: doctest_headers, override_options: ['optimization=0']),
+  dependencies: doctest_headers,
   include_directories: '.',
   compile_args: '-DALLOT_TEST_DATA="@0@"'.format(test_data))
 
+python = find_program('python3')
 conform = find_program('support/conform.py')
 
 subdir('conformance')
+subdir('docs')
+subdir('embedding')
+subdir('hygiene')
 subdir('kube')
 subdir('reader')
 subdir('vectors')

@@ -6,3 +6,4 @@
 #include "allot/policy/deadline.hpp"
 #include "allot/policy/decide.hpp"
 #include "allot/quota/views.hpp"
+#include "allot/version.hpp"
