@@ -5,5 +5,6 @@
 #include "allot/engine/scheduler.hpp"
 #include "allot/policy/deadline.hpp"
 #include "allot/policy/decide.hpp"
+#include "allot/policy/nomination.hpp"
 #include "allot/quota/views.hpp"
 #include "allot/version.hpp"

@@ -1,7 +1,6 @@
 // This file must not compile. Each line that is marked has to draw one short error that has the words of its mark.
 #include "allot/allot.hpp"
 #include "allot/kube/job_defaults.hpp"
-#include "allot/policy/nomination.hpp"
 
 struct NoJudge {
   using Key = int;
