@@ -40,7 +40,7 @@ bool has_pods(const kube::Workload& workload) {
 }  // namespace
 
 bool Controller::is_news(const allot::cli::Manifest& event) {
-  const kube::ObjectMeta* metadata = metadata_of(event.object);
+  const kube::ObjectMeta* metadata = allot::cli::metadata_of(event.object);
   if (metadata == nullptr || metadata->resource_version.empty()) return true;
   const std::string& version = metadata->resource_version;
   std::string& known = versions_[identity(allot::cli::kind_of(event.object), *metadata)];

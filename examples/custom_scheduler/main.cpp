@@ -92,7 +92,7 @@ class Farm {
     for (const auto& victim : decision.victims()) {
       std::cout << victim.key << " is stopped for " << render.shot << ": " << to_string(victim.reason) << '\n';
       renders_.at(victim.key).percent_done = 0;
-      waiting_.push_back(victim.key);
+      waiting_.insert(waiting_.begin(), victim.key);
     }
     return names;
   }

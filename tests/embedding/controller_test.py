@@ -179,7 +179,7 @@ class ControllerTest(unittest.TestCase):
         listing = copy.deepcopy(list(cluster.objects.values()))
         # It may not preempt, so it is admitted only if the reservation of 8 was taken back.
         self.assertEqual(cluster.run(0, [cluster.store(workload("other", "guest", 8, priority=1))], listing), 1)
-        self.assertIn("admission", cluster.refused[1]["status"])
+        self.assertIn("admission", cluster.refused[0]["status"])
         self.assertEqual(cluster.admissions, ["other"])
 
     def test_a_failed_write_is_tried_again(self):

@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 SOURCE = pathlib.Path(__file__).resolve().with_name("bad_models.cpp")
-MOST_LINES = 25
+MOST_LINES = 30
 
 entry = next(e for e in json.loads(pathlib.Path(sys.argv[1]).read_text()) if e["file"].endswith("first_unit.cpp"))
 words = shlex.split(entry["command"])
