@@ -10,6 +10,20 @@ engine_dep = declare_dependency(
   include_directories: cli_include,
   dependencies: allot_dep)
 
+# Each library is one translation unit: parsing the headers is most of the cost.
+one_unit = ['unity=on', 'unity_size=100']
+
+# What the commands share: their options, the waves and the output helpers.
+command_dep = declare_dependency(
+  link_with: static_library('command',
+    'command.cpp', 'improvements.cpp', 'output/format.cpp', 'output/json_writer.cpp', 'output/table.cpp',
+    'waves/apply_configuration.cpp', 'waves/apply_jobs.cpp', 'waves/pack.cpp', 'waves/playback.cpp', 'waves/read.cpp',
+    'waves/references.cpp', 'waves/waves.cpp',
+    dependencies: [engine_dep, reader_dep, json_dep],
+    override_options: one_unit),
+  dependencies: [engine_dep, reader_dep])
+
 allot_exe = executable('allot', 'main.cpp', 'scenario/replay.cpp',
-  dependencies: [engine_dep, reader_dep, json_dep, dependency('CLI11')],
+  cpp_args: '-DALLOT_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: [command_dep, json_dep, dependency('CLI11')],
   install: true)

@@ -1,0 +1,46 @@
+// What all commands share. A command is a function of a plain options struct that returns the exit status.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "allot/analysis/settlement.hpp"
+#include "allot/model/options.hpp"
+#include "allot/model/time.hpp"
+
+#include "reader/diagnostics.hpp"
+
+namespace allot::cli {
+
+enum class Exit : std::uint8_t {
+  kDone = 0,
+  kFailed = 1,    ///< `check` found an error, or a `--fail-on` condition holds.
+  kBadInput = 2,  ///< Or bad usage. Nothing has been written to standard output.
+  kLoop = 3,
+  kUndecided = 4,
+};
+
+enum class Format : std::uint8_t { kText, kJson, kDot, kMermaid };
+
+struct CommonOptions {
+  std::vector<std::string> paths{};
+  Format format = Format::kText;
+  std::optional<Time> now{};
+  Improvements improvements{};
+  SettleOptions settle{};
+};
+
+[[nodiscard]] constexpr Exit exit_status(Rest rest) {
+  if (rest == Rest::kSettled) return Exit::kDone;
+  return rest == Rest::kLoops ? Exit::kLoop : Exit::kUndecided;
+}
+
+/// Writes the diagnostics to standard error, and returns whether there is no error among them.
+bool report(const Diagnostics& diagnostics);
+
+/// Reports a fault of the command line.
+[[nodiscard]] Exit usage_error(const std::string& message);
+
+}  // namespace allot::cli

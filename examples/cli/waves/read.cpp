@@ -1,0 +1,163 @@
+// From paths to items: their names, their times, and which of two repeats counts.
+#include <algorithm>
+#include <iterator>
+#include <tuple>
+
+#include <absl/strings/str_format.h>
+
+#include "allot/kube/conditions.hpp"
+
+#include "reader/manifest.hpp"
+#include "reader/text.hpp"
+#include "waves/pack.hpp"
+#include "waves/waves.hpp"
+
+namespace allot::cli {
+namespace {
+
+struct Arrival {
+  Item item;
+  bool dated = false;
+  bool generated = false;  // Its key is a prefix still.
+  bool watched = false;
+};
+
+class Clock {
+ public:
+  void see(const Object& object) {
+    see_time(metadata_of(object)->creation_timestamp);
+    std::visit([this](const auto& typed) { see_status(typed); }, object);
+  }
+  [[nodiscard]] std::optional<Time> latest() const { return latest_; }
+
+ private:
+  void see_time(const std::optional<Time>& time) { latest_ = std::max(latest_, time); }
+  void see_each(const auto& list) {
+    for (const auto& entry : list) see_time(entry.last_transition_time);
+  }
+  void see_status(const auto& object) {
+    if constexpr (requires { object.conditions; }) see_each(object.conditions);
+    if constexpr (requires { object.status.conditions; }) see_each(object.status.conditions);
+    if constexpr (requires { object.status.admission_checks; }) see_each(object.status.admission_checks);
+  }
+
+  std::optional<Time> latest_;
+};
+
+bool has_namespace(Kind kind) { return kind == Kind::kLimitRange || kind >= Kind::kLocalQueue; }
+
+Arrival to_arrival(Manifest&& manifest) {
+  kube::ObjectMeta& metadata = *metadata_of(manifest.object);
+  metadata.annotations.erase("kubectl.kubernetes.io/last-applied-configuration");
+  const auto kind = static_cast<Kind>(manifest.object.index());
+  const std::string& name = metadata.name.empty() ? metadata.generate_name : metadata.name;
+  const auto* workload = std::get_if<kube::Workload>(&manifest.object);
+  const bool deleted = manifest.change == Change::kDeleted;
+  return {.item = {.kind = kind,
+                   .deleted = deleted,
+                   .fact = workload != nullptr && !deleted && has_reservation(*workload) && !is_finished(*workload),
+                   .key = has_namespace(kind) ? metadata.ns + '/' + name : name,
+                   .source = std::move(manifest.source),
+                   .created = metadata.creation_timestamp.value_or(Time{}),
+                   .packed = pack(manifest.object)},
+          .dated = metadata.creation_timestamp.has_value(),
+          .generated = metadata.name.empty(),
+          .watched = manifest.change != Change::kNone};
+}
+
+// Workloads and jobs are numbered together, as a job's workload takes its name.
+void number_generated_names(std::vector<std::vector<Arrival>>& waves) {
+  const auto family = [](const Item& item) { return std::min(item.kind, Kind::kWorkload); };
+  const auto has_generated = [](const auto& wave) { return std::ranges::any_of(wave, &Arrival::generated); };
+  if (std::ranges::none_of(waves, has_generated)) return;
+  absl::flat_hash_set<std::pair<Kind, std::string>> taken;
+  for (const auto& wave : waves) {
+    for (const Arrival& arrival : wave) {
+      if (!arrival.generated) taken.emplace(family(arrival.item), arrival.item.key);
+    }
+  }
+  absl::flat_hash_map<std::pair<Kind, std::string>, std::size_t> counters;
+  for (auto& wave : waves) {
+    for (Arrival& arrival : wave) {
+      if (!arrival.generated) continue;
+      Item& item = arrival.item;
+      const std::string prefix = item.key;
+      std::size_t& counter = counters[{family(item), prefix}];
+      do {
+        item.key = prefix + std::to_string(++counter);
+      } while (!taken.emplace(family(item), item.key).second);
+    }
+  }
+}
+
+std::string place_of(const Source& source) { return absl::StrFormat("%s:%d", source.file(), source.line()); }
+
+// As with `kubectl apply`, the last of two counts, and the first gives it its place in the queue.
+std::vector<Item> without_repeats(std::vector<Arrival> arrivals, Diagnostics& diagnostics) {
+  std::vector<Arrival*> order;
+  order.reserve(arrivals.size());
+  for (Arrival& arrival : arrivals) order.push_back(&arrival);
+  std::ranges::sort(order, [](const Arrival* a, const Arrival* b) {
+    return std::tie(a->item.kind, a->item.key, a) < std::tie(b->item.kind, b->item.key, b);
+  });
+  std::vector<Item> items;
+  items.reserve(arrivals.size());
+  for (Arrival* arrival : order) {
+    Item& item = arrival->item;
+    if (!items.empty() && items.back().kind == item.kind && items.back().key == item.key) {
+      const Item& earlier = items.back();
+      if (!arrival->watched && earlier.object() != item.object()) {
+        diagnostics.add(
+            item.source.diagnose(Severity::kWarning, code::kRepeated, "metadata.name",
+                                 absl::StrFormat("%s %s is also at %s, and differs there; this later one counts",
+                                                 to_string(item.kind), quote(item.key), place_of(earlier.source))));
+      }
+      if (!arrival->dated && !earlier.deleted) item.created = earlier.created;
+      items.pop_back();
+    }
+    items.push_back(std::move(item));
+  }
+  return items;
+}
+
+}  // namespace
+
+void Waves::read(const CommonOptions& options, Diagnostics& diagnostics) {
+  ManifestReader reader(diagnostics, {.improvements = options.improvements});
+  std::vector<std::vector<Arrival>> arrivals;
+  std::optional<Source> configured_at;
+  Clock clock;
+  const auto take = [&](Manifest&& manifest) {
+    auto* const configuration = std::get_if<kube::Configuration>(&manifest.object);
+    if (configuration == nullptr) {
+      clock.see(manifest.object);
+      arrivals.back().push_back(to_arrival(std::move(manifest)));
+      return;
+    }
+    if (configured_at && *configuration != configuration_ && manifest.change == Change::kNone) {
+      diagnostics.add(manifest.source.diagnose(
+          Severity::kWarning, code::kRepeated, "",
+          "a different Configuration is at " + place_of(*configured_at) + "; this later one counts, for all waves"));
+    }
+    configuration_ = manifest.change == Change::kDeleted ? kube::Configuration() : std::move(*configuration);
+    configured_at = std::move(manifest.source);
+  };
+  for (const std::string& path : options.paths) {
+    arrivals.emplace_back();
+    reader.read(path, take);
+  }
+  skipped_ = reader.skipped();
+  dated_ = options.now || clock.latest();
+  now_ = options.now.value_or(clock.latest().value_or(Time{}));
+
+  number_generated_names(arrivals);
+  Time last_arrival = std::max(now_, clock.latest().value_or(now_));
+  for (std::vector<Arrival>& wave : arrivals) {
+    for (Arrival& arrival : wave) {
+      if (!arrival.dated && arrival.item.kind >= Kind::kWorkload) arrival.item.created = last_arrival += Seconds{1};
+    }
+    waves_.push_back({options.paths[waves_.size()], without_repeats(std::move(wave), diagnostics)});
+  }
+}
+
+}  // namespace allot::cli

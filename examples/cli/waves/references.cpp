@@ -1,0 +1,184 @@
+#include "waves/references.hpp"
+
+#include <algorithm>
+
+#include <absl/strings/str_format.h>
+
+#include "allot/kube/conditions.hpp"
+#include "allot/kube/domain.hpp"
+#include "allot/kube/names.hpp"
+
+#include "reader/text.hpp"
+
+namespace allot::cli {
+namespace {
+
+class ReferenceCheck {
+ public:
+  explicit ReferenceCheck(const Waves& waves) : waves_(waves) {}
+
+  void visit(const Item& item) {
+    item_ = &item;
+    known_[item.kind].push_back(item.key);
+    std::visit([this](const auto& object) { follow(object); }, item.object());
+  }
+
+  /// A Namespace is only missed where its labels could matter. Call it after all visits.
+  void follow_namespaces() {
+    for (const Item* item : local_queues_) {
+      item_ = item;
+      const auto selector = selectors_.find(item->as<kube::LocalQueue>().spec.cluster_queue);
+      if (selector == selectors_.end() || kube::Domain::admits(selector->second, item->ns(), {})) continue;
+      need(Kind::kNamespace, std::string(item->ns()),
+           "it has no labels, and the ClusterQueue's namespaceSelector does not match it", "metadata.namespace");
+    }
+  }
+
+  void report(Diagnostics& diagnostics) {
+    for (std::size_t index = 0; index < missing_.size(); ++index) {
+      const Missing& missing = missing_[index];
+      const std::string advice = index < kMostSearches ? suggestion(missing) : "";
+      // A cohort needs no object, so only a slip is worth a word.
+      if (missing.kind == Kind::kCohort && advice.empty()) continue;
+      const std::string others = missing.uses > 1 ? absl::StrFormat(" (named %d times)", missing.uses) : "";
+      diagnostics.add(
+          missing.item->source.diagnose(Severity::kWarning, code::kMissingReference, missing.path,
+                                        absl::StrFormat("%s %s is not in the input%s, so %s%s", to_string(missing.kind),
+                                                        quote(missing.key), others, missing.effect, advice)));
+    }
+  }
+
+ private:
+  static constexpr std::size_t kMostSearches = 50;  // Each reads all names of its kind.
+
+  struct Missing {
+    Kind kind;
+    std::string key;
+    const Item* item;
+    std::string path;
+    std::string_view effect;
+    std::size_t uses = 1;
+  };
+
+  template <class... Indexes>
+  void need(Kind kind, const std::string& key, std::string_view effect, const absl::FormatSpec<Indexes...>& path,
+            const Indexes&... indexes) {
+    if (key.empty() || waves_.find(kind, key) != nullptr || waves_.refused(kind, key)) return;
+    const auto [place, is_new] = places_.try_emplace({kind, key}, missing_.size());
+    if (is_new) {
+      missing_.push_back({kind, key, item_, absl::StrFormat(path, indexes...), effect});
+    } else {
+      ++missing_[place->second].uses;
+    }
+  }
+
+  std::string suggestion(const Missing& missing) {
+    const std::vector<std::string_view>& known = known_[missing.kind];
+    if (const std::size_t slash = missing.key.find('/'); slash != std::string::npos) {
+      const std::string_view name = std::string_view(missing.key).substr(slash);
+      const auto elsewhere = std::ranges::find_if(known, [name](std::string_view key) { return key.ends_with(name); });
+      if (elsewhere != known.end()) return "; there is one in another namespace: " + quote(*elsewhere);
+    }
+    const auto meant = near_miss(missing.key, known);
+    return meant ? "; did you mean " + quote(*meant) + "?" : "";
+  }
+
+  void follow(const auto& /*names_nothing*/) {}
+
+  void follow_groups(const std::vector<kube::ResourceGroup>& groups, std::string_view effect) {
+    for (std::size_t group = 0; group < groups.size(); ++group) {
+      for (std::size_t flavor = 0; flavor < groups[group].flavors.size(); ++flavor) {
+        need(Kind::kResourceFlavor, groups[group].flavors[flavor].name, effect,
+             "spec.resourceGroups[%d].flavors[%d].name", group, flavor);
+      }
+    }
+  }
+
+  void follow(const kube::Cohort& cohort) {
+    need(Kind::kCohort, cohort.spec.parent_name, "it is a new cohort without quota", "spec.parentName");
+    follow_groups(cohort.spec.resource_groups, "no queue can use this quota");
+  }
+
+  void follow(const kube::ClusterQueue& queue) {
+    constexpr std::string_view kInactive = "the queue is inactive";
+    need(Kind::kCohort, queue.spec.cohort_name, "it is a new cohort without quota", "spec.cohortName");
+    follow_groups(queue.spec.resource_groups, kInactive);
+    for (std::size_t index = 0; queue.spec.admission_checks && index < queue.spec.admission_checks->size(); ++index) {
+      need(Kind::kAdmissionCheck, (*queue.spec.admission_checks)[index].name, kInactive,
+           "spec.admissionChecksStrategy.admissionChecks[%d]", index);
+    }
+    if (queue.spec.namespace_selector) selectors_.emplace(queue.metadata.name, queue.spec.namespace_selector);
+  }
+
+  void follow(const kube::LocalQueue& queue) {
+    need(Kind::kClusterQueue, queue.spec.cluster_queue, "this queue admits nothing", "spec.clusterQueue");
+    local_queues_.push_back(item_);
+  }
+
+  void follow_queue_name(std::string_view name, std::string_view path) {
+    if (name.empty()) return;
+    need(Kind::kLocalQueue, absl::StrFormat("%s/%s", item_->ns(), name), "nothing is admitted through it", "%s", path);
+  }
+
+  void follow_pod(const kube::PodSpec& pod, std::string_view path) {
+    if (!pod.overhead.empty()) return;
+    need(Kind::kRuntimeClass, pod.runtime_class_name, "its overhead is not counted",
+         "%s.template.spec.runtimeClassName", path);
+  }
+
+  void follow(const kube::Workload& workload) {
+    if (is_finished(workload)) return;
+    if (item_->fact) {
+      need(Kind::kClusterQueue, workload.status.admission->cluster_queue, "its usage counts against no quota",
+           "status.admission.clusterQueue");
+    }
+    follow_queue_name(workload.spec.queue_name, "spec.queueName");
+    for (std::size_t index = 0; index < workload.spec.pod_sets.size(); ++index) {
+      const kube::PodSpec& pod = workload.spec.pod_sets[index].pod_template.spec;
+      if (!pod.runtime_class_name.empty()) follow_pod(pod, absl::StrFormat("spec.podSets[%d]", index));
+    }
+  }
+
+  /// Returns whether the job stands for itself.
+  bool follow_job(const kube::ObjectMeta& job) {
+    const JobEntry& entry = waves_.jobs()[item_->job];
+    if (entry.child || entry.has_workload) return false;
+    follow_queue_name(kube::value_of(job.labels, kube::kQueueNameLabel), "metadata.labels[kueue.x-k8s.io/queue-name]");
+    return true;
+  }
+
+  void follow(const kube::Job& job) {
+    if (follow_job(job.metadata)) follow_pod(job.spec.pod_template.spec, "spec");
+  }
+
+  void follow(const kube::JobSet& set) {
+    if (!follow_job(set.metadata)) return;
+    for (std::size_t index = 0; index < set.spec.replicated_jobs.size(); ++index) {
+      follow_pod(set.spec.replicated_jobs[index].spec.pod_template.spec,
+                 absl::StrFormat("spec.replicatedJobs[%d].template.spec", index));
+    }
+  }
+
+  const Waves& waves_;
+  const Item* item_ = nullptr;
+  std::map<Kind, std::vector<std::string_view>> known_;
+  std::vector<Missing> missing_;
+  absl::flat_hash_map<std::pair<Kind, std::string>, std::size_t> places_;
+  absl::flat_hash_map<std::string, kube::Domain::NamespaceSelector> selectors_;
+  std::vector<const Item*> local_queues_;
+};
+
+}  // namespace
+
+void check_references(const Waves& waves, Diagnostics& diagnostics) {
+  ReferenceCheck check(waves);
+  for (const Wave& wave : waves.all()) {
+    for (const Item& item : wave.items) {
+      if (waves.find(item.kind, item.key) == &item) check.visit(item);
+    }
+  }
+  check.follow_namespaces();
+  check.report(diagnostics);
+}
+
+}  // namespace allot::cli

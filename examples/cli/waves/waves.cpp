@@ -1,0 +1,217 @@
+#include "waves/waves.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+
+#include "allot/kube/conditions.hpp"
+#include "allot/kube/names.hpp"
+
+#include "output/format.hpp"
+#include "reader/text.hpp"
+#include "waves/pack.hpp"
+#include "waves/references.hpp"
+
+namespace allot::cli {
+namespace {
+
+template <Kind kKind, class T>
+constexpr bool kHolds = std::is_same_v<std::variant_alternative_t<static_cast<std::size_t>(kKind), Object>, T>;
+static_assert(kHolds<Kind::kResourceFlavor, kube::ResourceFlavor> && kHolds<Kind::kWorkload, kube::Workload> &&
+              kHolds<Kind::kJob, kube::Job> && std::variant_size_v<Object> == static_cast<std::size_t>(Kind::kJob) + 1);
+
+// Who owns what. An owner goes by `kind/namespace/name`, and by its uid where both sides have one.
+class Ownership {
+ public:
+  struct Owner {
+    std::size_t job = kNoJob;
+    std::string uid{};
+    bool names_queue = false;
+    bool has_workload = false;
+  };
+
+  Owner& operator[](const Item& job) { return owners_[absl::StrFormat("%s/%s", to_string(job.kind), job.key)]; }
+
+  /// Null if the object was owned by an earlier job of that name.
+  Owner* find(const kube::OwnerReference& reference, const std::string& ns) {
+    Owner& owner = owners_[absl::StrFormat("%s/%s/%s", reference.kind, ns, reference.name)];
+    return owner.uid.empty() || reference.uid.empty() || owner.uid == reference.uid ? &owner : nullptr;
+  }
+
+ private:
+  absl::flat_hash_map<std::string, Owner> owners_;
+};
+
+bool names_queue(const kube::ObjectMeta& job) { return !kube::value_of(job.labels, kube::kQueueNameLabel).empty(); }
+
+std::string prebuilt_workload(const kube::ObjectMeta& job) {
+  std::string_view name = kube::value_of(job.annotations, kube::kPrebuiltWorkloadAnnotation);
+  if (name.empty()) name = kube::value_of(job.labels, kube::kPrebuiltWorkloadAnnotation);
+  return name.empty() ? "" : absl::StrFormat("%s/%s", job.ns, name);
+}
+
+class JobLinker {
+ public:
+  explicit JobLinker(std::vector<JobEntry>& jobs) : jobs_(jobs) {}
+
+  void add_job(Item& item) {
+    Ownership::Owner& owner = owners_[item];
+    if (owner.job == kNoJob) {
+      const Object object = item.object();
+      const kube::ObjectMeta& metadata = *metadata_of(object);
+      owner = {.job = jobs_.size(), .uid = metadata.uid, .names_queue = names_queue(metadata)};
+      jobs_.push_back({.first = &item, .workload = item.key});
+      if (std::string key = prebuilt_workload(metadata); !key.empty()) prebuilt_.emplace(std::move(key), owner.job);
+      if (!metadata.owner_references.empty()) owned_.push_back(owner.job);
+    }
+    item.job = owner.job;
+  }
+
+  void add_workload(Item& item) {
+    const kube::ObjectMeta metadata = item.as<kube::Workload>().metadata;
+    if (const auto found = prebuilt_.find(item.key); found != prebuilt_.end()) item.job = found->second;
+    for (const kube::OwnerReference& reference : metadata.owner_references) {
+      Ownership::Owner* const owner = owners_.find(reference, metadata.ns);
+      if (owner == nullptr) continue;
+      owner->has_workload = true;
+      if (item.job == kNoJob) item.job = owner->job;
+    }
+    if (item.job != kNoJob) jobs_[item.job].has_workload = true;
+  }
+
+  void mark_children() {
+    for (const std::size_t index : owned_) {
+      JobEntry& job = jobs_[index];
+      const Object object = job.first->object();
+      const kube::ObjectMeta& metadata = *metadata_of(object);
+      for (const kube::OwnerReference& reference : metadata.owner_references) {
+        const Ownership::Owner* const owner = owners_.find(reference, metadata.ns);
+        if (owner == nullptr || owner->job == index || job.has_workload) continue;
+        job.child |= owner->has_workload || (owner->job != kNoJob && (owner->names_queue || !names_queue(metadata)));
+      }
+    }
+  }
+
+ private:
+  std::vector<JobEntry>& jobs_;
+  Ownership owners_;
+  absl::flat_hash_map<std::string, std::size_t> prebuilt_;
+  std::vector<std::size_t> owned_;
+};
+
+}  // namespace
+
+std::string_view to_string(Kind kind) {
+  static constexpr auto kNames = std::to_array<std::string_view>(
+      {"Configuration", "Namespace", "LimitRange", "RuntimeClass", "PriorityClass", "WorkloadPriorityClass",
+       "ResourceFlavor", "AdmissionCheck", "Cohort", "ClusterQueue", "LocalQueue", "Workload", "JobSet", "Job"});
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+Object Item::object() const {
+  Object result = unpack(packed);
+  if (kube::ObjectMeta& metadata = *metadata_of(result); metadata.name.empty()) metadata.name = name();
+  return result;
+}
+
+Waves::Waves(const CommonOptions& options, Diagnostics& diagnostics) {
+  read(options, diagnostics);
+  index();
+  link_jobs(diagnostics);
+  find_facts();
+  check_references(*this, diagnostics);
+}
+
+const Item* Waves::find(Kind kind, std::string_view key) const {
+  const auto found = versions_.find({kind, key});
+  return found == versions_.end() || found->second.last->deleted ? nullptr : found->second.last;
+}
+
+std::string Waves::describe_skipped() const {
+  std::size_t total = 0;
+  std::vector<std::string> parts;
+  for (const auto& [kind, count] : skipped_) {
+    total += count;
+    parts.push_back(absl::StrFormat("%d %s", count, kind));
+  }
+  constexpr std::size_t kMostKinds = 20;
+  if (parts.size() > kMostKinds) {
+    parts.resize(kMostKinds);
+    parts.emplace_back("...");
+  }
+  return total == 0
+             ? ""
+             : absl::StrFormat("skipped %s: %s", count_of(total, "unrelated object"), absl::StrJoin(parts, ", "));
+}
+
+void Waves::index() {
+  for (std::size_t wave = 0; wave < waves_.size(); ++wave) {
+    for (const Item& item : waves_[wave].items) {
+      versions_.try_emplace({item.kind, item.key}, Versions{.first_wave = wave}).first->second.last = &item;
+    }
+  }
+}
+
+void Waves::link_jobs(Diagnostics& diagnostics) {
+  JobLinker linker(jobs_);
+  for (Wave& wave : waves_) {
+    for (Item& item : wave.items) {
+      if (item.kind > Kind::kWorkload) linker.add_job(item);
+    }
+  }
+  if (jobs_.empty()) return;
+  for (Wave& wave : waves_) {
+    for (Item& item : wave.items) {
+      if (item.kind == Kind::kWorkload) linker.add_workload(item);
+    }
+  }
+  linker.mark_children();
+  for (JobEntry& job : jobs_) {
+    const Item& item = *job.first;
+    const bool taken = versions_.contains({Kind::kWorkload, item.key}) ||
+                       (item.kind == Kind::kJob && versions_.contains({Kind::kJobSet, item.key}));
+    if (!taken || job.child) continue;
+    // No object's name has a colon.
+    job.workload = absl::StrFormat("%s/%s:%s", item.ns(), lower_case(to_string(item.kind)), item.name());
+    if (job.has_workload) continue;
+    diagnostics.add(item.source.diagnose(
+        Severity::kWarning, code::kRepeated, "metadata.name",
+        "an unrelated Workload or JobSet has this name too, so this job's workload is called " + quote(job.workload)));
+  }
+}
+
+std::size_t Waves::first_wave(Kind kind, std::string_view key) const {
+  const auto found = versions_.find({kind, key});
+  return found == versions_.end() ? 0 : found->second.first_wave;
+}
+
+std::size_t Waves::first_wave_for(const kube::Workload& fact) const {
+  const std::string& queue_name = fact.status.admission->cluster_queue;
+  std::size_t wave = first_wave(Kind::kClusterQueue, queue_name);
+  if (is_admitted(fact)) return wave;
+  // A mere reservation would be cancelled while its LocalQueue is missing or its ClusterQueue inactive.
+  wave = std::max(wave, first_wave(Kind::kLocalQueue, fact.metadata.ns + '/' + fact.spec.queue_name));
+  for (const kube::AdmissionCheckState& check : fact.status.admission_checks) {
+    wave = std::max(wave, first_wave(Kind::kAdmissionCheck, check.name));
+  }
+  for (const kube::PodSetAssignment& pod_set : fact.status.admission->pod_set_assignments) {
+    for (const auto& [resource, flavor] : pod_set.flavors)
+      wave = std::max(wave, first_wave(Kind::kResourceFlavor, flavor));
+  }
+  return wave;
+}
+
+void Waves::find_facts() {
+  absl::flat_hash_set<std::string_view> seen;
+  for (const Wave& wave : waves_) {
+    for (const Item& item : wave.items) {
+      if (!item.fact || !seen.insert(item.key).second) continue;
+      facts_.push_back(&item);
+      if (start_ + 1 < waves_.size()) start_ = std::max(start_, first_wave_for(item.as<kube::Workload>()));
+    }
+  }
+}
+
+}  // namespace allot::cli
