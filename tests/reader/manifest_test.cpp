@@ -199,6 +199,15 @@ TEST_CASE("what is valid but passed over draws a warning that names it") {
   }
 }
 
+TEST_CASE("objects with an error are listed as refused") {
+  const std::string text =
+      kueue("LocalQueue", "spec: 1\n---") + kueue("Cohort", "---") + kueue("ClusterQueue", "", "v9");
+  cli::Diagnostics diagnostics;
+  cli::ManifestReader reader(diagnostics);
+  reader.read(cli::Input::from_text("f", text), [](cli::Manifest&& /*manifest*/) {});
+  CHECK(reader.refused() == std::vector<cli::RefusedObject>{{"LocalQueue", "default", "x"}, {"ClusterQueue", "", "x"}});
+}
+
 TEST_CASE("unrelated kinds are counted in silence, whatever they hold") {
   const Reading reading = read_text(R"([{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, spec: 1},
       {apiVersion: v1, kind: Secret, metadata: 3, data: {a: "${A}", a: b}}, {apiVersion: v1, kind: Secret},

@@ -74,12 +74,14 @@ bool is_watch_event(Node node) { return !node["kind"] && node["type"] && node["o
 class ManifestPass {
  public:
   ManifestPass(const std::string& file, const ManifestOptions& options, const ManifestHandler& handler,
-               Diagnostics& diagnostics, std::map<std::string, std::size_t>& skipped)
+               Diagnostics& diagnostics, std::map<std::string, std::size_t>& skipped,
+               std::vector<RefusedObject>& refused)
       : file_(std::make_shared<const std::string>(file)),
         options_(options),
         handler_(handler),
         diagnostics_(diagnostics),
-        skipped_(skipped) {}
+        skipped_(skipped),
+        refused_(refused) {}
 
   void run(Input& input) {
     bool empty = true;
@@ -161,7 +163,9 @@ class ManifestPass {
       if (name == "ConfigMap" && read_config_map(field.node(), envelope.change)) return;
       detail::check_foreign(field, name, api_version);
       count_skipped(name);
+      return;
     }
+    if (kind != nullptr && !findings.ok()) note_refused(kind->name, field.node()["metadata"]);
   }
 
   // Folders of manifests hold other YAML too, such as Helm values or a kustomization.
@@ -177,6 +181,14 @@ class ManifestPass {
       field.warn(code::kUnknownKind, "this document has no kind, and is skipped");
       count_skipped("(no kind)");
     }
+  }
+
+  void note_refused(std::string_view kind, Node metadata) {
+    const bool namespaced =
+        kind == "LocalQueue" || kind == "Workload" || kind == "Job" || kind == "JobSet" || kind == "LimitRange";
+    std::string_view ns = metadata["namespace"].text();
+    if (ns.empty()) ns = options_.default_namespace;
+    refused_.push_back({std::string(kind), std::string(namespaced ? ns : ""), std::string(metadata["name"].text())});
   }
 
   void count_skipped(std::string_view kind) { ++skipped_[printable(kind.substr(0, 63))]; }
@@ -233,13 +245,14 @@ class ManifestPass {
   const ManifestHandler& handler_;
   Diagnostics& diagnostics_;
   std::map<std::string, std::size_t>& skipped_;
+  std::vector<RefusedObject>& refused_;
 };
 
 }  // namespace
 
 void ManifestReader::read(Input input, const ManifestHandler& handler) {
   report_failure(input.name(), diagnostics_,
-                 [&] { ManifestPass(input.name(), options_, handler, diagnostics_, skipped_).run(input); });
+                 [&] { ManifestPass(input.name(), options_, handler, diagnostics_, skipped_, refused_).run(input); });
 }
 
 void ManifestReader::read(const std::string& path, const ManifestHandler& handler) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "allot/model/options.hpp"
 
@@ -24,6 +25,15 @@ struct Manifest {
   Object object{};
   Source source{};
   Change change = Change::kNone;
+};
+
+/// An object that was reported instead of being handed over. Its names are the file's bytes, and may be invalid.
+struct RefusedObject {
+  std::string kind{};
+  std::string ns{};  ///< Empty for a kind that has no namespace.
+  std::string name{};
+
+  friend bool operator==(const RefusedObject&, const RefusedObject&) = default;
 };
 
 struct ManifestOptions {
@@ -49,10 +59,14 @@ class ManifestReader {
   /// How many objects of each unrelated kind were passed over. The kinds are printable.
   [[nodiscard]] const std::map<std::string, std::size_t>& skipped() const { return skipped_; }
 
+  /// So that a reference to one of these need not be reported as well.
+  [[nodiscard]] const std::vector<RefusedObject>& refused() const { return refused_; }
+
  private:
   Diagnostics& diagnostics_;
   ManifestOptions options_;
   std::map<std::string, std::size_t> skipped_;
+  std::vector<RefusedObject> refused_;
 };
 
 }  // namespace allot::cli
