@@ -16,6 +16,7 @@
 
 #include "command.hpp"
 #include "improvements.hpp"
+#include "plan/plan.hpp"
 #include "reader/text.hpp"
 #include "scenario/replay.hpp"
 
@@ -61,7 +62,7 @@ void add_paths(
   command.add_option("PATH", options.paths, help)->type_name("");
 }
 
-[[maybe_unused]] void add_output(CLI::App& command, CommonOptions& options, const Choices<Format>& more = {}) {
+void add_output(CLI::App& command, CommonOptions& options, const Choices<Format>& more = {}) {
   Choices<Format> choices{{"text", Format::kText}, {"json", Format::kJson}};
   choices.insert(choices.end(), more.begin(), more.end());
   add_choice(command, "-o,--output", options.format, choices, "The form of the answer (default: text)");
@@ -74,7 +75,7 @@ void add_improve(CLI::App& command, CommonOptions& options) {
     options.improvements = *parsed;
   };
   add_list(command, "--improve", take, "Depart from Kueue: recommended, all, or the names below")
-      ->type_name("NAME,...");
+      ->option_text("NAME,...");
   command.footer("Improvements:\n  " + absl::StrJoin(improvement_choices(), "\n  "));
 }
 
@@ -92,7 +93,7 @@ void add_now(CLI::App& command, CommonOptions& options) {
 }
 
 /// For the commands that play the waves.
-[[maybe_unused]] void add_settling(CLI::App& command, CommonOptions& options) {
+void add_settling(CLI::App& command, CommonOptions& options) {
   add_now(command, options);
   add_choice<bool>(command, "--checks", options.settle.checks_ready, {{"pending", false}, {"ready", true}},
                    "What admission checks answer (default: pending)");
@@ -182,7 +183,21 @@ Exit run_replay(const ReplayOptions& options) {
   return report(diagnostics) ? Exit::kDone : Exit::kBadInput;
 }
 
+void declare_plan(CLI::App& command, PlanOptions& options) {
+  add_paths(command, options.common);
+  add_output(command, options.common);
+  const auto take = [&options](const std::vector<std::string>& words) {
+    const Choices<bool*> conditions{{"evicted", &options.fail_on_evicted}, {"pending", &options.fail_on_pending}};
+    for (const std::string& word : words) *choose("--fail-on", word, conditions) = true;
+  };
+  add_list(command, "--fail-on", take, "Exit with 1 if any workload is evicted, or is pending at the end")
+      ->option_text("evicted,pending");
+  add_settling(command, options.common);
+  add_improve(command, options.common);
+}
+
 void add_commands(CommandLine& line) {
+  line.add("plan", "What is admitted, who is evicted, who waits, and why", run_plan, declare_plan);
   line.add("replay", "The events of scenario files, as a line of JSON for each", run_replay,
            [](CLI::App& command, ReplayOptions& options) {
              add_paths(command, options.common, "Scenario files, or - for standard input");

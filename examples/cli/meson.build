@@ -23,7 +23,13 @@ command_dep = declare_dependency(
     override_options: one_unit),
   dependencies: [engine_dep, reader_dep])
 
+overview_lib = static_library('overview',
+  'plan/outcomes.cpp', 'plan/plan.cpp', 'plan/plan_json.cpp', 'plan/plan_text.cpp',
+  dependencies: [command_dep, json_dep],
+  override_options: one_unit)
+
 allot_exe = executable('allot', 'main.cpp', 'scenario/replay.cpp',
   cpp_args: '-DALLOT_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [command_dep, json_dep, dependency('CLI11')],
+  link_with: overview_lib,
   install: true)

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <optional>
 #include <utility>
 
@@ -11,14 +12,17 @@
 namespace allot::cli {
 namespace {
 
+std::string without_idle_zeros(std::string decimal) {
+  decimal.erase(decimal.find_last_not_of('0') + 1);
+  if (decimal.back() == '.') decimal.pop_back();
+  return decimal;
+}
+
 // `amount / unit`, if three decimals hold it exactly.
 std::optional<std::string> exact_quotient(Amount amount, Amount unit) {
   const Amount step = unit % 1000 == 0 ? unit / 1000 : unit / 8;
   if (amount < unit || amount % step != 0) return std::nullopt;
-  std::string text = absl::StrFormat("%d.%03d", amount / unit, amount % unit / step * (1000 / (unit / step)));
-  text.erase(text.find_last_not_of('0') + 1);
-  if (text.back() == '.') text.pop_back();
-  return text;
+  return without_idle_zeros(absl::StrFormat("%d.%03d", amount / unit, amount % unit / step * (1000 / (unit / step))));
 }
 
 bool counts_bytes(std::string_view resource) {
@@ -47,6 +51,12 @@ std::string format_amount(std::string_view resource, Amount amount) {
   if (resource == "cpu") return exact_quotient(amount, 1000).value_or(std::to_string(amount) + "m");
   constexpr Amount kTooLongToRead = 1'000'000;
   return counts_bytes(resource) || amount >= kTooLongToRead ? shortest_with_suffix(amount) : std::to_string(amount);
+}
+
+std::string format_number(std::string_view resource, Amount amount) {
+  if (resource != "cpu" || amount == 0) return std::to_string(amount);
+  return without_idle_zeros(
+      absl::StrFormat("%s%d.%03d", amount < 0 ? "-" : "", std::abs(amount / 1000), std::abs(amount % 1000)));
 }
 
 std::string format_duration(Seconds duration) {

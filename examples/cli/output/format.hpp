@@ -13,6 +13,9 @@ namespace allot::cli {
 /// Exact, and valid in a manifest: `500m`, `2.5`, `1000`, `1.5Gi`, `20G`. `kUnlimited` is `unlimited`.
 [[nodiscard]] std::string format_amount(std::string_view resource, Amount amount);
 
+/// For JSON: cores, bytes or pieces, without a suffix.
+[[nodiscard]] std::string format_number(std::string_view resource, Amount amount);
+
 /// The two largest units: `45s`, `1h30m`, `2d4h`.
 [[nodiscard]] std::string format_duration(Seconds duration);
 

@@ -53,6 +53,13 @@ class JsonWriter {
     return std::ranges::empty(content) ? *this : field(name, content);
   }
 
+  /// A field that holds an object for each item, with the members that `write(item)` gives it.
+  JsonWriter& objects(std::string_view name, const auto& items, const auto& write) {
+    return key(name).array([&] {
+      for (const auto& item : items) object([&] { write(item); });
+    });
+  }
+
   /// Text that is JSON already.
   JsonWriter& literal(std::string_view json);
 

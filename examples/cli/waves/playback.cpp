@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
 
 #include "allot/kube/convert.hpp"
 #include "allot/kube/convert_status.hpp"
@@ -153,6 +153,12 @@ void Playback::fail(const Item& origin, const Error& error, std::string_view pat
 
 void Playback::warn(const Item& origin, const char* kind, std::string_view path, std::string message) {
   diagnostics_->add(origin.source.diagnose(Severity::kWarning, kind, path, std::move(message)));
+}
+
+std::string describe_unrest(const KubeSettlement& settlement) {
+  if (settlement.rest == Rest::kSettled) return "";
+  if (settlement.rest == Rest::kUndecided) return "Undecided: the scheduler was still at work at --max-cycles.";
+  return "Preemption loop: it goes on without end between " + absl::StrJoin(settlement.loop, ", ") + ".";
 }
 
 }  // namespace allot::cli

@@ -133,4 +133,7 @@ class Playback {
   std::map<std::string, std::string> successors_;  // Of the slices that have one, and are not finished yet.
 };
 
+/// A sentence that names a loop's workloads, or says that the run was cut short. Empty if it settled.
+[[nodiscard]] std::string describe_unrest(const KubeSettlement& settlement);
+
 }  // namespace allot::cli

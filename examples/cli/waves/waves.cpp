@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iostream>
 
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
@@ -129,23 +130,6 @@ const Item* Waves::find(Kind kind, std::string_view key) const {
   return found == versions_.end() || found->second.last->deleted ? nullptr : found->second.last;
 }
 
-std::string Waves::describe_skipped() const {
-  std::size_t total = 0;
-  std::vector<std::string> parts;
-  for (const auto& [kind, count] : skipped_) {
-    total += count;
-    parts.push_back(absl::StrFormat("%d %s", count, kind));
-  }
-  constexpr std::size_t kMostKinds = 20;
-  if (parts.size() > kMostKinds) {
-    parts.resize(kMostKinds);
-    parts.emplace_back("...");
-  }
-  return total == 0
-             ? ""
-             : absl::StrFormat("skipped %s: %s", count_of(total, "unrelated object"), absl::StrJoin(parts, ", "));
-}
-
 void Waves::index() {
   for (std::size_t wave = 0; wave < waves_.size(); ++wave) {
     for (const Item& item : waves_[wave].items) {
@@ -212,6 +196,21 @@ void Waves::find_facts() {
       if (start_ + 1 < waves_.size()) start_ = std::max(start_, first_wave_for(item.as<kube::Workload>()));
     }
   }
+}
+
+bool report(const Diagnostics& diagnostics, const Waves& waves) {
+  constexpr std::size_t kMostKinds = 20;
+  std::size_t total = 0;
+  std::vector<std::string> parts;
+  for (const auto& [kind, count] : waves.skipped()) {
+    total += count;
+    if (parts.size() <= kMostKinds)
+      parts.push_back(parts.size() == kMostKinds ? "..." : absl::StrFormat("%d %s", count, kind));
+  }
+  const bool ok = report(diagnostics);
+  if (ok && total > 0)
+    std::cerr << "skipped " << count_of(total, "unrelated object") << ": " << absl::StrJoin(parts, ", ") << '\n';
+  return ok;
 }
 
 }  // namespace allot::cli

@@ -117,8 +117,6 @@ class Waves {
 
   /// How many objects of each unrelated kind were passed over.
   [[nodiscard]] const std::map<std::string, std::size_t>& skipped() const { return skipped_; }
-  /// `skipped 3 objects of other kinds: 2 Service, 1 Secret`, or nothing.
-  [[nodiscard]] std::string describe_skipped() const;
 
  private:
   struct Versions {
@@ -144,5 +142,8 @@ class Waves {
   std::size_t start_ = 0;
   std::map<std::string, std::size_t> skipped_;
 };
+
+/// Like `report(diagnostics)`, with a line for the objects that were skipped.
+bool report(const Diagnostics& diagnostics, const Waves& waves);
 
 }  // namespace allot::cli

@@ -1,0 +1,76 @@
+#include "plan/plan.hpp"
+
+#include <iostream>
+#include <sstream>
+
+#include <absl/strings/str_format.h>
+
+#include "output/format.hpp"
+#include "plan/story.hpp"
+#include "scenario/events.hpp"
+
+namespace allot::cli {
+namespace {
+
+class StoryTeller {
+ public:
+  StoryTeller(Story& story, bool keeps_events) : story_(story), keeps_events_(keeps_events) {}
+
+  void see(std::size_t wave, const KubeEvent& event) {
+    if (event.type() == EventType::kWaits || event.type() == EventType::kUpdated) return;
+    RecordedEvent recorded = *to_recorded(event);
+    if (event.type() == EventType::kEvicted) {
+      Evictions& evictions = story_.evictions[recorded.workload];
+      evictions = {evictions.count + 1, recorded.reason, recorded.preemption, recorded.by};
+    }
+    if (keeps_events_) keep(wave, recorded);
+    WaveStory& part = story_.waves[wave - 1];
+    if (++part.counts[event.type()] <= WaveStory::kMostListed) part.listed.push_back(std::move(recorded));
+  }
+
+ private:
+  // Not printed yet: a later wave may have an error.
+  void keep(std::size_t wave, const RecordedEvent& event) {
+    line_.str("");
+    write_event(json_, wave, event);
+    story_.events.emplace_back(line_.view().substr(0, line_.view().size() - 1));
+  }
+
+  Story& story_;
+  bool keeps_events_;
+  std::ostringstream line_;
+  JsonWriter json_{line_, 0};
+};
+
+std::size_t count_pending(const Playback& playback) {
+  const KubeScheduler& scheduler = playback.scheduler();
+  const auto waits = [&](const std::string& key) { return phase(*scheduler.status(key)) == Phase::kPending; };
+  return playback.stuck().size() + static_cast<std::size_t>(std::ranges::count_if(scheduler.keys(), waits));
+}
+
+bool fails(std::size_t workloads, std::string_view condition) {
+  if (workloads > 0)
+    std::cerr << absl::StrFormat("allot: --fail-on %s holds for %s\n", condition, count_of(workloads, "workload"));
+  return workloads > 0;
+}
+
+}  // namespace
+
+Exit run_plan(const PlanOptions& options) {
+  Diagnostics diagnostics;
+  const Waves waves(options.common, diagnostics);
+  Playback playback(waves, options.common, diagnostics);
+  const bool json = options.common.format == Format::kJson;
+  Story story{.waves = std::vector<WaveStory>(waves.all().size())};
+  StoryTeller teller(story, json);
+  if (diagnostics.ok()) playback.play([&](const KubeEvent& event) { teller.see(playback.wave(), event); });
+  if (!report(diagnostics, waves)) return Exit::kBadInput;
+
+  (json ? print_plan_json : print_plan_text)(playback, story, std::cout);
+  const bool evicted = options.fail_on_evicted && fails(story.evictions.size(), "evicted");
+  const bool pending = options.fail_on_pending && fails(count_pending(playback), "pending");
+  const Exit status = exit_status(playback.outcome().rest);
+  return status == Exit::kDone && (evicted || pending) ? Exit::kFailed : status;
+}
+
+}  // namespace allot::cli

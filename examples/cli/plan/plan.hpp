@@ -1,0 +1,16 @@
+// `allot plan`: what is admitted, who is evicted, and who waits.
+#pragma once
+
+#include "command.hpp"
+
+namespace allot::cli {
+
+struct PlanOptions {
+  CommonOptions common{};
+  bool fail_on_evicted = false;
+  bool fail_on_pending = false;
+};
+
+[[nodiscard]] Exit run_plan(const PlanOptions& options);
+
+}  // namespace allot::cli
