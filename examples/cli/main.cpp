@@ -14,11 +14,15 @@
 #include <absl/time/time.h>
 #include <unistd.h>
 
+#include "allot/version.hpp"
+
+#include "check/check.hpp"
 #include "command.hpp"
 #include "improvements.hpp"
 #include "plan/plan.hpp"
 #include "reader/text.hpp"
 #include "scenario/replay.hpp"
+#include "tree/tree.hpp"
 
 namespace allot::cli {
 namespace {
@@ -196,8 +200,30 @@ void declare_plan(CLI::App& command, PlanOptions& options) {
   add_improve(command, options.common);
 }
 
+void declare_tree(CLI::App& command, TreeOptions& options) {
+  add_paths(command, options.common);
+  add_output(command, options.common, {{"dot", Format::kDot}, {"mermaid", Format::kMermaid}});
+  add_list(
+      command, "--resource", [&options](const auto& names) { options.resources = names; }, "Only these resources")
+      ->option_text("NAME,...");
+  add_list(
+      command, "--flavor", [&options](const auto& names) { options.flavors = names; }, "Only these flavors")
+      ->option_text("NAME,...");
+  add_settling(command, options.common);
+  add_improve(command, options.common);
+}
+
+void declare_check(CLI::App& command, CheckOptions& options) {
+  add_paths(command, options.common);
+  add_output(command, options.common);
+  add_now(command, options.common);
+  add_improve(command, options.common);
+}
+
 void add_commands(CommandLine& line) {
   line.add("plan", "What is admitted, who is evicted, who waits, and why", run_plan, declare_plan);
+  line.add("tree", "Who owns, uses, borrows and lends what", run_tree, declare_tree);
+  line.add("check", "What Kueue would reject, and what will not do what was meant", run_check, declare_check);
   line.add("replay", "The events of scenario files, as a line of JSON for each", run_replay,
            [](CLI::App& command, ReplayOptions& options) {
              add_paths(command, options.common, "Scenario files, or - for standard input");

@@ -25,11 +25,12 @@ command_dep = declare_dependency(
 
 overview_lib = static_library('overview',
   'plan/outcomes.cpp', 'plan/plan.cpp', 'plan/plan_json.cpp', 'plan/plan_text.cpp',
+  'tree/survey.cpp', 'tree/tree.cpp', 'tree/tree_picture.cpp', 'tree/tree_text.cpp',
+  'check/check.cpp', 'check/warnings.cpp',
   dependencies: [command_dep, json_dep],
   override_options: one_unit)
 
 allot_exe = executable('allot', 'main.cpp', 'scenario/replay.cpp',
-  cpp_args: '-DALLOT_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [command_dep, json_dep, dependency('CLI11')],
   link_with: overview_lib,
   install: true)

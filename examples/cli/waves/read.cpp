@@ -147,6 +147,8 @@ void Waves::read(const CommonOptions& options, Diagnostics& diagnostics) {
     reader.read(path, take);
   }
   skipped_ = reader.skipped();
+  for (const auto& [kind, ns, name] : reader.refused())
+    refused_[kind].insert(ns.empty() ? name : absl::StrFormat("%s/%s", ns, name));
   dated_ = options.now || clock.latest();
   now_ = options.now.value_or(clock.latest().value_or(Time{}));
 

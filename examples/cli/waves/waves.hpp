@@ -108,7 +108,10 @@ class Waves {
   /// The last version of an object, or null if there is none or it was deleted.
   [[nodiscard]] const Item* find(Kind kind, std::string_view key) const;
   /// Whether the input has an object that was left out for its errors.
-  [[nodiscard]] bool refused(Kind kind, const std::string& key) const { return refused_.contains({kind, key}); }
+  [[nodiscard]] bool refused(Kind kind) const { return refused_.contains(to_string(kind)); }
+  [[nodiscard]] bool refused(Kind kind, const std::string& key) const {
+    return refused(kind) && refused_.find(to_string(kind))->second.contains(key);
+  }
 
   /// The first version that holds quota of each Workload that has one.
   [[nodiscard]] const std::vector<const Item*>& facts() const { return facts_; }
@@ -137,7 +140,7 @@ class Waves {
   Time now_{};
   bool dated_ = false;
   absl::flat_hash_map<std::pair<Kind, std::string_view>, Versions> versions_;
-  absl::flat_hash_set<std::pair<Kind, std::string>> refused_;
+  std::map<std::string, absl::flat_hash_set<std::string>, std::less<>> refused_;  // Keys by kind.
   std::vector<const Item*> facts_;
   std::size_t start_ = 0;
   std::map<std::string, std::size_t> skipped_;

@@ -1,0 +1,19 @@
+// `allot tree`: who owns, uses, borrows and lends what.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "command.hpp"
+
+namespace allot::cli {
+
+struct TreeOptions {
+  CommonOptions common{};
+  std::vector<std::string> resources{};  ///< Empty: all, like the next.
+  std::vector<std::string> flavors{};
+};
+
+[[nodiscard]] Exit run_tree(const TreeOptions& options);
+
+}  // namespace allot::cli
