@@ -12,3 +12,6 @@ test('includes and macros', python, args: [files('headers.py'), 'rules'], suite:
 
 test('concept messages', python, suite: 'hygiene', timeout: 120,
   args: [files('concepts_test.py'), meson.project_build_root() / 'compile_commands.json'])
+
+test('braces', executable('braces-test', 'braces_test.cpp', dependencies: allot_dep, override_options: test_options),
+  suite: 'hygiene')
