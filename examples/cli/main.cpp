@@ -124,14 +124,14 @@ class CommandLine {
 
   /// `Options` has a `CommonOptions common`. `declare(command, options)` adds the command's options.
   template <class Options>
-  void add(const std::string& name, const std::string& help, Exit (*run)(const Options&),
+  void add(const std::string& name, const std::string& help, Exit (*answer)(const Options&),
            const std::type_identity_t<std::function<void(CLI::App&, Options&)>>& declare) {
     const auto options = std::make_shared<Options>();
     CLI::App* const command = app_.add_subcommand(name, help)->group("Commands");
     declare(*command, *options);
-    runners_[command] = [options, run] {
+    runners_[command] = [options, answer] {
       const Result<> paths = check_paths(options->common.paths);
-      return paths ? run(*options) : usage_error(paths.error().message);
+      return paths ? answer(*options) : usage_error(paths.error().message);
     };
     names_.push_back(name);
   }

@@ -210,7 +210,8 @@ class TreeLinter {
     };
     const auto cohort_owns = [&](const Node& cohort) {
       const auto [known, is_new] = owners_.try_emplace(cohort.name());
-      return is_new ? known->second = cohort.parent() && owns(cohort) : known->second;
+      if (is_new) known->second = cohort.parent() && owns(cohort);
+      return known->second;
     };
     return owns(queue) || ranges::any_of(ancestors(queue), cohort_owns);
   }
