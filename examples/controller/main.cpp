@@ -46,7 +46,8 @@ std::optional<Arguments> parse_arguments(const std::vector<std::string>& words) 
       result.listings.push_back(*word);
     } else if (*word == "--write" && has_value) {
       result.write_command = *++word;
-    } else if (*word == "--now" && has_value && absl::ParseTime(absl::RFC3339_sec, *++word, &time, nullptr)) {
+    } else if (*word == "--now" && has_value && absl::ParseTime(absl::RFC3339_sec, word[1], &time, nullptr)) {
+      ++word;
       result.stopped_clock = allot::Time(allot::Seconds(absl::ToUnixSeconds(time)));
     } else {
       return std::nullopt;

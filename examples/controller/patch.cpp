@@ -13,7 +13,7 @@ using Json = nlohmann::json;
 Json object(std::initializer_list<std::pair<const char*, Json>> fields) {
   Json result = Json::object();
   for (const auto& [name, value] : fields) {
-    if (!value.empty() && value != "") result[name] = value;
+    if (!value.empty() && value != Json("")) result[name] = value;
   }
   return result;
 }
