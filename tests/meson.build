@@ -12,10 +12,12 @@ doctest_dep = declare_dependency(
 python = find_program('python3')
 conform = find_program('support/conform.py')
 
+subdir('cli')
 subdir('conformance')
 subdir('docs')
 subdir('embedding')
 subdir('hygiene')
 subdir('kube')
+subdir('lint')
 subdir('reader')
 subdir('vectors')

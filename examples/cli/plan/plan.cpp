@@ -14,21 +14,31 @@ namespace {
 
 class StoryTeller {
  public:
-  StoryTeller(Story& story, bool keeps_events) : story_(story), keeps_events_(keeps_events) {}
+  StoryTeller(const Playback& playback, Story& story, bool keeps_events)
+      : playback_(playback), story_(story), keeps_events_(keeps_events) {}
 
-  void see(std::size_t wave, const KubeEvent& event) {
+  void see(const KubeEvent& event) {
     if (event.type() == EventType::kWaits || event.type() == EventType::kUpdated) return;
     RecordedEvent recorded = *to_recorded(event);
+    const std::size_t wave = playback_.wave();
+    if (keeps_events_) keep(wave, recorded);
     if (event.type() == EventType::kEvicted) {
+      if (loses_nothing(event)) return;
       Evictions& evictions = story_.evictions[recorded.workload];
       evictions = {evictions.count + 1, recorded.reason, recorded.preemption, recorded.by};
     }
-    if (keeps_events_) keep(wave, recorded);
     WaveStory& part = story_.waves[wave - 1];
     if (++part.counts[event.type()] <= WaveStory::kMostListed) part.listed.push_back(std::move(recorded));
   }
 
  private:
+  // Kueue marks a workload that is switched off as evicted, even if it never had quota.
+  [[nodiscard]] bool loses_nothing(const KubeEvent& eviction) const {
+    if (eviction.eviction()->reason != EvictionReason::kDeactivated) return false;
+    const std::optional<Status> status = playback_.scheduler().status(eviction.workload());
+    return status && !status->admission;
+  }
+
   // Not printed yet: a later wave may have an error.
   void keep(std::size_t wave, const RecordedEvent& event) {
     line_.str("");
@@ -36,6 +46,7 @@ class StoryTeller {
     story_.events.emplace_back(line_.view().substr(0, line_.view().size() - 1));
   }
 
+  const Playback& playback_;
   Story& story_;
   bool keeps_events_;
   std::ostringstream line_;
@@ -62,8 +73,8 @@ Exit run_plan(const PlanOptions& options) {
   Playback playback(waves, options.common, diagnostics);
   const bool json = options.common.format == Format::kJson;
   Story story{.waves = std::vector<WaveStory>(waves.all().size())};
-  StoryTeller teller(story, json);
-  if (diagnostics.ok()) playback.play([&](const KubeEvent& event) { teller.see(playback.wave(), event); });
+  StoryTeller teller(playback, story, json);
+  if (diagnostics.ok()) playback.play([&](const KubeEvent& event) { teller.see(event); });
   if (!report(diagnostics, waves)) return Exit::kBadInput;
 
   (json ? print_plan_json : print_plan_text)(playback, story, std::cout);

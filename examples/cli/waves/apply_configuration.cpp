@@ -26,16 +26,14 @@ class Batch {
 
   [[nodiscard]] const CohortTree<kube::Domain>& tree() const { return tree_; }
 
-  /// An error's path starts with the list and the position of the object at fault, unless it is about them all.
+  /// An error's path starts with the list and the position of the object at fault, or its message with a cohort's
+  /// name. One about the size of the whole tree goes to the last node.
   void report(const Error& error) const {
-    const std::size_t end = error.path.find("].");
-    const auto found = items_.find(error.path.substr(0, end == std::string::npos ? end : end + 1));
-    const bool located = found != items_.end();
-    const std::string subject = located && end != std::string::npos ? error.path.substr(end + 2) : "the tree";
-    const Item& item = located ? *found->second : *(last_node_ != nullptr ? last_node_ : item_);
-    diagnostics_.add(item.source.diagnose(Severity::kError,
-                                          error.code == ErrorCode::kLimit ? code::kLimit : code::kInvalidValue, "spec",
-                                          subject + " " + error.message));
+    auto found = items_.find(error.path.substr(0, error.path.find(']') + 1));
+    if (found == items_.end()) found = items_.find(error.message.substr(0, error.message.find(' ')));
+    const Item& item = found != items_.end() ? *found->second : *(last_node_ != nullptr ? last_node_ : item_);
+    const char* const kind = error.code == ErrorCode::kLimit ? code::kLimit : code::kInvalidValue;
+    diagnostics_.add(item.source.diagnose(Severity::kError, kind, "spec", error.path + ": " + error.message));
   }
 
  private:
@@ -79,6 +77,7 @@ class Batch {
       const auto [name, list, kind] = list_for(object);
       items_.emplace(absl::StrFormat("%s[%d]", name, list->size()), item_);
       list->push_back(kube::to_model(object));
+      if (kind == ObjectKind::kCohort) items_.emplace('"' + item_->key + '"', item_);
       if (kind == ObjectKind::kCohort || kind == ObjectKind::kClusterQueue) last_node_ = item_;
     }
     if constexpr (!std::same_as<T, kube::Cohort>) catalog_.apply(std::move(object));
@@ -125,7 +124,7 @@ class Batch {
   kube::Catalog& catalog_;
   Diagnostics& diagnostics_;
   CohortTree<kube::Domain> tree_;
-  absl::flat_hash_map<std::string, const Item*> items_;  // By the paths that errors give.
+  absl::flat_hash_map<std::string, const Item*> items_;  // By the paths and names that errors give.
   const Item* item_ = nullptr;
   const Item* last_node_ = nullptr;
 };

@@ -171,29 +171,36 @@ std::size_t Waves::first_wave(Kind kind, std::string_view key) const {
   return found == versions_.end() ? 0 : found->second.first_wave;
 }
 
-std::size_t Waves::first_wave_for(const kube::Workload& fact) const {
-  const std::string& queue_name = fact.status.admission->cluster_queue;
-  std::size_t wave = first_wave(Kind::kClusterQueue, queue_name);
-  if (is_admitted(fact)) return wave;
-  // A mere reservation would be cancelled while its LocalQueue is missing or its ClusterQueue inactive.
-  wave = std::max(wave, first_wave(Kind::kLocalQueue, fact.metadata.ns + '/' + fact.spec.queue_name));
-  for (const kube::AdmissionCheckState& check : fact.status.admission_checks) {
+std::size_t Waves::first_active_wave(const std::string& queue_name) const {
+  const Item* const item = find(Kind::kClusterQueue, queue_name);
+  if (item == nullptr) return 0;
+  const kube::ClusterQueueSpec spec = item->as<kube::ClusterQueue>().spec;
+  std::size_t wave = 0;
+  for (const CheckRule& check : spec.admission_checks.value_or(std::vector<CheckRule>())) {
     wave = std::max(wave, first_wave(Kind::kAdmissionCheck, check.name));
   }
-  for (const kube::PodSetAssignment& pod_set : fact.status.admission->pod_set_assignments) {
-    for (const auto& [resource, flavor] : pod_set.flavors)
-      wave = std::max(wave, first_wave(Kind::kResourceFlavor, flavor));
+  for (const kube::ResourceGroup& group : spec.resource_groups) {
+    for (const kube::FlavorQuotas& flavor : group.flavors)
+      wave = std::max(wave, first_wave(Kind::kResourceFlavor, flavor.name));
   }
   return wave;
 }
 
 void Waves::find_facts() {
   absl::flat_hash_set<std::string_view> seen;
+  absl::flat_hash_set<std::string> reserving_queues;
   for (const Wave& wave : waves_) {
     for (const Item& item : wave.items) {
       if (!item.fact || !seen.insert(item.key).second) continue;
       facts_.push_back(&item);
-      if (start_ + 1 < waves_.size()) start_ = std::max(start_, first_wave_for(item.as<kube::Workload>()));
+      if (start_ + 1 == waves_.size()) continue;
+      const auto fact = item.as<kube::Workload>();
+      const std::string& queue = fact.status.admission->cluster_queue;
+      start_ = std::max(start_, first_wave(Kind::kClusterQueue, queue));
+      if (is_admitted(fact)) continue;
+      // A mere reservation would be cancelled while its LocalQueue is missing or its ClusterQueue inactive.
+      start_ = std::max(start_, first_wave(Kind::kLocalQueue, fact.metadata.ns + '/' + fact.spec.queue_name));
+      if (reserving_queues.insert(queue).second) start_ = std::max(start_, first_active_wave(queue));
     }
   }
 }

@@ -132,7 +132,7 @@ class Waves {
   void link_jobs(Diagnostics& diagnostics);
   void find_facts();
   [[nodiscard]] std::size_t first_wave(Kind kind, std::string_view key) const;
-  [[nodiscard]] std::size_t first_wave_for(const kube::Workload& fact) const;
+  [[nodiscard]] std::size_t first_active_wave(const std::string& queue_name) const;
 
   std::vector<Wave> waves_;
   std::vector<JobEntry> jobs_;
