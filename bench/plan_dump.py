@@ -63,12 +63,12 @@ def job_and_workload(index: int, dice: random.Random) -> tuple[Object, Object]:
         assignment = {"count": pods, "flavors": dict.fromkeys(usage, "standard"), "name": "main", "resourceUsage": usage}
         status = {"admission": {"clusterQueue": team, "podSetAssignments": [assignment]},
                   "conditions": [condition(kind, True, kind) for kind in ("QuotaReserved", "Admitted")]}
-    metadata = {"creationTimestamp": time, "generation": 1, "namespace": team, "resourceVersion": str(index)}
-    job = {"apiVersion": "batch/v1", "kind": "Job",
+    metadata: Object = {"creationTimestamp": time, "generation": 1, "namespace": team, "resourceVersion": str(index)}
+    job: Object = {"apiVersion": "batch/v1", "kind": "Job",
            "metadata": {**metadata, "labels": {"kueue.x-k8s.io/queue-name": "main"}, "name": name, "uid": uid},
            "spec": {"completions": pods, "parallelism": pods, "suspend": not running, "template": template}}
     owner = {"apiVersion": "batch/v1", "controller": True, "kind": "Job", "name": name, "uid": uid}
-    workload = {"apiVersion": KUEUE, "kind": "Workload",
+    workload: Object = {"apiVersion": KUEUE, "kind": "Workload",
                 "metadata": {**metadata, "name": f"job-{name}-{uid[:5]}", "ownerReferences": [owner], "uid": uid[::-1]},
                 "spec": {"active": True, "podSets": [{"count": pods, "name": "main", "template": template}],
                          "priority": dice.choice([0, 0, 100]), "queueName": "main"},

@@ -3,7 +3,7 @@ reader_options = ['unity=on', 'unity_size=100']
 
 # The part that knows nothing of Kueue: a change to the headers of `kube` does not rebuild it.
 reader_parsers = static_library('reader_parsers',
-  'builder.cpp', 'diagnostics.cpp', 'document.cpp', 'input.cpp', 'json.cpp', 'paths.cpp', 'records.cpp', 'source.cpp',
+  'block_item.cpp', 'builder.cpp', 'diagnostics.cpp', 'document.cpp', 'input.cpp', 'json.cpp', 'paths.cpp', 'records.cpp', 'source.cpp',
   'text.cpp', 'yaml.cpp',
   include_directories: cli_include,
   dependencies: [allot_dep, dependency('yaml-0.1'), dependency('nlohmann_json'), dependency('zlib'), dependency('iconv')],
