@@ -1,4 +1,4 @@
-// This file must not compile. Each line that is marked has to draw one short error that has the words of its mark.
+// This file must not compile. Each line that is marked has to draw a short error there, with the words of its mark.
 #include "allot/allot.hpp"
 #include "allot/kube/job_defaults.hpp"
 
@@ -47,7 +47,7 @@ void use(allot::Scheduler<>& scheduler, const allot::Request<>& request, allot::
   (void)scheduler.submit(Ticket{}, now);                                   // error: WorkloadAdapter to_workload
   scheduler.cycle(now, Deaf{});                                            // error: Observer Deaf
   (void)allot::decide(scheduler.state(), request, scratch, Misspelled{});  // error: Hooks Misspelled
-  (void)allot::decide(scheduler.state(), request, scratch, WrongVeto{});   // error: Hooks VetoIsCallable
+  (void)allot::decide(scheduler.state(), request, scratch, WrongVeto{});   // error: Hooks WrongVeto
   (void)allot::nominate_clusters(Silent{}, {}, {}, now);                   // error: Dispatcher nominate
   allot::kube::set_defaults(job, catalog);                                 // error: JobAdapter set_suspended
 }

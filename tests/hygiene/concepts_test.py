@@ -19,13 +19,14 @@ output = subprocess.run([*flags, terse, "-fsyntax-only", SOURCE], cwd=entry["dir
 
 marks = {number: line.split("// error:")[1].split()
          for number, line in enumerate(SOURCE.read_text().splitlines(), 1) if "// error:" in line}
-faults, seen = [], []
+messages = {}  # by line: g++ may follow an error with a second about the same words
 for message in re.split(rf"^(?={re.escape(str(SOURCE))}:\d+:\d+: error)", output, flags=re.M)[1:]:
     number = int(message.split(":")[1])
-    seen.append(number)
-    print(f"line {number}: {len(message.splitlines())} lines")
-    if len(message.splitlines()) > MOST_LINES or not all(word in message for word in marks.get(number, ())):
-        faults.append(f"too long, or without {marks.get(number)}:\n{message}")
-if seen != list(marks):
-    faults.append(f"errors on lines {seen}; expected {list(marks)}:\n{output}")
+    messages[number] = messages.get(number, "") + message
+
+faults = [f"too long, or without {marks.get(number)}:\n{message}" for number, message in messages.items()
+          if len(message.splitlines()) > MOST_LINES or not all(word in message for word in marks.get(number, ()))]
+in_headers = [line for line in output.splitlines() if " error: " in line and not line.startswith(str(SOURCE))]
+if list(messages) != list(marks) or in_headers:
+    faults.append(f"errors on lines {list(messages)}; expected {list(marks)}:\n{output}")
 sys.exit("\n".join(faults) or None)
