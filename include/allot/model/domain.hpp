@@ -35,10 +35,16 @@ namespace detail {
 template <class T>
 concept Value = std::copyable<T> && std::default_initializable<T> && std::equality_comparable<T>;
 
-/// g++ 12 crashes on a designated initialiser if a class template has a field `T field{}` and it has not yet worked
-/// out whether `T()` can throw. Asserting this before the template makes it do so.
 template <class... T>
-inline constexpr bool kReadyForBraces = (noexcept(T{}) && ...);
+void construct_each() {
+  (static_cast<void>(T{}), ...);
+}
+
+/// g++ 12 crashes on a designated initialiser if a class template has a field `T field{}` and it has not yet worked
+/// out whether `T()` can throw. It may also forget to emit `T()`, so that the program does not link. Asserting
+/// this before the template prevents both.
+template <class... T>
+inline constexpr bool kReadyForBraces = (noexcept(T{}) && ...) && (static_cast<void>(&construct_each<T...>), true);
 
 /// By `AbslHashValue` or by `std::hash`.
 template <class T>
