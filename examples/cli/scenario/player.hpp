@@ -80,7 +80,7 @@ class Player {
       }
       for (auto workload = step.workloads.begin(); result && workload != step.workloads.end(); ++workload) {
         kube::to_model(*workload, catalog_, converted_);
-        result = workload->status == kube::WorkloadStatus{}
+        result = workload->status == no_status_
                      ? scheduler_.submit(converted_, step.at)
                      : scheduler_.restore(converted_, kube::to_status(*workload, step.at), step.at);
       }
@@ -96,6 +96,7 @@ class Player {
   static void add(Batch& batch, ClusterQueue<kube::Domain> object) { batch.queues.push_back(std::move(object)); }
   static void add(Batch& batch, LocalQueue object) { batch.local_queues.push_back(std::move(object)); }
 
+  kube::WorkloadStatus no_status_;
   kube::Catalog catalog_;
   Scheduler<kube::Domain> scheduler_;
   Workload<kube::Domain> converted_;

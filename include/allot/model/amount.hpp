@@ -22,9 +22,13 @@ struct ResourceAmount {
 
 namespace detail {
 
+/// `template <class = Lazy>` marks code that is only compiled if it is used. As plain inline code, it would make every
+/// file that includes it instantiate all the containers and algorithms that it calls.
+struct Lazy;
+
 inline constexpr Amount kLowest = std::numeric_limits<Amount>::min();
 
-[[nodiscard]] constexpr Amount plus(Amount a, Amount b) {
+[[nodiscard, gnu::always_inline]] constexpr Amount plus(Amount a, Amount b) {
   if (a == kUnlimited || b == kUnlimited) [[unlikely]] {
     return kUnlimited;
   }
@@ -35,7 +39,7 @@ inline constexpr Amount kLowest = std::numeric_limits<Amount>::min();
   return sum;
 }
 
-[[nodiscard]] constexpr Amount minus(Amount a, Amount b) {
+[[nodiscard, gnu::always_inline]] constexpr Amount minus(Amount a, Amount b) {
   if (a == kUnlimited || b == kUnlimited) [[unlikely]] {
     if (a == b) return 0;
     return a == kUnlimited ? kUnlimited : kLowest;
@@ -47,7 +51,7 @@ inline constexpr Amount kLowest = std::numeric_limits<Amount>::min();
   return difference;
 }
 
-[[nodiscard]] constexpr Amount times(Amount a, Amount b) {
+[[nodiscard, gnu::always_inline]] constexpr Amount times(Amount a, Amount b) {
   Amount product = 0;
   if (__builtin_mul_overflow(a, b, &product)) [[unlikely]] {
     return (a < 0) == (b < 0) ? kUnlimited : kLowest;

@@ -31,7 +31,7 @@ class Scratch {
   friend detail::Access;
   struct Inner {
     detail::AssignerMemory assigner;
-    detail::Arbiter arbiter;
+    detail::Arbiter<> arbiter;
     detail::Ask ask;
   } inner_;
 };
@@ -189,7 +189,8 @@ template <Domain D>
     }
   }
   const auto turned_away = static_cast<std::ptrdiff_t>(turns.size());
-  for (const detail::Id entry : detail::Access::inner(scratch).arbiter.run(books.ledger, books.options, entries)) {
+  for (const detail::Id entry :
+       detail::Access::inner(scratch).arbiter.run(books.ledger, books.options, entries, true)) {
     turns.push_back({positions[entry], entries[entry].verdict});
   }
   std::rotate(turns.begin(), turns.begin() + turned_away, turns.end());

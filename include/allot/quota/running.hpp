@@ -18,7 +18,7 @@ class Running {
   [[nodiscard]] Node queue() const { return detail::Access::make<Node>(&books_->ledger, holder_->queue); }
   [[nodiscard]] std::int32_t priority() const { return holder_->priority; }
   [[nodiscard]] bool evicted() const { return holder_->evicted; }
-  [[nodiscard]] Time reserved_at() const { return holder_->reserved_at; }
+  [[nodiscard]] Time reserved_at() const { return holder_->seniority.reserved_at; }
 
   /// Absent while it waits for admission checks.
   [[nodiscard]] std::optional<Time> admitted_at() const {

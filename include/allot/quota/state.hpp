@@ -48,7 +48,7 @@ class State {
     const detail::Id id = inner_.open(slot, data.queue, data.assignment);
     detail::Holder& holder = inner_.ledger.edit(id);
     holder.priority = data.priority;
-    holder.reserved_at = holder.admitted_at = data.now;
+    holder.seniority.reserved_at = holder.admitted_at = data.now;
     holder.admitted = true;
     holder.queued_at = data.queued_at;
     holder.time_limit = data.time_limit;
@@ -78,7 +78,7 @@ class State {
     detail::Holder& holder = inner_.ledger.edit(id);
     holder.priority = workload.priority;
     holder.evicted = status.eviction.has_value();
-    holder.reserved_at = status.reserved_at;
+    holder.seniority.reserved_at = status.reserved_at;
     holder.admitted = status.admitted_at.has_value();
     holder.admitted_at = status.admitted_at.value_or(Time{});
     holder.queued_at = workload.created.value_or(status.reserved_at);

@@ -4,11 +4,10 @@
 #include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
-
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
 
 #include "allot/analysis/settlement.hpp"
 #include "allot/engine/scheduler.hpp"
@@ -105,10 +104,10 @@ class Settler {
     bool evicted = false;
     std::uint64_t heads = 0;
 
-    absl::flat_hash_set<std::uint64_t> quiet_states;
+    std::unordered_set<std::uint64_t> quiet_states;
     std::uint64_t holders = 0;  // a hash of who has gained or lost quota
-    absl::flat_hash_set<std::uint64_t> holders_seen;
-    absl::flat_hash_map<std::uint64_t, std::size_t> states;  // after each evicting round: the size of `parties` then
+    std::unordered_set<std::uint64_t> holders_seen;
+    std::unordered_map<std::uint64_t, std::size_t> states;  // after each evicting round: the size of `parties` then
     std::vector<Id> parties;
   };
 
@@ -159,7 +158,7 @@ class Settler {
   [[nodiscard]] std::uint64_t hash_pending(Id slot) const {
     if (!engine_.pending_.filed(slot)) return 0;
     const Record& record = engine_.records_[slot];
-    const Pending& pending = engine_.pending_;
+    const Pending<>& pending = engine_.pending_;
     const Bucket& bucket = pending.bucket(pending.bucket_of(slot));
     const Line& line = pending.lines[bucket.key.line];
     std::uint64_t hash = absl::HashOf(slot, pending.ready(slot), bucket.blocked.has_value(), line.sticky == slot,
@@ -181,7 +180,7 @@ class Settler {
     for_each_queue(root, [&](Id queue) {
       engine_.pending_.list_all(engine_.line_of_[queue], waiting);
       for (Id id = ledger.exposure(queue).members.first(); id != kNone; id = ledger.holder(id).links.next) {
-        running.emplace_back(ledger.holder(id).reserved_at, ledger.holder(id).slot);
+        running.emplace_back(ledger.holder(id).seniority.reserved_at, ledger.holder(id).slot);
       }
     });
     std::uint64_t hash = 0;
@@ -205,7 +204,7 @@ class Settler {
   bool in_round_ = false;
   std::uint64_t revision_ = 0;
   std::vector<Id> to_play_;
-  absl::flat_hash_map<Id, Tree> trees_;  // by root
+  std::unordered_map<Id, Tree> trees_;  // by root
   std::vector<Id> round_roots_;
   std::vector<Id> resting_;
   std::vector<Id> looping_;

@@ -21,7 +21,7 @@ Result<> check_submission(const Workload<D>& workload) {
 template <Domain D>
 Result<> Engine<D>::submit(const Workload<D>& workload, const Status* status) {
   if (auto result = check_submission(workload); !result) return result;
-  const Result<Id> form_id = form_for(workload, status);
+  const Result<Id> form_id = status == nullptr ? forms_.acquire(workload.pod_sets) : form_for(workload, *status);
   if (!form_id) return form_id.error();
   const Id slot = edit_books().enrol(workload.key, workload.uid);
   if (slot == kNone) {
@@ -38,17 +38,15 @@ Result<> Engine<D>::submit(const Workload<D>& workload, const Status* status) {
   take_terms(slot, workload);
   if (status != nullptr) take_status(slot, *status);
   if (eligible(slot)) offer(slot, true);
-  wake(slot);
+  if (!beyond_the_rules(slot)) wake(slot);
   return {};
 }
 
 template <Domain D>
-Result<Id> Engine<D>::form_for(const Workload<D>& workload, const Status* status) {
-  if (status == nullptr) return forms_.acquire(workload.pod_sets);
+[[gnu::noinline]] Result<Id> Engine<D>::form_for(const Workload<D>& workload, const Status& status) {
   auto pod_sets = workload.pod_sets;
-  for (const Result<>& result :
-       {check_pod_sets(pod_sets), check_status(*status, pod_sets),
-        set_counts<D>("reclaimable", status->reclaimable, &PodSet<D>::reclaimable, pod_sets)}) {
+  for (const Result<>& result : {check_pod_sets(pod_sets), check_status(status, pod_sets),
+                                 set_counts<D>("reclaimable", status.reclaimable, &PodSet<D>::reclaimable, pod_sets)}) {
     if (!result) return result.error();
   }
   return forms_.acquire(pod_sets);
@@ -76,7 +74,7 @@ void Engine<D>::take_terms(Id slot, const Workload<D>& workload) {
 }
 
 template <Domain D>
-void Engine<D>::take_status(Id slot, const Status& status) {
+[[gnu::noinline]] void Engine<D>::take_status(Id slot, const Status& status) {
   Record& record = records_[slot];
   record.active = record.active && !status.deactivated;
   record.finished = status.finished;
@@ -106,7 +104,7 @@ void Engine<D>::take_status(Id slot, const Status& status) {
   }
   if (!status.admission) return;
   Holder& account = edit_books().ledger.edit(edit_books().open(slot, *status.admission, form(slot).pod_sets));
-  account.reserved_at = status.reserved_at;
+  account.seniority.reserved_at = status.reserved_at;
   account.admitted = status.admitted_at.has_value();
   account.admitted_at = status.admitted_at.value_or(Time{});
   charge_needed_pods(slot);
@@ -116,7 +114,7 @@ void Engine<D>::take_status(Id slot, const Status& status) {
 
 template <Domain D>
 void Engine<D>::charge_needed_pods(Id slot) {
-  const std::vector<PodCounts>& pods = form(slot).pods;
+  const auto& pods = form(slot).pods;
   for (std::size_t i = 0; i < pods.size(); ++i)
     edit_books().ledger.set_needed_pods(holder_id(slot), i, pods[i].effective);
 }

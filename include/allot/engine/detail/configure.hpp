@@ -42,7 +42,7 @@ template <Domain D>
 void Engine<D>::set_options(const Options& settings) {
   if (options() == settings) return;
   edit_books().options = settings;
-  reconfigure({books().catalog, *LayoutBuilder::build(*books().catalog)});
+  reconfigure({books().catalog, *LayoutBuilder<>::build(*books().catalog)});
   for (const DeferredTurn<D>& turn : std::exchange(deferred_, {})) records_[turn.head.slot].deferred = false;
   for (const Id slot : slots()) {
     forget_scans(slot);
@@ -145,7 +145,7 @@ void Engine<D>::apply_priority_classes(const CohortTree<D>& batch) {
 }
 
 template <Domain D>
-void Engine<D>::reconfigure(typename Books<D>::Revision revision) {
+[[gnu::cold]] void Engine<D>::reconfigure(typename Books<D>::Revision revision) {
   // The queues that go take their pending workloads out first, while the old numbering still holds.
   for (Id id = 0; id < routes_.end(); ++id) {
     Route& way = routes_[id];
@@ -167,7 +167,8 @@ void Engine<D>::reconfigure(typename Books<D>::Revision revision) {
   ++revision_;
   change.old_trees.resize(change.layout.nodes.size());
   change.new_trees.resize(layout().nodes.size());
-  for (const Id root : std::exchange(retries_, {})) change.mark_old(root, Upheaval::kRetries);
+  for (const Id root : retries_) change.mark_old(root, Upheaval::kRetries);
+  retries_.clear();
   for (Id queue = 0; queue < line_of_.size(); ++queue) {
     if (line_of_[queue] == kNone) change.mark_old(queue, Upheaval::kAgesMemory);
   }
@@ -258,11 +259,12 @@ void Engine<D>::carry_lines_over(const Upheaval& change) {
 
 // Brings a route up to date with its LocalQueue, its ClusterQueue and its namespace.
 template <Domain D>
-void Engine<D>::link(Id route_id) {
+[[gnu::noinline]] void Engine<D>::link(Id route_id) {
   Route& way = routes_[route_id];
   const Id queue = way.running() ? layout().find_queue(way.cluster_queue) : kNone;
   const Id line = queue < layout().queue_count() ? line_of_[queue] : kNone;
   const bool accepted = line != kNone && serves(queue, way.ns);
+  way.plain = line != kNone && !layout().nodes[queue].inactive && !layout().policies[queue].has_checks;
   const bool acceptance_changed = std::exchange(way.accepted, accepted) != accepted;
   if (std::exchange(way.line, line) == line) {
     if (acceptance_changed) refile_route(route_id);

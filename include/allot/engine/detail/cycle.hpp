@@ -30,7 +30,7 @@ std::size_t Engine<D>::run_cycle(H& hooks) {
     Assigner(ledger(), options(), asking, buffers_.assigner, probe).decide(buffers_.assignments[index]);
     entry.assignment = &buffers_.assignments[index];
   }
-  arbitrate();
+  arbitrate(TracesTurns<H, D>);
   if constexpr (TracesTurns<H, D>) report_turns(hooks);
   carry_out();
   return heads;
@@ -91,7 +91,7 @@ void Engine<D>::add_head(Id slot, Id queue) {
 
 // A workload that can use none of the flavors open to those ahead of it takes nothing from them, and is a head too.
 template <Domain D>
-void Engine<D>::add_heads_of_free_flavors(Id queue) {
+[[gnu::noinline]] void Engine<D>::add_heads_of_free_flavors(Id queue) {
   std::array<std::uint64_t, kMaxGroups> spoken_for{};
   const auto claim = [&](Id slot) {
     const auto earlier = spoken_for;
@@ -126,6 +126,7 @@ Applicant Engine<D>::applicant(Id slot, Id queue) {
                    .priority = records_[slot].priority,
                    .queued_at = pending_.queued_at(slot),
                    .now = now_,
+                   .cycle = cycles_,
                    .ask = &ask_of(slot, queue),
                    .pods = form(slot).pods,
                    .starts = fresh_starts(slot, queue)};
@@ -147,8 +148,8 @@ std::span<const ScanStart> Engine<D>::fresh_starts(Id slot, Id queue) const {
 }
 
 template <Domain D>
-void Engine<D>::arbitrate() {
-  buffers_.turns = buffers_.arbiter.run(ledger(), options(), buffers_.entries);
+void Engine<D>::arbitrate(bool lists_all) {
+  buffers_.turns = buffers_.arbiter.run(ledger(), options(), buffers_.entries, lists_all);
   for (std::size_t index = 0; index < buffers_.heads.size(); ++index) {
     Head& head = buffers_.heads[index];
     head.verdict = buffers_.entries[index].verdict;
@@ -164,9 +165,10 @@ void Engine<D>::carry_out() {
   defer(buffers_.turns.subspan(turns.size()));
   // Heads go back first: their memory notes the generation from before this cycle's reservations and evictions.
   for (const Head& head : buffers_.turned_away) put_back(head, {}, false);
-  for (const Id index : turns) {
+  for (std::size_t index = 0; index < buffers_.heads.size(); ++index) {
     const Head& head = buffers_.heads[index];
-    if (head.verdict != Verdict::kReserves) put_back(head, buffers_.assignments[index].starts, false);
+    if (head.verdict != Verdict::kReserves && !records_[head.slot].deferred)
+      put_back(head, buffers_.assignments[index].starts, false);
   }
   for (const Id index : turns) {
     const Head& head = buffers_.heads[index];
@@ -220,7 +222,7 @@ void Engine<D>::remember_scans(Id slot, const Line& line, std::span<const ScanSt
   Record& record = records_[slot];
   if (record.memory == kNone) record.memory = memories_.acquire();
   Memory& memory = memories_[record.memory];
-  memory.starts.assign(starts.begin(), starts.end());
+  memory.starts.assign(starts);
   memory.cycle = cycles_;
   memory.generation = line.generation;
   memory.shape_hash = forms_[form(slot).shape].hash;
@@ -228,7 +230,7 @@ void Engine<D>::remember_scans(Id slot, const Line& line, std::span<const ScanSt
 }
 
 template <Domain D>
-void Engine<D>::preempt(Id slot, Id victim, PreemptionReason reason) {
+[[gnu::noinline]] void Engine<D>::preempt(Id slot, Id victim, PreemptionReason reason) {
   if (records_[victim].evicted) return;
   const Before was = before(victim);
   evict(victim, {.eviction = EvictionReason::kPreempted, .preemption = reason, .by = slot});
@@ -246,7 +248,7 @@ void Engine<D>::preempt(Id slot, Id victim, PreemptionReason reason) {
 template <Domain D>
 void Engine<D>::reserve(Id slot, Id old_slice) {
   Record& record = records_[slot];
-  edit_books().ledger.edit(holder_id(slot)).reserved_at = std::max(now_, reservation_floor_);
+  edit_books().ledger.edit(holder_id(slot)).seniority.reserved_at = std::max(now_, reservation_floor_);
   charge_needed_pods(slot);
   record.evicted_before_reservation = record.evicted;
   record.evicted = false;

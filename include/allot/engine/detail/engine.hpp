@@ -57,11 +57,11 @@ struct CycleBuffers {
   ~CycleBuffers() = default;
 
   AssignerMemory assigner;
-  Arbiter arbiter;
-  std::vector<Head> heads;
-  std::vector<Head> turned_away;
+  Arbiter<> arbiter;
+  SmallVector<Head, 8> heads;
+  SmallVector<Head, 8> turned_away;
   std::vector<Assignment> assignments;  // beside `heads`; never shrunk, so that their buffers last
-  std::vector<Entry> entries;           // beside `heads`
+  SmallVector<Entry, 8> entries;        // beside `heads`
   std::span<const Id> turns;
   std::vector<Id> firsts;
 };
@@ -79,16 +79,18 @@ class Engine {
   ~Engine() = default;
 
   [[nodiscard]] const State<D>& state() const { return state_; }
-  [[nodiscard]] const Books<D>& books() const { return Access::inner(state_); }
-  [[nodiscard]] const Options& options() const { return books().options; }
+  [[nodiscard, gnu::always_inline]] const Books<D>& books() const { return Access::inner(state_); }
+  [[nodiscard, gnu::always_inline]] const Options& options() const { return books().options; }
   [[nodiscard]] Time now() const { return now_; }
 
   /// Hands over the events so far.
   template <class Visitor>
   void deliver(Visitor& visit) {
-    for (const Event<D>& event : backlog_) visit(event);
-    backlog_.clear();
-    for (const Note& note : notes_) visit(Access::make<Event<D>>(note, this));
+    if (!backlog_.empty()) [[unlikely]] {
+      for (const Event<D>& event : backlog_) visit(event);
+      backlog_.clear();
+    }
+    for (const Note& each : notes_) visit(Access::make<Event<D>>(each, this));
     notes_.clear();
   }
 
@@ -120,7 +122,10 @@ class Engine {
     if (!timers_.empty()) fire_timers(time);
     now_ = time;
   }
-  void settle();
+  void settle() {
+    const bool has_work = !awake_.empty() || !retries_.empty() || !vacated_.empty() || !pending_.freed_shapes.empty();
+    if (has_work && together_ == 0) come_to_rest();
+  }
   /// Between these two, `settle` waits.
   void begin_together() { ++together_; }
   void end_together() { --together_; }
@@ -154,23 +159,23 @@ class Engine {
   friend class Settler;
 
   Books<D>& edit_books() { return Access::inner(state_); }
-  [[nodiscard]] const Ledger& ledger() const { return books().ledger; }
-  [[nodiscard]] const Layout& layout() const { return books().layout(); }
-  [[nodiscard]] const Improvements& improvements() const { return options().improvements; }
-  [[nodiscard]] const Form<D>& form(Id slot) const { return forms_[records_[slot].form]; }
-  [[nodiscard]] const Route& route(Id slot) const { return routes_[records_[slot].route]; }
-  [[nodiscard]] Id holder_id(Id slot) const { return books().holder_of(slot); }
-  [[nodiscard]] const Holder& holder(Id slot) const { return ledger().holder(holder_id(slot)); }
-  [[nodiscard]] bool reserved(Id slot) const { return holder_id(slot) != kNone; }
-  [[nodiscard]] bool admitted(Id slot) const { return reserved(slot) && holder(slot).admitted; }
+  [[nodiscard, gnu::always_inline]] const Ledger& ledger() const { return books().ledger; }
+  [[nodiscard, gnu::always_inline]] const Layout& layout() const { return books().layout(); }
+  [[nodiscard, gnu::always_inline]] const Improvements& improvements() const { return options().improvements; }
+  [[nodiscard, gnu::always_inline]] const Form<D>& form(Id slot) const { return forms_[records_[slot].form]; }
+  [[nodiscard, gnu::always_inline]] const Route& route(Id slot) const { return routes_[records_[slot].route]; }
+  [[nodiscard, gnu::always_inline]] Id holder_id(Id slot) const { return books().holder_of(slot); }
+  [[nodiscard, gnu::always_inline]] const Holder& holder(Id slot) const { return ledger().holder(holder_id(slot)); }
+  [[nodiscard, gnu::always_inline]] bool reserved(Id slot) const { return holder_id(slot) != kNone; }
+  [[nodiscard, gnu::always_inline]] bool admitted(Id slot) const { return reserved(slot) && holder(slot).admitted; }
   [[nodiscard]] const ClusterQueue<D>& spec(Id queue) const { return books().catalog->queues[queue]; }
 
   /// The queue that its running LocalQueue leads to, which need not be the one that it holds quota in.
-  [[nodiscard]] Id queue_of(Id slot) const {
+  [[nodiscard, gnu::always_inline]] Id queue_of(Id slot) const {
     return route(slot).line == kNone ? kNone : pending_.lines[route(slot).line].node;
   }
 
-  [[nodiscard]] const Extras<Key>* extras(Id slot) const {
+  [[nodiscard, gnu::always_inline]] const Extras<Key>* extras(Id slot) const {
     return records_[slot].extras == kNone ? nullptr : &extras_[records_[slot].extras];
   }
   Extras<Key>& edit_extras(Id slot) {
@@ -178,20 +183,23 @@ class Engine {
     if (id == kNone) extras_[id = extras_.acquire()].reset(slot);
     return extras_[id];
   }
-  [[nodiscard]] std::span<const CheckStatus> checks(Id slot) const {
+  [[nodiscard, gnu::always_inline]] std::span<const CheckStatus> checks(Id slot) const {
     return extras(slot) ? std::span<const CheckStatus>(extras(slot)->checks) : std::span<const CheckStatus>();
   }
-  [[nodiscard]] std::optional<Time> backoff_end(Id slot) const {
+  [[nodiscard, gnu::always_inline]] std::optional<Time> backoff_end(Id slot) const {
     return extras(slot) && extras(slot)->backoff ? extras(slot)->backoff->until : std::nullopt;
   }
   [[nodiscard]] bool backing_off(Id slot) const { return backoff_end(slot) > now_; }
-  [[nodiscard]] bool held_back(Id slot) const { return records_[slot].hold || backing_off(slot); }
+  [[nodiscard, gnu::always_inline]] bool held_back(Id slot) const { return records_[slot].hold || backing_off(slot); }
   [[nodiscard]] bool eligible(Id slot) const {
     const Record& record = records_[slot];
     return record.active && !record.finished && !record.gated && !reserved(slot);
   }
 
-  Note& note(EventType type, Id slot) { return notes_.emplace_back(Note{.type = type, .slot = slot, .at = now_}); }
+  [[gnu::always_inline]] Note& note(EventType type, Id slot) {
+    notes_.push_back({.type = type, .slot = slot, .at = now_});
+    return notes_.end()[-1];
+  }
 
   void wake(Id slot) {
     if (records_[slot].awake) return;
@@ -223,6 +231,8 @@ class Engine {
   // lifecycle.hpp
   struct TimerOrder;
   void fire_timers(Time time);
+  void come_to_rest();
+  [[nodiscard]] bool beyond_the_rules(Id slot) const;
   void set_timer(Id slot, std::optional<Time> due);
   void run_rules(Id slot);
   [[nodiscard]] std::optional<Effect> first_rule(Id slot);
@@ -255,7 +265,7 @@ class Engine {
   const Ask& ask_of(Id slot, Id queue);
   [[nodiscard]] Applicant applicant(Id slot, Id queue);
   [[nodiscard]] std::span<const ScanStart> fresh_starts(Id slot, Id queue) const;
-  void arbitrate();
+  void arbitrate(bool lists_all);
   void carry_out();
   void put_back(const Head& head, std::span<const ScanStart> starts, bool retried);
   void remember_scans(Id slot, const Line& line, std::span<const ScanStart> starts);
@@ -283,7 +293,7 @@ class Engine {
 
   // changes.hpp
   [[nodiscard]] Id route_for(const Workload<D>& workload);
-  Result<Id> form_for(const Workload<D>& workload, const Status* status);
+  Result<Id> form_for(const Workload<D>& workload, const Status& status);
   void take_terms(Id slot, const Workload<D>& workload);
   void take_status(Id slot, const Status& status);
   Result<> change_form(Id slot, const std::vector<PodSet<D>>& pod_sets);
@@ -303,16 +313,16 @@ class Engine {
   Slab<Extras<Key>> extras_;
   Slab<Memory> memories_;
   Forms<D> forms_;
-  Routes routes_;
-  Pending pending_;
+  Routes<> routes_;
+  Pending<> pending_;
   std::vector<Id> line_of_;  // by queue
   Shelf<Namespace> namespaces_;
   Shelf<PriorityClass> priority_classes_;
   Names class_names_;
 
-  std::vector<Id> awake_;
+  SmallVector<Id, 8> awake_;
   PairingHeap timers_;
-  std::vector<Id> retries_;
+  SmallVector<Id, 8> retries_;
   std::vector<std::uint8_t> retry_requested_;  // by root
   std::vector<std::uint64_t> calm_since_;      // by root: the last disturbance of the tree from outside
   std::uint64_t disturbances_ = 0;
@@ -322,7 +332,7 @@ class Engine {
   std::size_t in_transit_ = 0;
   std::vector<DeferredTurn<D>> deferred_;  // the next one last
 
-  std::vector<Note> notes_;
+  SmallVector<Note, 8> notes_;
   std::vector<Event<D>> backlog_;  // events that had to outlive their workload
   CycleBuffers buffers_;
 };

@@ -13,7 +13,7 @@ namespace allot::detail {
 template <Domain D>
 struct Form {
   std::vector<PodSet<D>> pod_sets;
-  std::vector<PodCounts> pods;
+  SmallVector<PodCounts, 2> pods;
   std::size_t hash = 0;
   /// The form that stands for all that the queue cannot tell from this one (docs/rules/cycle.md 6.1): effective
   /// counts, and requests sorted by name. Mostly that is the form itself.
@@ -44,29 +44,43 @@ class Forms {
 
   /// Counts one more user. Pod sets that are known already are not validated again.
   [[nodiscard]] Result<Id> acquire(const std::vector<PodSet<D>>& pod_sets) {
-    const std::size_t hash = absl::HashOf(HashedPodSets<D>{pod_sets});
-    Id id = find(pod_sets, hash);
-    if (id == kNone || !forms_[id].checked) {
-      if (auto result = check_pod_sets(pod_sets); !result) return result.error();
-      if (id == kNone) id = add(pod_sets, hash);
-      forms_[id].checked = true;
+    // Workloads come in runs of one kind, and comparing is quicker than hashing.
+    if (last_ == kNone || forms_[last_].pod_sets != pod_sets) {
+      const std::size_t hash = absl::HashOf(HashedPodSets<D>{pod_sets});
+      const Id known = find(pod_sets, hash);
+      if (known != kNone && forms_[known].checked) {
+        last_ = known;
+      } else if (auto result = admit(pod_sets, hash, known); !result) {
+        return result.error();
+      }
     }
-    retain(id);
-    return id;
+    retain(last_);
+    return last_;
   }
 
   void retain(Id id) { ++forms_[id].users; }
 
   void release(Id id) {
+    if (--forms_[id].users == 0) drop(id);
+  }
+
+ private:
+  [[gnu::noinline]] Result<> admit(const std::vector<PodSet<D>>& pod_sets, std::size_t hash, Id known) {
+    if (auto result = check_pod_sets(pod_sets); !result) return result;
+    last_ = known == kNone ? add(pod_sets, hash) : known;
+    forms_[last_].checked = true;
+    return {};
+  }
+
+  [[gnu::noinline]] void drop(Id id) {
     Form<D>& form = forms_[id];
-    if (--form.users > 0) return;
     if (form.shape != id) release(form.shape);
+    if (last_ == id) last_ = kNone;
     index_.erase(form.hash, id);
     form = {};
     forms_.release(id);
   }
 
- private:
   [[nodiscard]] Id find(const std::vector<PodSet<D>>& pod_sets, std::size_t hash) const {
     return index_.find(hash, [&](Id id) { return forms_[id].pod_sets == pod_sets; });
   }
@@ -100,6 +114,7 @@ class Forms {
 
   Slab<Form<D>> forms_;
   Index index_;
+  Id last_ = kNone;
 };
 
 }  // namespace allot::detail

@@ -20,7 +20,7 @@ Status Engine<D>::status(Id slot) const {
                 .budget_renewed = record.budget_renewed};
   if (reserved(slot)) {
     result.admission = admission(slot);
-    result.reserved_at = holder(slot).reserved_at;
+    result.reserved_at = holder(slot).seniority.reserved_at;
     if (admitted(slot)) result.admitted_at = holder(slot).admitted_at;
   } else if (!record.finished) {
     result.waiting = why_waiting(slot);

@@ -46,8 +46,7 @@ void Engine<D>::set_timer(Id slot, std::optional<Time> due) {
 }
 
 template <Domain D>
-void Engine<D>::settle() {
-  if (together_ > 0) return;
+void Engine<D>::come_to_rest() {
   while (!awake_.empty() || !vacated_.empty()) {
     // The rules for one workload wake no other, so the list does not grow meanwhile.
     for (const Id slot : awake_) {
@@ -59,6 +58,18 @@ void Engine<D>::settle() {
   if (!retries_.empty()) deliver_retries();
   for (const Id shape : pending_.freed_shapes) forms_.release(shape);
   pending_.freed_shapes.clear();
+}
+
+// Most workloads have no checks, deadlines or holds and run in a queue that is open: no rule can apply to them.
+template <Domain D>
+bool Engine<D>::beyond_the_rules(Id slot) const {
+  const Record& record = records_[slot];
+  if (record.finished) return true;
+  if (record.extras != kNone || !record.active || record.hold || record.deactivation_target ||
+      !routes_[record.route].plain)
+    return false;
+  return !reserved(slot) || (holder(slot).admitted && record.time_limit.count() == 0 && !record.runs_remotely &&
+                             !options().wait_for_pods_ready && improvements().minimum_runtime.count() == 0);
 }
 
 template <Domain D>

@@ -54,6 +54,7 @@ struct Bucket {
 /// mark: it is ready or parked by whichever came later, its own filing or the last sweep of its lane.
 ///
 /// A bucket has two lanes. The second has the workloads that a retry must leave parked.
+template <class = Lazy>
 class Pending {
  public:
   Slab<Line> lines;
@@ -76,17 +77,7 @@ class Pending {
     const std::size_t hash = key.hash();
     if (const Id known = index_.find(hash, [&](Id id) { return buckets_[id].key == key; }); known != kNone)
       return {known, false};
-    const Id id = buckets_.acquire();
-    Bucket& added = buckets_[id];
-    added.key = key;
-    added.ask_revision = 0;
-    added.previous = kNone;
-    added.next = std::exchange(lines[key.line].first_bucket, id);
-    if (added.next != kNone) buckets_[added.next].previous = id;
-    lanes_.reach(id * 2 + 1).priority = key.priority;
-    lanes_[id * 2].priority = key.priority;
-    index_.insert(hash, id);
-    return {id, true};
+    return {add(key, hash), true};
   }
 
   /// Files a workload, or moves it.
@@ -103,7 +94,7 @@ class Pending {
     }
   }
 
-  void remove(const Ledger& ledger, Id slot) {
+  [[gnu::flatten, gnu::noinline]] void remove(const Ledger& ledger, Id slot) {
     const bool was_ready = ready(slot);
     const Id lane = std::exchange(tickets_[slot].lane, kNone);
     (was_ready ? lanes_[lane].ready : lanes_[lane].parked).erase(slot, TicketOrder{this, &ledger});
@@ -251,7 +242,21 @@ class Pending {
     bits[index / 64] = value ? bits[index / 64] | bit : bits[index / 64] & ~bit;
   }
 
-  void reposition(const Ledger& ledger, Id id) {
+  [[gnu::noinline]] Id add(const BucketKey& key, std::size_t hash) {
+    const Id id = buckets_.acquire();
+    Bucket& added = buckets_[id];
+    added.key = key;
+    added.ask_revision = 0;
+    added.previous = kNone;
+    added.next = std::exchange(lines[key.line].first_bucket, id);
+    if (added.next != kNone) buckets_[added.next].previous = id;
+    lanes_.reach(id * 2 + 1).priority = key.priority;
+    lanes_[id * 2].priority = key.priority;
+    index_.insert(hash, id);
+    return id;
+  }
+
+  [[gnu::flatten, gnu::noinline]] void reposition(const Ledger& ledger, Id id) {
     Lane& lane = lanes_[id];
     if (lane.first == lane.ready.top()) return;
     Line& line = lines[buckets_[id / 2].key.line];
@@ -284,8 +289,11 @@ class Pending {
   }
 
   void drop_if_unused(Id id) {
+    if (buckets_[id].size == 0 && !buckets_[id].awaits_retry) drop(id);
+  }
+
+  [[gnu::noinline]] void drop(Id id) {
     const Bucket& unused = buckets_[id];
-    if (unused.size > 0 || unused.awaits_retry) return;
     (unused.previous == kNone ? lines[unused.key.line].first_bucket : buckets_[unused.previous].next) = unused.next;
     if (unused.next != kNone) buckets_[unused.next].previous = unused.previous;
     index_.erase(unused.key.hash(), id);

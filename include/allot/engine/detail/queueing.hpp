@@ -12,7 +12,7 @@ Before Engine<D>::before(Id slot) const {
 
 // Every change of a workload ends here.
 template <Domain D>
-void Engine<D>::react(Id slot, Before was, Effect effect) {
+[[gnu::flatten, gnu::noinline]] void Engine<D>::react(Id slot, Before was, Effect effect) {
   const Record& record = records_[slot];
   const bool was_reserved = was.queue != kNone;
   sync_holder(slot);
@@ -20,7 +20,7 @@ void Engine<D>::react(Id slot, Before was, Effect effect) {
   if (const Before& subject = was_reserved ? was : is; subject.holding && subject.queue < line_of_.size()) {
     ++pending_.lines[line_of_[subject.queue]].generation;
   }
-  if (was.holding && !is.holding) vacated(was.queue);
+  if (was.holding && !is.holding && layout().nodes[was.queue].inactive) vacated(was.queue);
 
   if (!eligible(slot)) {
     leave(slot);
@@ -30,7 +30,7 @@ void Engine<D>::react(Id slot, Before was, Effect effect) {
   const bool frees_quota = was_reserved && (is.queue == kNone || effect.frees_quota);
   if (frees_quota || record.finished || !record.active) request_retry(queue_of(slot));
   changed_in(was_reserved ? was.queue : queue_of(slot));
-  if (!record.finished) wake(slot);
+  if (!beyond_the_rules(slot)) wake(slot);
 }
 
 template <Domain D>
@@ -55,8 +55,7 @@ void Engine<D>::sync_holder(Id slot) {
 }
 
 template <Domain D>
-void Engine<D>::vacated(Id queue) {
-  if (!layout().nodes[queue].inactive) return;
+[[gnu::cold, gnu::noinline]] void Engine<D>::vacated(Id queue) {
   if (const auto farewell = books().farewell(queue)) vacated_.push_back(farewell->removed[0]);
 }
 
@@ -66,7 +65,7 @@ void Engine<D>::changed_in(Id queue) {
 }
 
 template <Domain D>
-void Engine<D>::offer(Id slot, bool changed) {
+[[gnu::flatten, gnu::noinline]] void Engine<D>::offer(Id slot, bool changed) {
   if (route(slot).line == kNone) return;
   const Id bucket = bucket_for(slot);
   const bool stays = pending_.filed(slot) && (pending_.ready(slot) || !changed);

@@ -16,6 +16,7 @@ struct Route {
   Id line = kNone;        ///< Of its ClusterQueue, if that exists and the route is running.
   Id first = kNone;       ///< Its workloads, in every state.
   bool accepted = false;  ///< The ClusterQueue serves its namespace.
+  bool plain = false;     ///< It leads to an active queue without admission checks.
   bool exists = false;
   bool direct = false;
   bool in_use = false;
@@ -27,6 +28,7 @@ struct Route {
   [[nodiscard]] bool running() const { return exists && stop_policy == StopPolicy::kNone; }
 };
 
+template <class = Lazy>
 class Routes {
  public:
   Route& operator[](Id id) { return routes_[id]; }
@@ -34,7 +36,7 @@ class Routes {
   [[nodiscard]] Id end() const { return routes_.end(); }
 
   [[nodiscard]] Id find(std::string_view ns, std::string_view name, bool direct) const {
-    return index_.find(absl::HashOf(ns, name), [&](Id id) {
+    return index_.find(hash(ns, name), [&](Id id) {
       return routes_[id].name == name && routes_[id].ns == ns && routes_[id].direct == direct;
     });
   }
@@ -47,7 +49,7 @@ class Routes {
                    .ns = std::string(ns),
                    .name = std::string(name),
                    .cluster_queue = std::string(direct ? name : "")};
-    index_.insert(absl::HashOf(ns, name), id);
+    index_.insert(hash(ns, name), id);
     return id;
   }
 
@@ -70,12 +72,16 @@ class Routes {
   void drop_if_unused(Id id) {
     Route& route = routes_[id];
     if (route.first != kNone || (route.exists && !route.direct)) return;
-    index_.erase(absl::HashOf(std::string_view(route.ns), std::string_view(route.name)), id);
+    index_.erase(hash(route.ns, route.name), id);
     route = {};
     routes_.release(id);
   }
 
  private:
+  static std::size_t hash(std::string_view ns, std::string_view name) {
+    return absl::HashOf(hashable(ns), hashable(name));
+  }
+
   Slab<Route> routes_;
   Index index_;
 };

@@ -7,63 +7,86 @@
 #include <string_view>
 #include <vector>
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/hash/hash.h>
+#include <absl/strings/string_view.h>
 
 #include "allot/model/detail/slab.hpp"
 
 namespace allot::detail {
 
+/// Abseil hashes its own view far faster than the standard one, where the two are different types.
+[[nodiscard]] inline absl::string_view hashable(std::string_view text) { return {text.data(), text.size()}; }
+
 /// A hash table of ids whose values are stored elsewhere, once. It cannot be iterated, so the order of hashes, which
 /// differs from run to run, never reaches a decision.
+/// It probes linearly. `absl::flat_hash_set` would do, but its headers alone take a second to compile.
 class Index {
  public:
   template <class Matches>
   [[nodiscard]] Id find(std::size_t hash, const Matches& matches) const {
-    const auto found = entries_.find(Probe<Matches>{shorten(hash), &matches});
-    return found == entries_.end() ? kNone : found->id;
+    if (entries_.empty()) return kNone;
+    for (std::size_t place = wrap(hash);; place = wrap(place + 1)) {
+      const Entry& entry = entries_[place];
+      if (entry.id == kNone || (entry.hash == shorten(hash) && matches(entry.id))) return entry.id;
+    }
   }
-  void insert(std::size_t hash, Id id) { entries_.insert(Entry{shorten(hash), id}); }
-  void erase(std::size_t hash, Id id) { entries_.erase(Entry{shorten(hash), id}); }
+
+  /// Requires that `id` is absent.
+  void insert(std::size_t hash, Id id) {
+    if (2 * ++size_ > entries_.size()) grow();
+    put({shorten(hash), id});
+  }
+
+  /// Requires that `id` is present.
+  void erase(std::size_t hash, Id id) {
+    std::size_t hole = wrap(hash);
+    while (entries_[hole].id != id) hole = wrap(hole + 1);
+    // A later entry moves into the hole if that lies on its way from its first choice.
+    for (std::size_t place = wrap(hole + 1); entries_[place].id != kNone; place = wrap(place + 1)) {
+      if (wrap(place - entries_[place].hash) < wrap(place - hole)) continue;
+      entries_[hole] = entries_[place];
+      hole = place;
+    }
+    entries_[hole] = {};
+    --size_;
+  }
 
  private:
   struct Entry {
-    std::uint32_t hash;
-    Id id;
-  };
-  template <class Matches>
-  struct Probe {
-    std::uint32_t hash;
-    const Matches* matches;
-  };
-  struct Hash {
-    using is_transparent = void;
-    // The table takes seven bits as a tag and the rest as a position, so 32 bits serve 2^25 places.
-    std::size_t operator()(const auto& entry) const { return entry.hash; }
-  };
-  struct Equal {
-    using is_transparent = void;
-    bool operator()(const Entry& a, const Entry& b) const { return a.id == b.id; }
-    template <class Matches>
-    bool operator()(const Entry& entry, const Probe<Matches>& probe) const {
-      return entry.hash == probe.hash && (*probe.matches)(entry.id);
-    }
+    std::uint32_t hash = 0;
+    Id id = kNone;
   };
 
   static std::uint32_t shorten(std::size_t hash) { return static_cast<std::uint32_t>(hash); }
+  [[nodiscard]] std::size_t wrap(std::size_t place) const { return place & (entries_.size() - 1); }
 
-  absl::flat_hash_set<Entry, Hash, Equal> entries_;
+  void put(Entry entry) {
+    std::size_t place = wrap(entry.hash);
+    while (entries_[place].id != kNone) place = wrap(place + 1);
+    entries_[place] = entry;
+  }
+
+  [[gnu::noinline]] void grow() {
+    std::vector<Entry> old(entries_.empty() ? 8 : 2 * entries_.size());
+    old.swap(entries_);
+    for (const Entry& entry : old) {
+      if (entry.id != kNone) put(entry);
+    }
+  }
+
+  std::vector<Entry> entries_;  // a power of two, at most half full
+  std::size_t size_ = 0;
 };
 
 /// Names, numbered in the order of their first use.
 class Names {
  public:
   [[nodiscard]] Id find(std::string_view name) const {
-    return index_.find(absl::HashOf(name), [&](Id id) { return names_[id] == name; });
+    return index_.find(absl::HashOf(hashable(name)), [&](Id id) { return names_[id] == name; });
   }
   Id intern(std::string_view name) {
     if (const Id known = find(name); known != kNone) return known;
-    index_.insert(absl::HashOf(name), size());
+    index_.insert(absl::HashOf(hashable(name)), size());
     names_.emplace_back(name);
     return size() - 1;
   }

@@ -21,13 +21,14 @@ class OrderedList {
  public:
   [[nodiscard]] Id first() const { return first_; }
 
-  template <class Links, class Less>
-  void insert(Id id, const Links& links, const Less& less) {
+  /// `goes_before(other)` compares the new element with one in the list.
+  template <class Links, class GoesBefore>
+  void insert(Id id, const Links& links, const GoesBefore& goes_before) {
     ListLinks place;
     Id* edge = &root_;
     while (*edge != kNone) {
       place.parent = *edge;
-      if (less(id, place.parent)) {
+      if (goes_before(place.parent)) {
         place.next = place.parent;
         edge = &links(place.parent).left;
       } else {

@@ -37,7 +37,8 @@ class PairingHeap {
   template <class Order>
   void erase(Id id, const Order& order) {
     const HeapLinks own = order.links(id);
-    const Id orphans = join_siblings(own.child, order);
+    const bool several = own.child != kNone && order.links(own.child).next != kNone;
+    const Id orphans = several ? join_siblings(own.child, order) : own.child;
     if (id == top_) {
       top_ = orphans;
       return;
@@ -76,7 +77,7 @@ class PairingHeap {
 
   // In pairs from the left, then into one from the right: the two passes are what makes erasing logarithmic.
   template <class Order>
-  static Id join_siblings(Id first, const Order& order) {
+  [[gnu::flatten, gnu::noinline]] static Id join_siblings(Id first, const Order& order) {
     Id pairs = kNone;
     while (first != kNone) {
       const Id second = order.links(first).next;

@@ -18,13 +18,8 @@ template <class Container>
   return static_cast<Id>(container.size());
 }
 
-/// Empties an `absl::InlinedVector` but keeps its capacity, which its `clear` gives away.
-template <class Vector>
-void truncate(Vector& vector) {
-  vector.erase(vector.begin(), vector.end());
-}
-
 /// An array that grows by chunks: elements never move, and there is no doubling to pay for in time or memory.
+/// `T` must initialise itself.
 template <class T>
 class Column {
  public:
@@ -38,18 +33,22 @@ class Column {
   Column& operator=(Column&&) noexcept = default;
   ~Column() = default;
 
-  T& operator[](Id id) { return (*chunks_[id / kChunkSize])[id % kChunkSize]; }
-  const T& operator[](Id id) const { return (*chunks_[id / kChunkSize])[id % kChunkSize]; }
+  [[gnu::always_inline]] T& operator[](Id id) { return (*chunks_[id / kChunkSize])[id % kChunkSize]; }
+  [[gnu::always_inline]] const T& operator[](Id id) const { return (*chunks_[id / kChunkSize])[id % kChunkSize]; }
 
   /// Element `id`, after growing to hold it.
   T& reach(Id id) {
-    while (id / kChunkSize >= chunks_.size()) chunks_.push_back(std::make_unique<Chunk>());
+    while (id / kChunkSize >= chunks_.size()) [[unlikely]] {
+      grow();
+    }
     return (*this)[id];
   }
 
  private:
   static constexpr Id kChunkSize = 64;
   using Chunk = std::array<T, kChunkSize>;
+
+  [[gnu::noinline]] void grow() { chunks_.push_back(std::make_unique_for_overwrite<Chunk>()); }
 
   std::vector<std::unique_ptr<Chunk>> chunks_;
 };
@@ -58,8 +57,8 @@ class Column {
 template <class T>
 class Slab {
  public:
-  T& operator[](Id id) { return items_[id]; }
-  const T& operator[](Id id) const { return items_[id]; }
+  [[gnu::always_inline]] T& operator[](Id id) { return items_[id]; }
+  [[gnu::always_inline]] const T& operator[](Id id) const { return items_[id]; }
 
   [[nodiscard]] Id acquire() {
     if (free_.empty()) {
@@ -72,7 +71,7 @@ class Slab {
     free_.pop_back();
     return id;
   }
-  void release(Id id) { free_.push_back(id); }
+  [[gnu::noinline]] void release(Id id) { free_.push_back(id); }
 
   /// One past the highest id ever acquired.
   [[nodiscard]] Id end() const { return end_; }

@@ -30,18 +30,21 @@ inline constexpr std::size_t kMaxWorkloads = 10'000'000;
 
 inline constexpr std::string_view kPodsResource = "pods";
 
-[[nodiscard]] inline Error invalid(std::string path, std::string message) {
+[[nodiscard, gnu::cold, gnu::noinline]] inline Error invalid(std::string path, std::string message) {
   return {ErrorCode::kInvalid, std::move(path), std::move(message)};
 }
 
-[[nodiscard]] inline Error past_limit(std::string path, std::string_view what, std::size_t limit) {
+[[nodiscard, gnu::cold, gnu::noinline]] inline Error past_limit(std::string path, std::string_view what,
+                                                                std::size_t limit) {
   return {ErrorCode::kLimit, std::move(path),
           "is past the limit of " + std::to_string(limit) + " " + std::string(what)};
 }
 
-[[nodiscard]] inline std::string in_quotes(std::string_view name) { return "\"" + std::string(name) + "\""; }
+[[nodiscard, gnu::cold, gnu::noinline]] inline std::string in_quotes(std::string_view name) {
+  return "\"" + std::string(name) + "\"";
+}
 
-[[nodiscard]] inline std::string item(std::string_view list, std::size_t index) {
+[[nodiscard, gnu::cold, gnu::noinline]] inline std::string item(std::string_view list, std::size_t index) {
   return std::string(list) + "[" + std::to_string(index) + "]";
 }
 
@@ -93,7 +96,8 @@ Result<> check_names(std::string_view path, const List& list) {
   return check_names(path, list, [](const auto& element) -> std::string_view { return element.name; });
 }
 
-inline Result<> check_quota(const Quota& quota, bool has_parent) {
+template <class = Lazy>
+Result<> check_quota(const Quota& quota, bool has_parent) {
   if (quota.nominal < 0) return invalid("nominal", "is negative; expected 0 or more");
   for (const auto& [field, limit] :
        {std::pair{"borrowing_limit", quota.borrowing_limit}, {"lending_limit", quota.lending_limit}}) {
@@ -103,7 +107,8 @@ inline Result<> check_quota(const Quota& quota, bool has_parent) {
   return {};
 }
 
-inline Result<> check_group(const ResourceGroup& group, bool has_parent) {
+template <class = Lazy>
+Result<> check_group(const ResourceGroup& group, bool has_parent) {
   if (group.flavors.empty()) return invalid("flavors", "is empty; expected at least one flavor");
   if (group.flavors.size() > kMaxFlavorsInGroup) return past_limit("flavors", "flavors in a group", kMaxFlavorsInGroup);
   return check_each("flavors", group.flavors, [&](const FlavorQuotas& flavor) -> Result<> {
@@ -120,7 +125,8 @@ inline Result<> check_group(const ResourceGroup& group, bool has_parent) {
   });
 }
 
-inline Result<> check_node(const std::vector<ResourceGroup>& groups, bool has_parent, double weight) {
+template <class = Lazy>
+Result<> check_node(const std::vector<ResourceGroup>& groups, bool has_parent, double weight) {
   if (!std::isfinite(weight) || weight < 0) return invalid("weight", "must be a finite number, 0 or more");
   if (groups.size() > kMaxGroups) return past_limit("resource_groups", "resource groups", kMaxGroups);
   auto result =
@@ -144,7 +150,8 @@ inline Result<> check_node(const std::vector<ResourceGroup>& groups, bool has_pa
   return {};
 }
 
-inline Result<> check_policies(const Preemption& preemption, const Fungibility& fungibility) {
+template <class = Lazy>
+Result<> check_policies(const Preemption& preemption, const Fungibility& fungibility) {
   using enum PreemptionPolicy;
   if (preemption.within_cluster_queue == kAny) {
     return invalid("preemption.within_cluster_queue", "expected kNever, kLowerPriority or kLowerOrNewerEqualPriority");

@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
-#include <tuple>
-#include <vector>
 
 #include "allot/policy/detail/tournament.hpp"
 
@@ -25,24 +23,28 @@ namespace allot::detail {
 
 [[nodiscard]] inline bool may_overcommit(const Options& options) { return !options.improvements.no_overcommit; }
 
+template <class = Lazy>
 class Arbiter {
  public:
-  /// Gives each entry its verdict, and returns their positions in the order of their turns.
-  std::span<const Id> run(const Ledger& ledger, const Options& options, std::span<Entry> entries) {
+  /// Gives each entry its verdict, and returns their positions in the order of their turns. Without
+  /// `lists_all`, that may leave out the entries whose turn can make no difference.
+  std::span<const Id> run(const Ledger& ledger, const Options& options, std::span<Entry> entries, bool lists_all) {
     ledger_ = &ledger;
     options_ = &options;
     entries_ = entries;
     working_.bind(ledger);
     turns_.clear();
-    line_up();
-    for (auto first = places_.begin(); first != places_.end();) {
-      const auto last = std::find_if(first, places_.end(), [&](const Place& p) { return p.root != first->root; });
+    const bool blocks = options.wait_for_pods_ready && options.wait_for_pods_ready->block_admission;
+    line_up(lists_all || blocks || ledger.fair());
+    for (const Place* first = places_.begin(); first != places_.end();) {
+      const Place* last = first;
+      while (last != places_.end() && last->rank >> kRootShift == first->rank >> kRootShift) ++last;
       run_tree({first, last});
       first = last;
     }
     // Trees do not affect each other, unless one reservation holds up all later ones.
-    if (!ledger.fair() && options.wait_for_pods_ready && options.wait_for_pods_ready->block_admission) {
-      for (Place& place : places_) place.root = 0;
+    if (blocks && !ledger.fair()) {
+      for (Place& place : places_) place.rank &= (std::uint64_t{1} << kRootShift) - 1;
       sort_places();
       std::transform(places_.begin(), places_.end(), turns_.begin(), [](const Place& place) { return place.entry; });
     }
@@ -50,34 +52,42 @@ class Arbiter {
   }
 
  private:
+  static constexpr unsigned kRootShift = 41;
+
   struct Place {
-    Id root;
-    Id entry;
-    std::uint64_t rank;  // entitlement, borrowing and priority in one number
+    std::uint64_t rank;  // root, entitlement, borrowing and priority in one number
     Time queued_at;
+    Id entry;
   };
 
-  void line_up() {
+  void line_up(bool all) {
+    const Layout& layout = ledger_->layout();
     places_.clear();
     for (Id index = 0; index < entries_.size(); ++index) {
-      const Entry& entry = entries_[index];
-      const auto borrowing = static_cast<std::uint64_t>(ledger_->fair() ? 0 : entry.assignment->borrowing);
+      Entry& entry = entries_[index];
+      const Assignment& assignment = *entry.assignment;
+      if (!all && !assignment.succeeds() &&
+          (assignment.mode == Mode::kNoFit || !sets_room_aside(layout, entry.queue))) {
+        entry.verdict = assignment.mode == Mode::kNoFit ? Verdict::kNoFit : Verdict::kNoCandidates;
+        continue;
+      }
+      const std::uint64_t root = layout.nodes[entry.queue].root;
+      const auto borrowing = static_cast<std::uint64_t>(ledger_->fair() ? 0 : assignment.borrowing);
       const auto urgency = static_cast<std::uint64_t>(std::int64_t{INT32_MAX} - entry.priority);
-      places_.push_back({ledger_->layout().nodes[entry.queue].root, index,
-                         std::uint64_t{entry.entitled ? 0U : 1U} << 48U | borrowing << 32U | urgency, entry.queued_at});
+      places_.push_back({root << kRootShift | std::uint64_t{!entry.entitled} << 40U | borrowing << 32U | urgency,
+                         entry.queued_at, index});
     }
     sort_places();
   }
 
-  void sort_places() {
+  [[gnu::noinline]] void sort_places() {
     std::sort(places_.begin(), places_.end(), [this](const Place& a, const Place& b) {
-      if (a.root != b.root) return a.root < b.root;
       if (a.rank != b.rank) return a.rank < b.rank;
       return a.queued_at != b.queued_at ? a.queued_at < b.queued_at : senior(entries_, a.entry, b.entry);
     });
   }
 
-  void run_tree(std::span<const Place> places) {
+  [[gnu::noinline]] void run_tree(std::span<const Place> places) {
     contenders_.clear();
     for (const Place& place : places) {
       if (ledger_->fair() && !entries_[place.entry].entitled && places.size() > 1) {
@@ -96,7 +106,7 @@ class Arbiter {
     claimed_.clear();
   }
 
-  void take_turn(Id index) {
+  [[gnu::flatten, gnu::noinline]] void take_turn(Id index) {
     turns_.push_back(index);
     entries_[index].verdict = process(entries_[index].queue, *entries_[index].assignment);
   }
@@ -122,7 +132,7 @@ class Arbiter {
       working_.add(assignment.usage);
       return verdict;
     }
-    claimed_.resize(claimed_before);
+    claimed_.shrink_to(claimed_before);
     return verdict;
   }
 
@@ -153,11 +163,11 @@ class Arbiter {
   const Options* options_ = nullptr;
   std::span<Entry> entries_;
   Trial working_;
-  Tournament tournament_;
-  std::vector<Place> places_;
-  std::vector<Id> contenders_;
-  std::vector<Id> claimed_;
-  std::vector<Id> turns_;
+  Tournament<> tournament_;
+  SmallVector<Place, 16> places_;
+  SmallVector<Id, 16> contenders_;
+  SmallVector<Id, 16> claimed_;
+  SmallVector<Id, 16> turns_;
 };
 
 }  // namespace allot::detail

@@ -33,8 +33,8 @@ struct Scan {
 
 /// It does not depend on counts, so all workloads of a shape share one. Scans stand in the order Kueue makes them.
 struct Ask {
-  std::vector<Scan> scans;
-  std::vector<Want> wants;
+  SmallVector<Scan, 1> scans;
+  SmallVector<Want, 3> wants;
 };
 
 struct PodCounts {
@@ -49,7 +49,7 @@ template <Domain D>
 }
 
 inline void add_want(const Layout& layout, Id queue, std::string_view resource, Want want, bool ignore_undeclared,
-                     std::vector<Want>& wants) {
+                     SmallVector<Want, 3>& wants) {
   want.order = resource_order(resource);
   want.group = kUncovered;
   for (const Covered& covered : layout.policies[queue].covered.of(layout.covered)) {
@@ -76,7 +76,7 @@ void judge_flavors(const Books<D>& books, const Group& group, const typename D::
 }
 
 template <Domain D>
-void resolve(const Books<D>& books, Id queue, const std::vector<PodSet<D>>& pod_sets, Ask& ask) {
+[[gnu::noinline]] void resolve(const Books<D>& books, Id queue, const std::vector<PodSet<D>>& pod_sets, Ask& ask) {
   const Layout& layout = books.layout();
   const QueuePolicy& policy = layout.policies[queue];
   const bool lenient = books.options.ignore_undeclared_resources;
@@ -115,7 +115,8 @@ struct Applicant {
   std::int32_t priority = 0;
   Time queued_at{};
   Time now{};
-  Id old_slice = kNone;  ///< A holder in the same queue.
+  std::uint64_t cycle = 0;  ///< Applicants with the same number, other than 0, are decided on the same usage.
+  Id old_slice = kNone;     ///< A holder in the same queue.
   const Ask* ask = nullptr;
   std::span<const PodCounts> pods{};
   std::span<const ScanStart> starts{};

@@ -15,7 +15,7 @@ namespace allot::detail {
 struct AssignerMemory {
   FinderMemory finder;
   ScanBuffers scan;
-  std::vector<CellAmount> demand;
+  SmallVector<CellAmount, 8> demand;
   std::array<std::int32_t, kMaxPodSets> counts{};
   Assignment probed_size;
   Assignment rescanned;
@@ -94,7 +94,7 @@ class Assigner {
 
   // Makes at once the tries that Kueue spreads over cycles, beginning at the first flavor. With several pod sets
   // they can go round for ever, hence the bound. If all fail, the first one stands.
-  void scan_to_the_end(Assignment& result) {
+  [[gnu::noinline]] void scan_to_the_end(Assignment& result) {
     if (!std::exchange(starts_, {}).empty()) decide_once(result);
     memory_.starts = result.starts;
     for (std::size_t tries = 0; !result.succeeds() && !memory_.starts.empty() && tries < kMaxFlavorsInGroup; ++tries) {
@@ -103,7 +103,7 @@ class Assigner {
       if (memory_.rescanned.succeeds()) result = memory_.rescanned;
       memory_.starts = memory_.rescanned.starts;
     }
-    if (!result.succeeds()) truncate(result.starts);
+    if (!result.succeeds()) result.starts.clear();
   }
 
   [[nodiscard]] const Group& group_of(const Scan& scan) const {
@@ -125,7 +125,7 @@ class Assigner {
   }
 
   // At the counts in `memory_`.
-  void assign(Assignment& result) {
+  [[gnu::flatten, gnu::noinline]] void assign(Assignment& result) {
     result.reset();
     result.replaces = applicant_.old_slice;
     const auto counts = std::span(memory_.counts).first(applicant_.pods.size());
@@ -178,9 +178,9 @@ class Assigner {
     explicit Progress(const Assignment& a)
         : grants(a.grants.size()), usage(a.usage.size()), starts(a.starts.size()), borrowing(a.borrowing) {}
     void restore(Assignment& a) const {
-      a.grants.resize(grants);
-      a.usage.resize(usage);
-      a.starts.resize(starts);
+      a.grants.shrink_to(grants);
+      a.usage.shrink_to(usage);
+      a.starts.shrink_to(starts);
       a.borrowing = borrowing;
     }
     std::size_t grants, usage, starts;
@@ -221,8 +221,8 @@ class Assigner {
       if (same != earlier.end()) same->amount = plus(same->amount, added.amount);
       return same != earlier.end();
     };
-    usage.erase(std::remove_if(usage.begin() + static_cast<std::ptrdiff_t>(first_new), usage.end(), folds),
-                usage.end());
+    usage.shrink_to(
+        static_cast<std::size_t>(std::remove_if(usage.begin() + first_new, usage.end(), folds) - usage.begin()));
   }
 
   // docs/rules/preemption.md 1. Grants stand in the order of the wants that got a flavor.
@@ -230,11 +230,12 @@ class Assigner {
     auto& demand = memory_.demand;
     demand.clear();
     if (options_.improvements.search_for_full_usage) {
-      std::copy_if(result.usage.begin(), result.usage.end(), std::back_inserter(demand),
-                   [](auto& u) { return u.amount > 0; });
+      for (const CellAmount& used : result.usage) {
+        if (used.amount > 0) demand.push_back(used);
+      }
       return;
     }
-    const Grant* grant = result.grants.data();
+    const Grant* grant = result.grants.begin();
     for (const Want& want : ask_.wants) {
       if (want.group == kUncovered) continue;
       Amount amount = grant->amount;

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <vector>
+#include <optional>
 
 #include "allot/policy/detail/search.hpp"
 
@@ -14,15 +14,15 @@ enum class CandidateClass : std::uint8_t { kAdvantage, kNoAdvantage, kOwnQueue }
 
 /// A position in one of the ledger's ordered lists.
 struct Lead {
-  std::uint64_t rank;  ///< Eviction, class and priority of `holder`, in one number.
-  Id holder;           ///< The candidate, or for a `node` the earliest that it could yield.
-  Id node;             ///< A borrower in its parent's list; none for a candidate.
+  Seniority seniority;  ///< Of `holder`, with `kind` added to the rank.
+  Id holder;            ///< The candidate, or for a `node` the earliest that it could yield.
+  Id node;              ///< A borrower in its parent's list; none for a candidate.
   CandidateClass kind;
 };
 
 struct ClassicalMemory {
-  std::vector<Lead> leads;
-  std::vector<CellAmount> rest;
+  SmallVector<Lead, 32> leads;
+  SmallVector<CellAmount, 8> rest;
 };
 
 /// Kueue gathers and sorts all candidates. Here they come out of a merge of lists that are in order already, and a
@@ -55,8 +55,8 @@ class ClassicalSearch : Search<Probe> {
 
  private:
   // The preemptor has the advantage at the ancestors of lesser depth than this.
-  [[nodiscard]] int find_advantage(std::vector<CellAmount>& rest) const {
-    rest.assign(goal.demand.begin(), goal.demand.end());
+  [[nodiscard]] int find_advantage(SmallVector<CellAmount, 8>& rest) const {
+    rest.assign(goal.demand);
     for (int at = depth; at > 0; --at) {
       if (std::none_of(rest.begin(), rest.end(), [&](auto& r) { return would_borrow(ledger, r.cell, r.amount); }))
         return at;
@@ -102,27 +102,60 @@ class ClassicalSearch : Search<Probe> {
   bool attempt(bool borrowing, Targets& targets) {
     no_advantage_reach_ = borrowing ? low_reach() : this->foreign_reach;
     tried_without_borrowing_ |= !borrowing;
+    if (!borrowing && !ledger.holder(first_own_).evicted && !tracing(this->probe)) {
+      if (const auto found = attempt_own_first(targets)) return *found;
+    }
+    seed_all(true);
+    const auto enough = [&] { return (borrowing || within_nominal()) && has_room(); };
+    if (take_until(enough, targets)) return true;
+    trial.roll_back();
+    return false;
+  }
+
+  // Without borrowing, the rules take every other queue's candidate before the first own one, and then put back all
+  // but the earliest that the room needs. Choosing the own ones first gives the same targets without the detour,
+  // provided that those others suffice. If they do not, there is no answer yet.
+  std::optional<bool> attempt_own_first(Targets& targets) {
     leads_.clear();
-    seed(kAdvantage);
-    seed(kNoAdvantage);
-    push(first_own_, kNone, kOwnQueue);
-    const auto enough = [&] {
-      return fits(trial, goal.demand) &&
-             (borrowing || std::none_of(goal.demand.begin(), goal.demand.end(),
-                                        [&](auto& d) { return would_borrow(trial, d.cell, d.amount); }));
-    };
+    push_candidate(first_own_, kOwnQueue);
+    const bool gets_within_nominal = take_until([&] { return within_nominal(); }, targets);
+    if (gets_within_nominal) {
+      if (has_room()) return true;
+      seed_all(false);
+      if (take_until([&] { return has_room(); }, targets)) return true;
+    }
+    trial.roll_back();
+    targets.clear();
+    return gets_within_nominal ? std::nullopt : std::optional(false);
+  }
+
+  // Takes candidates in order, and once there are enough, fills back.
+  template <class Enough>
+  bool take_until(const Enough& enough, Targets& targets) {
+    bool found = false;
     for (Lead lead = next(); lead.holder != kNone; lead = next()) {
       const Holder& holder = ledger.holder(lead.holder);
       this->take(lead.holder, reason(lead.kind, holder));
-      if (enough()) {
-        this->fill_back(enough, targets);
-        return true;
-      }
-      push(this->next_candidate(holder.links.next, reach(lead.kind)), kNone, lead.kind);
+      found = enough();
+      if (found) break;
+      push_candidate(this->next_candidate(holder.links.next, reach(lead.kind)), lead.kind);
     }
-    trial.roll_back();
+    if (found) this->fill_back(enough, targets);
     memory.taken.clear();
-    return false;
+    return found;
+  }
+
+  [[nodiscard, gnu::flatten, gnu::noinline]] bool has_room() const { return fits(trial, goal.demand); }
+  [[nodiscard]] bool within_nominal() const {
+    return std::none_of(goal.demand.begin(), goal.demand.end(),
+                        [&](auto& d) { return would_borrow(trial, d.cell, d.amount); });
+  }
+
+  void seed_all(bool with_own) {
+    leads_.clear();
+    seed(kAdvantage);
+    seed(kNoAdvantage);
+    if (with_own) push_candidate(first_own_, kOwnQueue);
   }
 
   [[nodiscard]] PreemptionReason reason(CandidateClass kind, const Holder& holder) const {
@@ -141,45 +174,51 @@ class ClassicalSearch : Search<Probe> {
   }
 
   // The first from `node` on, in its parent's list, that is over its quota for a needed pair.
-  void push_borrower(Id node, CandidateClass kind) {
-    for (; node != kNone; node = ledger.exposure(node).links.next) {
-      const Id first = ledger.exposure(node).first;
-      if (reach(kind).ends_at(ledger.holder(first))) return;
-      if (this->over(trial, node) && !this->on_path(node)) return push(first, node, kind);
+  [[gnu::flatten, gnu::noinline]] void push_borrower(Id node, CandidateClass kind) {
+    const std::uint64_t end = reach(kind).end();
+    while (node != kNone) {
+      const Exposure& listed = ledger.exposure(node);
+      if (listed.seniority.rank >= end) return;
+      if (this->over(trial, node) && !this->on_path(node)) return push({listed.seniority, listed.first, node, kind});
+      node = listed.links.next;
     }
   }
 
-  [[nodiscard]] auto later() const {
-    return [this](const Lead& a, const Lead& b) {
-      return a.rank != b.rank ? a.rank > b.rank : ledger.taken_before(b.holder, a.holder);
-    };
+  void push_candidate(Id holder, CandidateClass kind) {
+    if (holder != kNone) push({ledger.holder(holder).seniority, holder, kNone, kind});
   }
 
-  void push(Id id, Id node, CandidateClass kind) {
-    if (id == kNone) return;
-    const Holder& holder = ledger.holder(id);
-    const std::uint64_t tier = (holder.evicted ? 0U : 4U) + static_cast<unsigned>(kind);
-    leads_.push_back({tier << 32U | static_cast<std::uint64_t>(holder.priority - Reach::kNobody), id, node, kind});
-    std::push_heap(leads_.begin(), leads_.end(), later());
+  // The leads are sorted, the next one last. There are few, and a new one mostly belongs near that end.
+  [[gnu::flatten, gnu::noinline]] void push(Lead lead) {
+    lead.seniority.rank += std::uint64_t{static_cast<std::uint8_t>(lead.kind)} << 36U;
+    leads_.push_back(lead);
+    Lead* place = leads_.end() - 1;
+    const auto comes_first = [&](const Lead& other) {
+      return other.seniority.before(lead.seniority, [&] { return ledger.breaks_tie(other.holder, lead.holder); });
+    };
+    for (; place != leads_.begin() && comes_first(place[-1]); --place) *place = place[-1];
+    *place = lead;
   }
 
   // Taking only lowers the usage, so what is no longer exposed never is again, and can be dropped whole.
-  [[nodiscard]] Lead next() {
+  [[nodiscard, gnu::flatten, gnu::noinline]] Lead next() {
     while (!leads_.empty()) {
-      std::pop_heap(leads_.begin(), leads_.end(), later());
-      const Lead lead = leads_.back();
-      leads_.pop_back();
+      const Lead lead = leads_.end()[-1];
+      leads_.shrink_to(leads_.size() - 1);
       const Id owner = lead.node == kNone ? ledger.holder(lead.holder).queue : layout.nodes[lead.node].parent;
       if (!memory.taken.empty() && !exposed(trial, owner)) continue;
       if (lead.node == kNone) return lead;
-      push_borrower(ledger.exposure(lead.node).links.next, lead.kind);
-      if (layout.nodes[lead.node].is_queue) {
-        push(this->first_candidate(lead.node, reach(lead.kind)), kNone, lead.kind);
-      } else {
-        push_borrower(ledger.exposure(lead.node).members.first(), lead.kind);
+      const Exposure& listed = ledger.exposure(lead.node);
+      push_borrower(listed.links.next, lead.kind);
+      if (!layout.nodes[lead.node].is_queue) {
+        push_borrower(listed.members.first(), lead.kind);
+        continue;
       }
+      const Id candidate = this->next_candidate(lead.holder, reach(lead.kind));
+      if (candidate == lead.holder && this->over(trial, lead.node)) return lead;
+      push_candidate(candidate, lead.kind);
     }
-    return {0, kNone, kNone, kOwnQueue};
+    return {{}, kNone, kNone, kOwnQueue};
   }
 
   template <Usage U>
@@ -197,7 +236,7 @@ class ClassicalSearch : Search<Probe> {
     return usable ? Fate::kGaveEnough : Fate::kWouldBorrow;
   }
 
-  std::vector<Lead>& leads_;
+  SmallVector<Lead, 32>& leads_;
   const int advantage_depth_;
   const Id first_own_;
   Reach no_advantage_reach_;  // in the attempt at hand

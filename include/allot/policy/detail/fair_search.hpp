@@ -188,7 +188,7 @@ class FairSearch : Search<Probe> {
   };
 
   // The next candidate of the queue that the descent from `node` ends at.
-  Id pick(Id node) {
+  [[gnu::noinline]] Id pick(Id node) {
     Visit& state = visit(node);
     if (state.dead) return kNone;
     if (layout.nodes[node].is_queue) return state.next;

@@ -23,6 +23,13 @@ struct ScanBuffers {
   std::vector<Try> tries;  // a row for each flavor
   std::array<Standing, kMaxFlavorsInGroup> verdicts{};
   std::array<Amount, kMaxResourcesInGroup> requests{};
+
+  void make_room(std::size_t size) {
+    if (tries.size() < size) [[unlikely]] {
+      grow(size);
+    }
+  }
+  [[gnu::noinline]] void grow(std::size_t size) { tries.resize(size); }
 };
 
 struct ScanResult {
@@ -54,15 +61,16 @@ class FlavorScan {
   [[nodiscard]] ScanResult run(const Scan& scan, Id start, std::span<const CellAmount> earlier) {
     const Group& group = layout_.groups[policy_.groups.first + scan.group];
     width_ = scan.wants.count;
-    if (memory_.tries.size() < std::size_t{group.flavors.count} * width_)
-      memory_.tries.resize(std::size_t{group.flavors.count} * width_);
+    memory_.make_room(std::size_t{group.flavors.count} * width_);
     const bool stops_to_preempt = policy_.fungibility.when_can_preempt == FlavorSearch::kMayStopSearch;
     ScanResult result;
     std::uint64_t unsearched = 0;
     bool decided = false;
+    bool usable = false;
     for (result.end = start; result.end < group.flavors.count && !decided; ++result.end) {
       const Id flavor = result.end;
       Standing& verdict = memory_.verdicts[flavor] = judge(scan, group, flavor, earlier);
+      usable |= verdict.fit <= Fit::kNoCandidates;
       if (verdict.fit == Fit::kNoCandidates) {
         // Unless it may stop the scan, such a flavor matters only if none does.
         if (!stops_to_preempt && !tracing(probe_)) {
@@ -81,7 +89,7 @@ class FlavorScan {
         decided = true;
       }
     }
-    if (!decided) result.winner = best(start, result.end, unsearched);
+    if (!decided && usable) result.winner = best(start, result.end, unsearched);
     if (result.winner != kNone) {
       result.verdict = memory_.verdicts[result.winner];
       result.tries = row(result.winner);
@@ -119,8 +127,15 @@ class FlavorScan {
       for (const CellAmount& taken : earlier) {
         if (taken.cell == attempt.cell) attempt.overall = plus(attempt.extra, taken.amount);
       }
-      attempt.standing = same_flavor ? judge(attempt.cell, attempt.overall) : Standing{Fit::kWrongFlavor};
-      if (rank(attempt.standing) > rank(verdict)) verdict = attempt.standing;
+      attempt.standing = {attempt.overall > layout_.cells[attempt.cell].potential ? Fit::kTooLarge : Fit::kFits};
+      if (!same_flavor) attempt.standing = {Fit::kWrongFlavor};
+      verdict.fit = std::max(verdict.fit, attempt.standing.fit);
+    }
+    for (Try& attempt : tries) {
+      // Nothing that the usage could show is a graver failure than one that is known already.
+      if (verdict.fit > Fit::kNoCandidates && !tracing(probe_)) break;
+      if (attempt.standing.fit == Fit::kFits) attempt.standing = judge(attempt.cell, attempt.overall);
+      verdict = {std::max(verdict.fit, attempt.standing.fit), std::max(verdict.height, attempt.standing.height)};
     }
     return verdict;
   }
@@ -136,7 +151,6 @@ class FlavorScan {
 
   [[nodiscard]] Standing judge(Id id, Amount amount) const {
     const Cell& cell = layout_.cells[id];
-    if (amount > cell.potential) return {Fit::kTooLarge};
     const Level source = level(ledger_, id, amount);
     if (amount <= available(ledger_, id)) return {Fit::kFits, source.height};
     if (amount <= cell.total || source.nearby || seeks_victims_while_borrowing())
@@ -152,7 +166,7 @@ class FlavorScan {
   }
 
   // The flavor's verdict; or, as soon as it is known not to rank below `bar`, something that does not either.
-  [[nodiscard]] Standing search(Id flavor, int bar) {
+  [[nodiscard, gnu::noinline]] Standing search(Id flavor, int bar) {
     Standing verdict{Fit::kReclaims, 0};  // the best that a resource without room can turn out
     for (Try& attempt : row(flavor)) {
       if (rank(verdict) >= bar) break;

@@ -29,10 +29,8 @@ struct Reach {
     return {priority, policy == PreemptionPolicy::kLowerOrNewerEqualPriority};
   }
 
-  /// Whether nobody from this holder on, in candidate order, is within reach.
-  [[nodiscard]] bool ends_at(const Holder& holder) const {
-    return !holder.evicted && holder.priority >= below + (newer_equal ? 1 : 0);
-  }
+  /// From this `Seniority::rank` on, nobody is within reach.
+  [[nodiscard]] std::uint64_t end() const { return Seniority::rank_of(false, below + (newer_equal ? 1 : 0)); }
 };
 
 /// What one search looks for.
@@ -44,9 +42,9 @@ struct Goal {
 
 struct SearchMemory {
   Trial trial;
-  std::vector<Target> taken;
+  SmallVector<Target, 16> taken;
   std::vector<Id> ever_taken;  // only while tracing
-  std::vector<Id> needed_pairs;
+  SmallVector<Id, 8> needed_pairs;
   std::array<Id, kMaxDepth + 1> path{};  // the preemptor's queue and its ancestors, by depth
 };
 
@@ -101,10 +99,11 @@ class Search {
   }
 
   /// The first holder from `id` on, in its queue's order, that may be taken.
-  [[nodiscard]] Id next_candidate(Id id, const Reach& reach) const {
+  [[nodiscard, gnu::flatten, gnu::noinline]] Id next_candidate(Id id, const Reach& reach) const {
+    const std::uint64_t end = reach.end();
     while (id != kNone) {
       const Holder& holder = ledger.holder(id);
-      if (reach.ends_at(holder)) return kNone;
+      if (holder.seniority.rank >= end) return kNone;
       if (uses_needed(holder) && !protection(holder, reach)) return id;
       id = holder.links.next;
     }
@@ -123,8 +122,10 @@ class Search {
   /// Spares whom it can. The targets stay removed from the trial.
   template <class Fits>
   void fill_back(const Fits& still_fits, Targets& targets) {
-    targets.push_back(memory.taken.back());
-    for (auto target = memory.taken.rbegin() + 1; target != memory.taken.rend(); ++target) {
+    const Target* target = memory.taken.end() - 1;
+    targets.push_back(*target);
+    while (target != memory.taken.begin()) {
+      --target;
       const Trial::Mark mark = trial.mark();
       trial.add(ledger.holder(target->holder).holdings);
       if (still_fits()) continue;

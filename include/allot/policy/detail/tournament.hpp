@@ -32,6 +32,7 @@ struct Entry {
 
 /// Picks entries of one tree by fair share. An entry's standing at a node depends only on the usage below that node,
 /// so after a turn only the winner's path is judged again.
+template <class = Lazy>
 class Tournament {
  public:
   /// `contenders` are positions in `entries`, most senior first.

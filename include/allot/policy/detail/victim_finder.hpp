@@ -22,11 +22,21 @@ struct FinderMemory {
     Run targets;
   };
 
+  /// The victims of a queue that reclaims its own quota. They depend on its cohort and not on the queue, so within
+  /// one cycle its siblings need not search again.
+  struct Precedent {
+    std::uint64_t cycle = 0;
+    CellAmount question;  ///< What it needs of the cohort's cell.
+    std::int64_t reach = 0;
+    Targets targets;
+  };
+
   SearchMemory search;
   ClassicalMemory classical;
   FairMemory fair;
-  std::vector<Answer> answers;
-  std::vector<Target> answer_targets;
+  std::vector<Precedent> precedents;
+  SmallVector<Answer, 16> answers;
+  SmallVector<Target, 32> answer_targets;
   Targets found;
 };
 
@@ -43,20 +53,21 @@ class VictimFinder {
   /// The oracle of docs/rules/flavors.md 5.1: a search for one pair alone. `height` is the pair's before any eviction.
   [[nodiscard]] Standing consult(const CellAmount& question, int height) {
     if (const auto* known = recall(question)) return known->standing;
-    Targets& targets = memory_.found;
-    truncate(targets);
-    search({{&question.cell, 1}, {&question, 1}, false}, targets);
-    Standing standing{Fit::kNoCandidates, height};
-    if (!targets.empty()) {
-      const bool own = std::any_of(targets.begin(), targets.end(),
-                                   [](const Target& t) { return t.reason == PreemptionReason::kInClusterQueue; });
-      standing = {own ? Fit::kPreempts : Fit::kReclaims,
-                  level(memory_.search.trial, question.cell, question.amount).height};
+    const CellAmount shared = question_to_cohort(question);
+    if (shared.cell == kNone) return note(question, probe_pair(question, height), memory_.found);
+
+    constexpr std::size_t kPrecedents = 64;
+    memory_.precedents.resize(kPrecedents);
+    auto& precedent =
+        memory_.precedents[(shared.cell * 7U + static_cast<std::uint64_t>(shared.amount) % 61) % kPrecedents];
+    const Preemption& policy = ledger_.layout().policies[applicant_.queue].preemption;
+    const std::int64_t reach = Reach::of(policy.reclaim_within_cohort, applicant_.priority).below;
+    if (precedent.cycle == applicant_.cycle && precedent.question == shared && precedent.reach == reach) {
+      return note(question, {Fit::kReclaims, 0}, precedent.targets);
     }
-    memory_.search.trial.roll_back();
-    memory_.answers.push_back({question, standing, {size_of(memory_.answer_targets), size_of(targets)}});
-    for (const Target& target : targets) memory_.answer_targets.push_back(target);
-    return standing;
+    const Standing standing = probe_pair(question, height);
+    if (standing.fit == Fit::kReclaims) precedent = {applicant_.cycle, shared, reach, memory_.found};
+    return note(question, standing, memory_.found);
   }
 
   void find(std::span<const Id> needed, std::span<const CellAmount> demand, Targets& targets) {
@@ -71,17 +82,52 @@ class VictimFinder {
   }
 
  private:
+  [[nodiscard]] Standing probe_pair(const CellAmount& question, int height) {
+    Targets& targets = memory_.found;
+    targets.clear();
+    search({{&question.cell, 1}, {&question, 1}, false}, targets);
+    Standing standing{Fit::kNoCandidates, height};
+    if (!targets.empty()) {
+      const bool own = std::any_of(targets.begin(), targets.end(),
+                                   [](const Target& t) { return t.reason == PreemptionReason::kInClusterQueue; });
+      standing = {own ? Fit::kPreempts : Fit::kReclaims,
+                  level(memory_.search.trial, question.cell, question.amount).height};
+    }
+    memory_.search.trial.roll_back();
+    return standing;
+  }
+
+  Standing note(const CellAmount& question, Standing standing, const Targets& targets) {
+    memory_.answers.push_back({question, standing, {size_of(memory_.answer_targets), size_of(targets)}});
+    for (const Target& target : targets) memory_.answer_targets.push_back(target);
+    return standing;
+  }
+
+  // Within its nominal quota a queue has the advantage everywhere, is no candidate of its siblings, and is not bound
+  // by its borrowing limit. Its own workloads come after all others, unless they are evicted. So if others suffice,
+  // all that matters of it is how much it needs from its parent.
+  [[nodiscard]] CellAmount question_to_cohort(const CellAmount& question) const {
+    if (!std::same_as<Probe, NoProbe> || applicant_.cycle == 0 || ledger_.fair() ||
+        !applicant_.evicted_before.empty() || would_borrow(ledger_, question.cell, question.amount)) {
+      return {};
+    }
+    const Id own = ledger_.exposure(applicant_.queue).members.first();
+    const Cell& cell = ledger_.layout().cells[question.cell];
+    if (cell.total == kUnlimited || (own != kNone && ledger_.holder(own).evicted)) return {};
+    return {cell.parent, minus(question.amount, surplus(cell.kept, cell.use))};
+  }
+
   // Repeats come close together, and looking no further keeps a decision with very many pairs linear.
   [[nodiscard]] const FinderMemory::Answer* recall(const CellAmount& question) const {
     constexpr std::size_t kRecent = 64;
     if (tracing(probe_)) return nullptr;
     for (const auto& answer : std::span(memory_.answers).last(std::min(kRecent, memory_.answers.size()))) {
-      if (answer.question.cell == question.cell && answer.question.amount == question.amount) return &answer;
+      if (answer.question == question) return &answer;
     }
     return nullptr;
   }
 
-  void search(const Goal& goal, Targets& targets) {
+  [[gnu::noinline]] void search(const Goal& goal, Targets& targets) {
     if (ledger_.fair()) {
       FairSearch<Probe>(ledger_, options_, applicant_, goal, memory_.search, memory_.fair, probe_).run(targets);
     } else {

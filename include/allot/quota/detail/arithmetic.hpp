@@ -21,6 +21,8 @@ concept Usage = requires(const U& usage, Id id) {
 struct CellAmount {
   Id cell = kNone;
   Amount amount = 0;
+
+  bool operator==(const CellAmount&) const = default;
 };
 
 /// `max(0, a - b)`.
@@ -33,15 +35,17 @@ struct CellAmount {
 
 /// Negative where a node above is in debt.
 template <Usage U>
-[[nodiscard]] Amount balance(const U& usage, Id id) {
+[[nodiscard]] inline Amount balance(const U& usage, Id id) {
+  // Each level gives min(its parent's balance, its cap) + its spare, which unrolls into one minimum on the way up.
+  Amount spare = 0;
+  Amount least = kUnlimited;
   for (;;) {
     const Cell& cell = usage.layout().cells[id];
     const Amount use = usage.use(id);
-    if (cell.parent == kNone) return minus(cell.total, use);
-    if (use < cell.kept || cell.borrowing_limit != kUnlimited) {
-      return plus(surplus(cell.kept, use), std::min(balance(usage, cell.parent), borrowing_cap(cell, use)));
-    }
-    id = cell.parent;  // nothing spare and no limit: the parent's balance is its own
+    if (cell.parent == kNone) return std::min(least, plus(spare, minus(cell.total, use)));
+    if (use < cell.kept) spare = plus(spare, minus(cell.kept, use));
+    if (cell.borrowing_limit != kUnlimited) least = std::min(least, plus(spare, borrowing_cap(cell, use)));
+    id = cell.parent;
   }
 }
 

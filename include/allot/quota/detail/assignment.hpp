@@ -3,8 +3,7 @@
 
 #include <cstdint>
 
-#include <absl/container/inlined_vector.h>
-
+#include "allot/model/detail/small_vector.hpp"
 #include "allot/model/reasons.hpp"
 #include "allot/quota/detail/arithmetic.hpp"
 
@@ -30,23 +29,23 @@ struct ScanStart {
 
   bool operator==(const ScanStart&) const = default;
 };
-using ScanStarts = absl::InlinedVector<ScanStart, 3>;
+using ScanStarts = SmallVector<ScanStart, 3>;
 
 struct Target {
   Id holder = kNone;
   PreemptionReason reason = PreemptionReason::kInClusterQueue;
 };
-using Targets = absl::InlinedVector<Target, 2>;
+using Targets = SmallVector<Target, 2>;
 
 struct Assignment {
   Mode mode = Mode::kNoFit;
   WaitReason reason = WaitReason::kPendingEvaluation;  ///< For `kNoFit`.
   int borrowing = 0;
   Id replaces = kNone;  ///< The holder of the old slice.
-  absl::InlinedVector<std::int32_t, 4> counts{};
-  absl::InlinedVector<Grant, 3> grants{};
-  absl::InlinedVector<CellAmount, 3> usage{};  ///< For a slice, the difference to the old one.
-  absl::InlinedVector<Id, 4> needed{};         ///< The cells that need preemption.
+  SmallVector<std::int32_t, 4> counts{};
+  SmallVector<Grant, 3> grants{};
+  SmallVector<CellAmount, 3> usage{};  ///< For a slice, the difference to the old one.
+  SmallVector<Id, 4> needed{};         ///< The cells that need preemption.
   ScanStarts starts{};
   Targets targets{};
 
@@ -56,12 +55,12 @@ struct Assignment {
     mode = Mode::kFit;
     borrowing = 0;
     replaces = kNone;
-    truncate(counts);
-    truncate(grants);
-    truncate(usage);
-    truncate(needed);
-    truncate(starts);
-    truncate(targets);
+    counts.clear();
+    grants.clear();
+    usage.clear();
+    needed.clear();
+    starts.clear();
+    targets.clear();
   }
 };
 

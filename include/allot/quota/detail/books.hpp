@@ -16,18 +16,19 @@
 
 namespace allot::detail {
 
-[[nodiscard]] inline Error unknown_workload(std::string path = "key") {
+[[nodiscard, gnu::cold, gnu::noinline]] inline Error unknown_workload(std::string path = "key") {
   return {ErrorCode::kNotFound, std::move(path), "no workload has this key"};
 }
 
-inline void sort_charges(std::vector<Charge>& charges) {
+template <class = Lazy>
+void sort_charges(std::vector<Charge>& charges) {
   std::sort(charges.begin(), charges.end(), [](const Charge& a, const Charge& b) { return a.resource < b.resource; });
 }
 
 /// Whether the amounts have room once `old_slice`, a holder or none, has given up what it has.
 template <class Amounts>
 [[nodiscard]] bool fits_in_place_of(const Ledger& ledger, const Amounts& amounts, Id old_slice) {
-  absl::InlinedVector<CellAmount, 8> growth;
+  SmallVector<CellAmount, 8> growth;
   for (const auto& entry : amounts) accumulate(growth, entry.cell, entry.amount);
   if (old_slice != kNone) {
     for (const Holding& old : ledger.holder(old_slice).holdings) accumulate(growth, old.cell, -old.amount);
@@ -47,7 +48,7 @@ class Books {
 
   [[nodiscard]] const Layout& layout() const { return ledger.layout(); }
 
-  [[nodiscard]] Id find(const Key& key) const { return find(key, absl::HashOf(key)); }
+  [[nodiscard, gnu::flatten]] Id find(const Key& key) const { return find(key, absl::HashOf(key)); }
   [[nodiscard]] const Key& key(Id slot) const { return members_[slot].key; }
   [[nodiscard]] Id holder_of(Id slot) const { return members_[slot].holder; }
   [[nodiscard]] Id size() const { return members_.size(); }
@@ -70,7 +71,7 @@ class Books {
     ledger.set_uid(slot, make_uid(uid, key, arrivals_++));
     return slot;
   }
-  [[nodiscard]] Error refusal(const Key& key) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] Error refusal(const Key& key) const {
     if (find(key) == kNone) return past_limit("key", "workloads", kMaxWorkloads);
     return {ErrorCode::kAlreadyExists, "key", "another workload has this key"};
   }
@@ -145,7 +146,7 @@ class Books {
       return queue != kNone && occupied(queue);
     };
     if (!next.apply(batch, in_use)) return Revision{};
-    auto built = LayoutBuilder::build(next);
+    auto built = LayoutBuilder<>::build(next);
     if (!built) return built.error();
     return Revision{std::make_shared<const Catalog<D>>(std::move(next)), std::move(*built)};
   }
@@ -157,7 +158,7 @@ class Books {
   }
 
   /// The batch that removes a terminating queue whose last holder has gone, if `queue` is one.
-  [[nodiscard]] std::optional<CohortTree<D>> farewell(Id queue) const {
+  [[nodiscard, gnu::noinline]] std::optional<CohortTree<D>> farewell(Id queue) const {
     if (queue >= layout().queue_count() || !catalog->queues.leaving(queue) || occupied(queue)) return std::nullopt;
     return CohortTree<D>{.removed = {{ObjectKind::kClusterQueue, layout().name_of(queue)}}};
   }

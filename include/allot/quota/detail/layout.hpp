@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,7 +24,7 @@ struct Run {
   [[nodiscard]] Id end() const { return first + count; }
   template <class Array>
   [[nodiscard]] auto of(Array& array) const {
-    return std::span(array.data() + first, count);
+    return std::span(std::to_address(array.begin()) + first, count);
   }
 };
 
@@ -195,7 +196,7 @@ struct Layout {
   [[nodiscard]] std::span<const Id> stray_cells() const { return stray_cells_; }
 
  private:
-  [[nodiscard]] Id search_cell(Id node, Id pair) const {
+  [[nodiscard, gnu::noinline]] Id search_cell(Id node, Id pair) const {
     const auto listed = nodes[node].cells.of(cells);
     const auto found = std::partition_point(listed.begin(), listed.end(), [&](const Cell& c) { return c.pair < pair; });
     if (found != listed.end() && found->pair == pair)

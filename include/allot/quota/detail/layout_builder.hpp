@@ -53,6 +53,7 @@ template <Domain D>
   return std::nullopt;
 }
 
+template <class = Lazy>
 class LayoutBuilder {
  public:
   template <Domain D>

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include <absl/container/inlined_vector.h>
 #include <absl/numeric/int128.h>
 
 #include "allot/model/detail/ordered_list.hpp"
+#include "allot/model/detail/small_vector.hpp"
 #include "allot/model/detail/uid.hpp"
 #include "allot/model/time.hpp"
 #include "allot/quota/detail/arithmetic.hpp"
@@ -31,13 +31,33 @@ struct HeldPods {
   std::int32_t granted = 0;
 };
 
+/// The candidate order (docs/rules/preemption.md 3) as three numbers. Only the rest of the uid is missing.
+struct Seniority {
+  static constexpr std::uint64_t kNotEvicted = std::uint64_t{1} << 40U;
+
+  std::uint64_t rank = 0;  ///< Eviction and priority. The bits between them are free for a search's classes.
+  Time reserved_at{};
+  std::uint64_t uid_prefix = 0;
+
+  [[nodiscard]] static constexpr std::uint64_t rank_of(bool evicted, std::int64_t priority) {
+    return (evicted ? 0 : kNotEvicted) + static_cast<std::uint64_t>(priority - INT32_MIN);
+  }
+
+  /// `tie` decides between equals.
+  template <class Tie>
+  [[nodiscard, gnu::always_inline]] bool before(const Seniority& other, const Tie& tie) const {
+    if (rank != other.rank) return rank < other.rank;
+    if (reserved_at != other.reserved_at) return reserved_at > other.reserved_at;
+    return uid_prefix != other.uid_prefix ? uid_prefix < other.uid_prefix : tie();
+  }
+};
+
 /// A workload that has an admission.
 struct Holder {
   ListLinks links{};
   std::int32_t priority = 0;
   std::uint64_t pair_bits = 0;  ///< See `pair_bit`.
-  Time reserved_at{};
-  std::uint64_t uid_prefix = 0;
+  Seniority seniority{};        ///< Its `rank` follows `priority` and `evicted` while it is counted.
   Id queue = kNone;
   Id slot = kNone;  ///< Of the workload; none while this entry is free.
   bool evicted = false;
@@ -46,8 +66,8 @@ struct Holder {
   Time admitted_at{};
   Time queued_at{};
   Seconds time_limit{};  ///< Zero: none.
-  absl::InlinedVector<Holding, 3> holdings{};
-  absl::InlinedVector<HeldPods, 2> pods{};
+  SmallVector<Holding, 3> holdings{};
+  SmallVector<HeldPods, 2> pods{};
 };
 
 /// A one-word filter for "does it use this pair?", exact while there are at most 64 pairs.
@@ -61,7 +81,8 @@ struct Exposure {
   ListLinks links{};  ///< In the parent's `members`.
   Id first = kNone;   ///< The holder that the first members lead to; none if the node is not in the parent's list.
   Id borrowed_cells = 0;
-  NodeShare share{};  ///< Kept only under fair sharing.
+  Seniority seniority{};  ///< That of `first`.
+  NodeShare share{};      ///< Kept only under fair sharing.
 };
 
 class Ledger {
@@ -80,19 +101,17 @@ class Ledger {
   [[nodiscard]] const Uid& uid(Id slot) const { return uids_[slot]; }
   void set_uid(Id slot, Uid uid) { uids_.reach(slot) = std::move(uid); }
 
-  [[nodiscard]] bool uid_before(Id slot, Id other) const {
+  [[nodiscard, gnu::noinline]] bool uid_before(Id slot, Id other) const {
     const auto order = uids_[slot] <=> uids_[other];
     return order != 0 ? order < 0 : slot < other;
   }
 
   /// docs/rules/preemption.md 3, without the rule about the preemptor's own queue.
   [[nodiscard]] bool taken_before(Id first, Id second) const {
-    const Holder& a = holders_[first];
-    const Holder& b = holders_[second];
-    if (a.evicted != b.evicted) return a.evicted;
-    if (a.priority != b.priority) return a.priority < b.priority;
-    if (a.reserved_at != b.reserved_at) return a.reserved_at > b.reserved_at;
-    return a.uid_prefix != b.uid_prefix ? a.uid_prefix < b.uid_prefix : uid_before(a.slot, b.slot);
+    return holders_[first].seniority.before(holders_[second].seniority, [&] { return breaks_tie(first, second); });
+  }
+  [[nodiscard, gnu::noinline]] bool breaks_tie(Id first, Id second) const {
+    return uid_before(holders_[first].slot, holders_[second].slot);
   }
 
   /// A holder that has nothing and is not counted yet.
@@ -101,10 +120,10 @@ class Ledger {
     Holder& holder = holders_[id];
     holder.slot = slot;
     holder.queue = queue;
-    holder.uid_prefix = uids_[slot].prefix();
+    holder.seniority.uid_prefix = uids_[slot].prefix();
     holder.evicted = holder.admitted = false;
-    truncate(holder.holdings);
-    truncate(holder.pods);
+    holder.holdings.clear();
+    holder.pods.clear();
     return id;
   }
 
@@ -115,19 +134,7 @@ class Ledger {
   }
 
   void set_counted(Id id, bool counted) {
-    Holder& holder = holders_[id];
-    if (std::exchange(holder.counted, counted) == counted) return;
-    holder.pair_bits = 0;
-    for (const Holding& holding : holder.holdings) {
-      holder.pair_bits |= pair_bit(layout_.cells[holding.cell].pair);
-      charge(holding.cell, counted ? holding.amount : -holding.amount);
-    }
-    if (counted) {
-      enlist(id);
-    } else {
-      exposures_[holder.queue].members.erase(id, HolderLinks{this});
-    }
-    refresh_path(holder.queue, kNone);
+    if (holders_[id].counted != counted) toggle(id);
   }
 
   void rerank(Id id, std::int32_t priority, bool evicted) {
@@ -135,10 +142,7 @@ class Ledger {
     if (holder.priority == priority && holder.evicted == evicted) return;
     holder.priority = priority;
     holder.evicted = evicted;
-    if (!holder.counted) return;
-    exposures_[holder.queue].members.erase(id, HolderLinks{this});
-    enlist(id);
-    refresh_path(holder.queue, id);
+    if (holder.counted) relist(id);
   }
 
   /// Charges a pod set for no more than `needed` of its pods (docs/rules/quota.md 2.4).
@@ -171,7 +175,7 @@ class Ledger {
   }
 
   /// Carries every holder over to a new layout, by name. Returns the old one.
-  Layout lay_out(Layout layout, bool fair) {
+  [[gnu::cold]] Layout lay_out(Layout layout, bool fair) {
     Layout old = std::exchange(layout_, std::move(layout));
     fair_ = fair;
     exposures_.assign(layout_.nodes.size(), {});
@@ -205,30 +209,77 @@ class Ledger {
     ListLinks& operator()(Id id) const { return ledger->exposures_[id].links; }
   };
 
-  // The sums are exact in 128 bits, so that a removal undoes an addition even where `use` has saturated.
-  void charge(Id id, absl::int128 change) {
-    while (id != kNone && change != 0) {
+  // Adds to a sum that reads as saturated but is exact, so that a removal undoes an addition. `wide` is read and
+  // written only while the sum is beyond 64 bits.
+  static void add_exactly(Amount& sum, absl::int128& wide, absl::int128 change) {
+    sum = saturate(wide = (sum == kUnlimited ? wide : sum) + change);
+  }
+
+  void charge(Id id, Amount change) {
+    for (; id != kNone && change != 0; id = layout_.cells[id].parent) {
       Cell& cell = layout_.cells[id];
-      const absl::int128 before = sums_[id];
-      const absl::int128 now = sums_[id] += change;
-      const auto growth_above = [&](Amount floor) -> absl::int128 {
-        return floor == kUnlimited ? 0 : std::max<absl::int128>(now, floor) - std::max<absl::int128>(before, floor);
-      };
-      Id& borrowed_cells = exposures_[cell.node].borrowed_cells;
-      borrowed_cells -= cell.use > cell.total ? 1 : 0;
-      cell.use = saturate(now);
-      borrowed_cells += cell.use > cell.total ? 1 : 0;
-      if (cell.excess != kNone) {
-        layout_.excesses[cell.excess].amount = saturate(excess_sums_[cell.excess] += growth_above(cell.total));
+      const Amount before = cell.use;
+      Amount now = 0;
+      if (before == kUnlimited || __builtin_add_overflow(before, change, &now) || now == kUnlimited) [[unlikely]] {
+        return charge_beyond_64_bits(id, change);
       }
-      if (cell.kept != 0) change = growth_above(cell.kept);
-      id = cell.parent;
+      cell.use = now;
+      if (std::max(before, now) > cell.total)
+        borrow(cell, before, std::max(now, cell.total) - std::max(before, cell.total));
+      change = std::max(now, cell.kept) - std::max(before, cell.kept);
     }
   }
 
+  [[gnu::cold, gnu::noinline]] void charge_beyond_64_bits(Id id, absl::int128 change) {
+    for (; id != kNone && change != 0; id = layout_.cells[id].parent) {
+      Cell& cell = layout_.cells[id];
+      const Amount old_use = cell.use;
+      const absl::int128 before = old_use == kUnlimited ? sums_[id] : old_use;
+      const auto growth_above = [&](Amount floor) -> absl::int128 {
+        return floor == kUnlimited
+                   ? 0
+                   : std::max<absl::int128>(before + change, floor) - std::max<absl::int128>(before, floor);
+      };
+      add_exactly(cell.use, sums_[id], change);
+      borrow(cell, old_use, growth_above(cell.total));
+      change = growth_above(cell.kept);
+    }
+  }
+
+  void borrow(const Cell& cell, Amount old_use, absl::int128 growth) {
+    exposures_[cell.node].borrowed_cells += (cell.use > cell.total ? 1U : 0U) - (old_use > cell.total ? 1U : 0U);
+    if (cell.excess != kNone) add_exactly(layout_.excesses[cell.excess].amount, excess_sums_[cell.excess], growth);
+  }
+
+  [[gnu::flatten, gnu::noinline]] void toggle(Id id) {
+    Holder& holder = holders_[id];
+    const bool counted = holder.counted = !holder.counted;
+    holder.pair_bits = 0;
+    for (const Holding& holding : holder.holdings) {
+      holder.pair_bits |= pair_bit(layout_.cells[holding.cell].pair);
+      charge(holding.cell, counted ? holding.amount : -holding.amount);
+    }
+    if (counted) {
+      enlist(id);
+    } else {
+      exposures_[holder.queue].members.erase(id, HolderLinks{this});
+    }
+    refresh_path(holder.queue, kNone);
+  }
+
+  [[gnu::flatten, gnu::noinline]] void relist(Id id) {
+    exposures_[holders_[id].queue].members.erase(id, HolderLinks{this});
+    enlist(id);
+    refresh_path(holders_[id].queue, id);
+  }
+
   void enlist(Id id) {
-    exposures_[holders_[id].queue].members.insert(id, HolderLinks{this},
-                                                  [this](Id a, Id b) { return taken_before(a, b); });
+    Holder& holder = holders_[id];
+    const Seniority& own = holder.seniority;
+    holder.seniority.rank = Seniority::rank_of(holder.evicted, holder.priority);
+    exposures_[holder.queue].members.insert(id, HolderLinks{this}, [&](Id other) {
+      return own.before(holders_[other].seniority, [&] { return breaks_tie(id, other); });
+    });
   }
 
   [[nodiscard]] bool reclaimed_before(Id first, Id second) const {
@@ -238,7 +289,7 @@ class Ledger {
       if (a.share != b.share) return a.share > b.share;
       if (layout_.nodes[first].is_queue != layout_.nodes[second].is_queue) return layout_.nodes[second].is_queue;
     }
-    return taken_before(a.first, b.first);
+    return a.seniority.before(b.seniority, [&] { return breaks_tie(a.first, b.first); });
   }
 
   // From the bottom up, so that each node is placed by keys that are right already.
@@ -246,6 +297,7 @@ class Ledger {
     for (; layout_.nodes[id].parent != kNone; id = layout_.nodes[id].parent) {
       const TreeNode& node = layout_.nodes[id];
       Exposure& exposure = exposures_[id];
+      if (exposure.borrowed_cells == 0 && exposure.first == kNone && !exposure.share.borrowing) continue;
       const NodeShare share = fair_ ? share_of(*this, id) : NodeShare{};
       const bool borrowing = fair_ ? share.borrowing : exposure.borrowed_cells > 0;
       Id first = borrowing && !node.inactive ? exposure.members.first() : kNone;
@@ -256,7 +308,9 @@ class Ledger {
       if (stays) continue;
       OrderedList& siblings = exposures_[node.parent].members;
       if (std::exchange(exposure.first, first) != kNone) siblings.erase(id, NodeLinks{this});
-      if (first != kNone) siblings.insert(id, NodeLinks{this}, [this](Id a, Id b) { return reclaimed_before(a, b); });
+      if (first == kNone) continue;
+      exposure.seniority = holders_[first].seniority;
+      siblings.insert(id, NodeLinks{this}, [&](Id other) { return reclaimed_before(id, other); });
     }
   }
 

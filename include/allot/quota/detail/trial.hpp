@@ -19,7 +19,9 @@ class Trial {
     tracks_excess_ = ledger.fair();
     first_excess_ = size_of(layout_->cells);
     const std::size_t size = layout_->cells.size() + (tracks_excess_ ? layout_->excesses.size() : 0);
-    if (values_.size() < size) values_.resize(size, kUnchanged);
+    if (values_.size() < size) [[unlikely]] {
+      grow(size);
+    }
   }
 
   [[nodiscard]] const Layout& layout() const { return *layout_; }
@@ -32,7 +34,7 @@ class Trial {
   }
 
   /// docs/rules/quota.md 4.1. A negative amount changes the first cell alone.
-  void add(Id id, Amount amount) {
+  [[gnu::flatten, gnu::noinline]] void add(Id id, Amount amount) {
     for (;;) {
       const Cell& cell = layout_->cells[id];
       const Amount before = use(id);
@@ -44,7 +46,7 @@ class Trial {
     }
   }
 
-  void remove(Id id, Amount amount) {
+  [[gnu::flatten, gnu::noinline]] void remove(Id id, Amount amount) {
     for (;;) {
       const Cell& cell = layout_->cells[id];
       const Amount before = use(id);
@@ -66,7 +68,8 @@ class Trial {
 
   [[nodiscard]] Mark mark() const { return log_.size(); }
   void roll_back(Mark mark = 0) {
-    for (; log_.size() > mark; log_.pop_back()) values_[log_.back().index] = log_.back().value;
+    for (std::size_t entry = log_.size(); entry-- > mark;) values_[log_[entry].index] = log_[entry].value;
+    log_.shrink_to(mark);
   }
 
  private:
@@ -75,6 +78,8 @@ class Trial {
     Amount value;
   };
   static constexpr Amount kUnchanged = kLowest;
+
+  [[gnu::noinline]] void grow(std::size_t size) { values_.resize(size, kUnchanged); }
 
   void set(Id index, Amount value) {
     log_.push_back({index, values_[index]});
@@ -93,7 +98,7 @@ class Trial {
   bool tracks_excess_ = false;
   Id first_excess_ = 0;
   std::vector<Amount> values_;  // the cells' use, then the excesses
-  std::vector<Undo> log_;
+  SmallVector<Undo, 64> log_;
 };
 
 }  // namespace allot::detail
