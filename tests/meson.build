@@ -14,6 +14,7 @@ conform = find_program('support/conform.py')
 
 subdir('cli')
 subdir('conformance')
+subdir('core')
 subdir('docs')
 subdir('embedding')
 subdir('hygiene')
