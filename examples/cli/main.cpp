@@ -18,6 +18,7 @@
 
 #include "check/check.hpp"
 #include "command.hpp"
+#include "explain/explain.hpp"
 #include "improvements.hpp"
 #include "plan/plan.hpp"
 #include "reader/text.hpp"
@@ -222,6 +223,16 @@ void declare_check(CLI::App& command, CheckOptions& options) {
 
 void add_commands(CommandLine& line) {
   line.add("plan", "What is admitted, who is evicted, who waits, and why", run_plan, declare_plan);
+  line.add("explain", "Which rule decided a workload's fate, and what would change it", run_explain,
+           [](CLI::App& command, ExplainCommand& options) {
+             add_paths(command, options.common);
+             command.add_option("--workload", options.workload, "A workload or its job, with or without namespace/")
+                 ->type_name("NAME")
+                 ->required();
+             add_output(command, options.common);
+             add_settling(command, options.common);
+             add_improve(command, options.common);
+           });
   line.add("tree", "Who owns, uses, borrows and lends what", run_tree, declare_tree);
   line.add("check", "What Kueue would reject, and what will not do what was meant", run_check, declare_check);
   line.add("replay", "The events of scenario files, as a line of JSON for each", run_replay,

@@ -30,7 +30,13 @@ overview_lib = static_library('overview',
   dependencies: [command_dep, json_dep],
   override_options: one_unit)
 
+explain_lib = static_library('explain',
+  'explain/explain.cpp', 'explain/flavors.cpp', 'explain/json.cpp', 'explain/remedies.cpp', 'explain/sections.cpp',
+  'explain/summary.cpp', 'explain/text.cpp', 'explain/words.cpp',
+  dependencies: command_dep,
+  override_options: one_unit)
+
 allot_exe = executable('allot', 'main.cpp', 'scenario/replay.cpp',
   dependencies: [command_dep, json_dep, dependency('CLI11')],
-  link_with: overview_lib,
+  link_with: [explain_lib, overview_lib],
   install: true)

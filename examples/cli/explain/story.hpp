@@ -1,0 +1,66 @@
+// An explanation, with what it takes to put it in Kubernetes' words. None of the strings here is printable yet.
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+#include "allot/analysis/explanation.hpp"
+
+#include "waves/playback.hpp"
+
+namespace allot::cli::explaining {
+
+using Kube = kube::Domain;
+
+/// A remedy that only Kubernetes has words for.
+struct KubeRemedy {
+  std::string kind{};
+  std::string text{};
+  Forecast<Kube> forecast{};
+};
+
+struct Story {
+  const Playback& playback;
+  Explanation<Kube> facts;
+  CohortTree<Kube> known;
+  std::vector<KubeRemedy> kube_remedies{};
+
+  [[nodiscard]] const std::string& key() const { return facts.workload.key; }
+  [[nodiscard]] const Options& options() const { return playback.scheduler().state().options(); }
+  /// A blank one if it does not exist.
+  [[nodiscard]] const ClusterQueue<Kube>& queue() const;
+  [[nodiscard]] const kube::ResourceFlavorSpec& flavor(const std::string& name) const;
+};
+
+struct Section {
+  std::string title{};
+  std::vector<std::string> lines{};
+};
+
+// summary.cpp
+[[nodiscard]] std::string summary(const Story& story);
+
+// flavors.cpp
+/// Why the pod set may not use the flavor at all.
+[[nodiscard]] std::string exclusion(const Story& story, const FlavorRecord& flavor);
+/// Why the candidates met their fate.
+[[nodiscard]] std::string reason(const Story& story, const CandidateGroup<Kube>& group);
+[[nodiscard]] std::vector<std::string> flavor_lines(const Story& story, const TurnRecord<Kube>& turn);
+[[nodiscard]] std::vector<std::string> preemption_lines(const Story& story, const TurnRecord<Kube>& turn);
+
+// sections.cpp
+/// All between the summary and the remedies. None is empty.
+[[nodiscard]] std::vector<Section> sections(const Story& story);
+
+// remedies.cpp
+[[nodiscard]] std::string describe(const Story& story, const Remedy<Kube>& remedy);
+[[nodiscard]] std::string describe(const Story& story, const KubeRemedy& remedy);
+[[nodiscard]] std::string describe(const Story& story, const SwitchEffect<Kube>& effect);
+[[nodiscard]] std::vector<KubeRemedy> find_kube_remedies(const Story& story, const SettleOptions& options);
+
+// text.cpp, json.cpp
+void write_text(std::ostream& out, const Story& story);
+void write_json(std::ostream& out, const Story& story);
+
+}  // namespace allot::cli::explaining
