@@ -120,7 +120,8 @@ bool BlockItem::member() {
 bool BlockItem::scalar(std::string_view text, std::size_t indent, std::string_view lead) {
   if (text.empty() || !is_visible(text[0]) || text[0] == '#') return false;
   const std::uint32_t line = line_;
-  const char* end = text.data() + text.size();
+  const char* const begin = &text.front();
+  const char* end = begin + text.size();
   for (next_line(); !ended_ && (indent_ > indent || content_.empty()); next_line())
     end = content_.data() + content_.size();
   if (line_ == line + 1) {
@@ -134,7 +135,7 @@ bool BlockItem::scalar(std::string_view text, std::size_t indent, std::string_vi
     }
     if (events_.size() > before) return true;
   }
-  return ask_libyaml(std::string(indent, ' ').append(lead).append(text.data(), end).append("\n"), lead != "- ", line);
+  return ask_libyaml(std::string(indent, ' ').append(lead).append(begin, end).append("\n"), lead != "- ", line);
 }
 
 bool BlockItem::ask_libyaml(const std::string& snippet, bool in_map, std::uint32_t line) {

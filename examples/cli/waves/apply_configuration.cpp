@@ -18,7 +18,7 @@ class Batch {
     std::visit(
         [this]<class T>(T&& object) {
           if constexpr (requires { catalog_.apply(object); } || std::same_as<T, kube::Cohort>) {
-            item_->deleted ? remove(object) : put(std::forward<T>(object));
+            item_->deleted ? remove(object) : put(object);
           }
         },
         item.object());
@@ -70,7 +70,7 @@ class Batch {
   }
 
   template <class T>
-  void put(T object) {
+  void put(T& object) {
     if (!may_replace(object)) return;
     if constexpr (std::same_as<T, kube::AdmissionCheck>) assume_status(object);
     if constexpr (requires { kube::to_model(object); }) {
