@@ -127,5 +127,45 @@ TEST_CASE("changes: timers fire at their own time, and the clock never moves bac
   CHECK(c.now() == at(99));
 }
 
+TEST_CASE("changes: a failed reservation brings back the eviction before it") {
+  Cluster c(tree({queue("Q", "", 1, kWithinQueue)}), {job("v", "Q", 1)});
+  c.turn({job("w", "Q", 1, 9)});
+  must(c.release("v", at(1)));
+  must(c.erase("w", at(2)));
+  const auto eviction = c.of("v").eviction;
+  CHECK(c.turn() == "v released reserved admitted");
+  CHECK(!c.of("v").eviction);
+  must(c.reservation_failed("v", at(3)));
+  CHECK(c.of("v").eviction == eviction);
+}
+
+TEST_CASE("changes: simultaneous answers count together") {
+  Cluster c(checked(tree({queue("Q", "", 1)})));
+  c.turn({job("w", "Q", 1)});
+  c.together([&] {
+    must(c.set_check("w", "check", CheckState::kRejected, at(0)));
+    must(c.set_check("w", "check", CheckState::kReady, at(0)));
+  });
+  CHECK(c.news() == "w admitted");
+}
+
+TEST_CASE("changes: new options give parked workloads a fresh try, and running ones a timer") {
+  Cluster c(tree({queue("Q", "", 2)}), {job("r", "Q", 1)});
+  CHECK(c.turn({asking("w", "Q", {{"cpu", 1}, {"gpu", 1}})}) == "w waits:NoMatchingFlavor");
+  c.set_options({.wait_for_pods_ready = WaitForPodsReady{}, .ignore_undeclared_resources = true}, at(5));
+  CHECK(c.next_timer() == at(1800));
+  CHECK(c.turn() == "w reserved admitted");
+}
+
+TEST_CASE("changes: reclaimable pods free quota, and wake those who wait for it") {
+  Cluster c(tree({queue("Q", "", 4)}), {job("r", "Q", {pods(4, 1)})});
+  c.turn({job("w", "Q", 2)});
+  must(c.set_reclaimable("r", {{"main", 1}}, at(0)));
+  CHECK(c.turn() == "w waits:WaitingForQuota");
+  CHECK(!c.set_reclaimable("r", {{"absent", 2}}, at(0)).ok());
+  must(c.set_reclaimable("r", {{"main", 2}}, at(0)));
+  CHECK(c.turn() == "w reserved admitted");
+}
+
 }  // namespace
 }  // namespace allot::test

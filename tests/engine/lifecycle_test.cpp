@@ -151,5 +151,68 @@ TEST_CASE("lifecycle: a stopped or removed queue cancels reservations, and only 
   }
 }
 
+/// "first" is not ready yet, so the cycle waits at "paused", and "last" has not had its turn.
+Cluster paused_cycle() {
+  Cluster c(tree({queue("B", "", 1), queue("D", "", 1), queue("E", "", 1)}), {},
+            waiting_for_pods({.block_admission = true}));
+  c.turn({job("first", "B", 1, 3), job("paused", "D", 1, 2), job("last", "E", 1, 1)});
+  return c;
+}
+
+TEST_CASE("lifecycle: a paused cycle outlasts new queues and flavors") {
+  Cluster c = paused_cycle();
+  c.configure(tree({queue("A", "", {group({{"a", 9}}, "aaa")}), queue("D", "", {group({{"a", 1}, {"f", 1}})})}));
+  must(c.finish("first", at(1)));
+  c.turn();
+  CHECK(c.of("paused").admission == Admission{"D", {{"main", 1, {{"cpu", "f", 1}}}}});
+  CHECK(c.of("last").waiting == WaitReason::kWaitingForPodsReady);
+}
+
+TEST_CASE("lifecycle: a paused cycle passes over an entry that has left") {
+  using Change = void (*)(Cluster&);
+  const std::vector<Change> departures{
+      [](Cluster& c) { must(c.erase("paused", at(0))); },
+      [](Cluster& c) { must(c.finish("paused", at(0))); },
+      [](Cluster& c) { must(c.set_active("paused", false, at(0))); },
+      [](Cluster& c) { must(c.update(job("paused", "absent", 1), at(0))); },
+      [](Cluster& c) { c.configure(removal(ObjectKind::kClusterQueue, "D")); },
+  };
+  for (const Change leave : departures) {
+    Cluster c = paused_cycle();
+    leave(c);
+    c.add(job("newcomer", "absent", 1));
+    must(c.set_pods_ready("first", true, at(1)));
+    c.turn();
+    CHECK(phase(c.of("last")) == Phase::kAdmitted);
+    CHECK(!c.state().running("paused"));
+    CHECK(!c.state().running("newcomer"));
+  }
+}
+
+TEST_CASE("lifecycle: pods that stop being ready get the recovery timeout") {
+  const std::vector<std::pair<std::optional<Seconds>, std::optional<Time>>> rows{
+      {std::nullopt, at(60)}, {Seconds{3}, at(53)}, {Seconds{0}, std::nullopt}};
+  for (const auto& row : rows) {
+    Cluster c(tree({queue("Q", "", 1)}), {}, waiting_for_pods({Seconds{10}, row.first}));
+    c.turn({job("w", "Q", 1)});
+    must(c.set_pods_ready("w", true, at(9)));
+    must(c.set_pods_ready("w", false, at(50)));
+    CHECK(c.next_timer() == row.second);
+  }
+}
+
+TEST_CASE("lifecycle: a check on one flavor applies only while the workload is on it") {
+  Tree batch = checked(tree({queue("Q", "", {group({{"a", 1}, {"b", 1}})})}));
+  batch.queues[0].checks[0].on_flavors = {"b"};
+  Cluster c(batch);
+  CHECK(c.turn({job("on a", "Q", 1), job("on b", "Q", 1)}) == "on a reserved admitted");
+  CHECK(c.of("on b").checks.empty());
+  CHECK(c.turn() == "on b reserved");
+  must(c.set_check("on b", "check", CheckState::kRejected, at(0)));
+  CHECK(c.news() == "on b deactivated evicted:DeactivatedDueToAdmissionCheck");
+  must(c.release("on b", at(0)));
+  CHECK(c.of("on b").checks.empty());
+}
+
 }  // namespace
 }  // namespace allot::test
