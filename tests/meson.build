@@ -12,6 +12,7 @@ doctest_dep = declare_dependency(
 python = find_program('python3')
 conform = find_program('support/conform.py')
 
+subdir('allocations')
 subdir('cli')
 subdir('conformance')
 subdir('core')
