@@ -23,6 +23,7 @@
 #include "plan/plan.hpp"
 #include "reader/text.hpp"
 #include "scenario/replay.hpp"
+#include "simulate/simulate.hpp"
 #include "tree/tree.hpp"
 
 namespace allot::cli {
@@ -97,11 +98,7 @@ void add_now(CLI::App& command, CommonOptions& options) {
       ->type_name("TIME");
 }
 
-/// For the commands that play the waves.
-void add_settling(CLI::App& command, CommonOptions& options) {
-  add_now(command, options);
-  add_choice<bool>(command, "--checks", options.settle.checks_ready, {{"pending", false}, {"ready", true}},
-                   "What admission checks answer (default: pending)");
+void add_max_cycles(CLI::App& command, CommonOptions& options, const std::string& stage) {
   const auto take = [&options](const std::string& text) {
     if (!absl::SimpleAtoi(text, &options.settle.max_cycles) || options.settle.max_cycles == 0) {
       throw CLI::ValidationError("--max-cycles", "is " + quote(text) + "; expected a whole number above 0");
@@ -110,8 +107,16 @@ void add_settling(CLI::App& command, CommonOptions& options) {
   command
       .add_option_function<std::string>(
           "--max-cycles", take,
-          "Give up on a wave after so many cycles (default: " + std::to_string(options.settle.max_cycles) + ")")
+          "Give up on " + stage + " after so many cycles (default: " + std::to_string(options.settle.max_cycles) + ")")
       ->type_name("N");
+}
+
+/// For the commands that play the waves.
+void add_settling(CLI::App& command, CommonOptions& options) {
+  add_now(command, options);
+  add_choice<bool>(command, "--checks", options.settle.checks_ready, {{"pending", false}, {"ready", true}},
+                   "What admission checks answer (default: pending)");
+  add_max_cycles(command, options, "a wave");
 }
 
 class CommandLine {
@@ -221,6 +226,28 @@ void declare_check(CLI::App& command, CheckOptions& options) {
   add_improve(command, options.common);
 }
 
+void declare_simulate(CLI::App& command, SimulateOptions& options) {
+  add_paths(command, options.common, "The configuration: files, folders or - for standard input");
+  command.add_option("--trace", options.trace, "Arrivals and run times, in CSV or the Standard Workload Format")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("--map", options.mappings, "Read a field or resource from this column; may be repeated")
+      ->option_text("FIELD=COLUMN")
+      ->allow_extra_args(false);
+  command.add_option("--compare", options.compare, "A second configuration; repeat it for several paths")
+      ->option_text("PATH")
+      ->allow_extra_args(false);
+  add_list(
+      command, "--compare-improve", [&options](const auto& names) { options.compare_improve = names; },
+      "Improvements that only the second configuration has")
+      ->option_text("NAME,...");
+  command.add_option("--report", options.report, "Also write a page with usage and backlog over time")
+      ->type_name("FILE.html");
+  add_output(command, options.common);
+  add_max_cycles(command, options.common, "an instant");
+  add_improve(command, options.common);
+}
+
 void add_commands(CommandLine& line) {
   line.add("plan", "What is admitted, who is evicted, who waits, and why", run_plan, declare_plan);
   line.add("explain", "Which rule decided a workload's fate, and what would change it", run_explain,
@@ -235,6 +262,7 @@ void add_commands(CommandLine& line) {
            });
   line.add("tree", "Who owns, uses, borrows and lends what", run_tree, declare_tree);
   line.add("check", "What Kueue would reject, and what will not do what was meant", run_check, declare_check);
+  line.add("simulate", "Waits, utilisation and lost work over a trace of jobs", run_simulate, declare_simulate);
   line.add("replay", "The events of scenario files, as a line of JSON for each", run_replay,
            [](CLI::App& command, ReplayOptions& options) {
              add_paths(command, options.common, "Scenario files, or - for standard input");

@@ -36,7 +36,13 @@ explain_lib = static_library('explain',
   dependencies: command_dep,
   override_options: one_unit)
 
+simulate_lib = static_library('simulate',
+  'simulate/arrivals.cpp', 'simulate/simulate.cpp', 'simulate/study.cpp', 'simulate/study_json.cpp',
+  'simulate/study_page.cpp',
+  dependencies: command_dep,
+  override_options: one_unit)
+
 allot_exe = executable('allot', 'main.cpp', 'scenario/replay.cpp',
   dependencies: [command_dep, json_dep, dependency('CLI11')],
-  link_with: [explain_lib, overview_lib],
+  link_with: [explain_lib, overview_lib, simulate_lib],
   install: true)

@@ -4,6 +4,7 @@
 #include "allot/analysis/explain.hpp"
 #include "allot/analysis/lint.hpp"
 #include "allot/analysis/settle.hpp"
+#include "allot/analysis/simulate.hpp"
 #include "allot/engine/scheduler.hpp"
 #include "allot/policy/deadline.hpp"
 #include "allot/policy/decide.hpp"
