@@ -54,7 +54,7 @@ endforeach
 needs_cli = 'it is built on the command: see the option cli'
 tests = get_option('tests').disable_auto_if(meson.is_subproject()).require(with_cli, error_message: needs_cli)
 doctest_headers = dependency('doctest', required: tests, include_type: 'system')
-with_tests = doctest_headers.found()
+with_tests = doctest_headers.found() and dependency('rapidcheck', required: tests).found()
 benchmarks = get_option('benchmarks').disable_auto_if(meson.is_subproject()).require(with_cli, error_message: needs_cli)
 with_benchmarks = dependency('benchmark', required: benchmarks).found()
 
