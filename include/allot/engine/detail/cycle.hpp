@@ -83,6 +83,10 @@ void Engine<D>::add_head(Id slot, Id queue) {
   if (!route(slot).accepted) return turn_away(Verdict::kWrongNamespace, WaitReason::kMisconfigured);
   if (record.misconfigured) return turn_away(Verdict::kTurnedAway, WaitReason::kMisconfigured);
   buffers_.heads.push_back({slot});
+  // What its turn and its event will read. Asking now lets the misses of all heads overlap.
+  __builtin_prefetch(&books().key(slot));
+  __builtin_prefetch(&ledger().uid(slot));
+  __builtin_prefetch(&pending_.bucket(pending_.bucket_of(slot)).ask);
   buffers_.entries.push_back({.queued_at = pending_.queued_at(slot),
                               .queue = queue,
                               .priority = record.priority,

@@ -24,18 +24,26 @@ class PairingHeap {
   template <class Order>
   void push(Id id, const Order& order) {
     order.links(id) = {};
-    top_ = join(top_, id, order);
+    // Elements mostly come in order. Hung below one another, they leave without any restructuring.
+    if (last_ != kNone && !order.less(id, last_)) {
+      adopt(last_, id, order);
+    } else {
+      top_ = join(top_, id, order);
+    }
+    last_ = id;
   }
 
   /// Takes all the elements of `other`.
   template <class Order>
   void absorb(PairingHeap& other, const Order& order) {
     top_ = join(top_, std::exchange(other.top_, kNone), order);
+    if (other.last_ != kNone) last_ = std::exchange(other.last_, kNone);
   }
 
   /// Never compares `id` itself, so its key may have changed already.
   template <class Order>
   void erase(Id id, const Order& order) {
+    if (id == last_) last_ = kNone;
     const HeapLinks own = order.links(id);
     const bool several = own.child != kNone && order.links(own.child).next != kNone;
     const Id orphans = several ? join_siblings(own.child, order) : own.child;
@@ -66,13 +74,16 @@ class PairingHeap {
     if (a == kNone) return b;
     if (b == kNone) return a;
     if (order.less(b, a)) std::swap(a, b);
-    HeapLinks& winner = order.links(a);
-    HeapLinks& loser = order.links(b);
-    loser.previous = a;
-    loser.next = winner.child;
-    if (winner.child != kNone) order.links(winner.child).previous = b;
-    winner.child = b;
+    adopt(a, b, order);
     return a;
+  }
+
+  template <class Order>
+  static void adopt(Id parent, Id child, const Order& order) {
+    const Id sibling = std::exchange(order.links(parent).child, child);
+    order.links(child).previous = parent;
+    order.links(child).next = sibling;
+    if (sibling != kNone) order.links(sibling).previous = child;
   }
 
   // In pairs from the left, then into one from the right: the two passes are what makes erasing logarithmic.
@@ -95,6 +106,7 @@ class PairingHeap {
   }
 
   Id top_ = kNone;
+  Id last_ = kNone;  // the latest pushed, while it is in the heap
 };
 
 }  // namespace allot::detail

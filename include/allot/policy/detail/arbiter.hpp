@@ -89,6 +89,7 @@ class Arbiter {
 
   [[gnu::noinline]] void run_tree(std::span<const Place> places) {
     contenders_.clear();
+    last_turn_ = turns_.size() + places.size();
     for (const Place& place : places) {
       if (ledger_->fair() && !entries_[place.entry].entitled && places.size() > 1) {
         contenders_.push_back(place.entry);
@@ -129,7 +130,7 @@ class Arbiter {
     } else if (!passes_recheck(assignment)) {
       verdict = Verdict::kNoRoomLeft;
     } else {
-      working_.add(assignment.usage);
+      if (turns_.size() < last_turn_) working_.add(assignment.usage);
       return verdict;
     }
     claimed_.shrink_to(claimed_before);
@@ -162,6 +163,7 @@ class Arbiter {
   const Ledger* ledger_ = nullptr;
   const Options* options_ = nullptr;
   std::span<Entry> entries_;
+  std::size_t last_turn_ = 0;  // of the tree at hand: nobody reads the usage after it
   Trial working_;
   Tournament<> tournament_;
   SmallVector<Place, 16> places_;

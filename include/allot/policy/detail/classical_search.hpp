@@ -179,7 +179,10 @@ class ClassicalSearch : Search<Probe> {
     while (node != kNone) {
       const Exposure& listed = ledger.exposure(node);
       if (listed.seniority.rank >= end) return;
-      if (this->over(trial, node) && !this->on_path(node)) return push({listed.seniority, listed.first, node, kind});
+      if (this->over(trial, node) && !this->on_path(node)) {
+        if (layout.nodes[node].is_queue) __builtin_prefetch(&ledger.holder(listed.first));
+        return push({listed.seniority, listed.first, node, kind});
+      }
       node = listed.links.next;
     }
   }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -165,9 +166,17 @@ class FlavorScan {
            (options_.improvements.preempt_above_nominal && preemption.within_cluster_queue != PreemptionPolicy::kNever);
   }
 
+  // No search can give a better verdict. A resource that would borrow still would after reclaiming from others.
+  [[nodiscard]] Standing best_case(Id flavor) {
+    const std::span<Try> tries = row(flavor);
+    const auto borrows = [](const Try& t) { return t.standing.fit != Fit::kFits && t.standing.height > 0; };
+    if (std::none_of(tries.begin(), tries.end(), borrows)) return {Fit::kReclaims, 0};
+    return by_height_ ? Standing{Fit::kPreempts, 0} : Standing{Fit::kReclaims, 1};
+  }
+
   // The flavor's verdict; or, as soon as it is known not to rank below `bar`, something that does not either.
   [[nodiscard, gnu::noinline]] Standing search(Id flavor, int bar) {
-    Standing verdict{Fit::kReclaims, 0};  // the best that a resource without room can turn out
+    Standing verdict = best_case(flavor);
     for (Try& attempt : row(flavor)) {
       if (rank(verdict) >= bar) break;
       if (attempt.standing.fit != Fit::kFits) {
@@ -179,15 +188,21 @@ class FlavorScan {
   }
 
   // The best verdict wins, and the earliest flavor wins a tie.
-  [[nodiscard]] Id best(Id start, Id end, std::uint64_t unsearched) {
+  [[nodiscard, gnu::noinline]] Id best(Id start, Id end, std::uint64_t unsearched) {
     Id winner = kNone;
     int bar = kHopeless;
-    for (const bool searching : {false, true}) {
-      for (Id flavor = start; flavor < end; ++flavor) {
-        if (((unsearched >> flavor & 1U) != 0) != searching) continue;
+    // The most promising first: those that need no search, then those within the queue's own quota.
+    std::array<std::uint64_t, 3> rounds{};
+    for (Id flavor = start; flavor < end; ++flavor) {
+      const std::uint64_t bit = std::uint64_t{1} << flavor;
+      rounds[(unsearched & bit) == 0 ? 0 : (memory_.verdicts[flavor].height == 0 ? 1 : 2)] |= bit;
+    }
+    for (std::uint64_t flavors : rounds) {
+      for (; flavors != 0; flavors &= flavors - 1) {
+        const auto flavor = static_cast<Id>(std::countr_zero(flavors));
         const int own_bar = winner != kNone && flavor < winner ? bar + 1 : bar;
         Standing& verdict = memory_.verdicts[flavor];
-        if (searching) verdict = search(flavor, own_bar);
+        if ((unsearched >> flavor & 1U) != 0) verdict = search(flavor, own_bar);
         if (rank(verdict) >= own_bar) continue;
         winner = flavor;
         bar = rank(verdict);
