@@ -88,6 +88,20 @@ TEST_CASE("changes: a removed queue terminates, and its pending workloads wait f
   CHECK(c.turn() == "w reserved admitted");
 }
 
+// A departure: docs/compatibility.md.
+TEST_CASE("changes: applying a terminating queue again calls off its removal, unless the batch repeats that") {
+  Cluster c(tree({queue("Q", "", 2)}), {job("r", "Q", 1)});
+  Tree batch = removal(ObjectKind::kClusterQueue, "Q");
+  c.configure(batch);
+  batch.queues = {queue("Q", "", 9)};
+  c.configure(batch);
+  CHECK(node(c.state(), "Q").inactive() == InactiveReason::kTerminating);
+  CHECK(node(c.state(), "Q").quota("f", "cpu")->nominal == 9);
+  c.configure(tree(batch.queues));
+  must(c.finish("r", at(0)));
+  CHECK(c.turn({job("w", "Q", 9)}) == "w reserved admitted");
+}
+
 TEST_CASE("changes: a removed flavor works until no queue names it") {
   Cluster c(tree({queue("Q", "", 2)}));
   c.configure(removal(ObjectKind::kFlavor, "f"));

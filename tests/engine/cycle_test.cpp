@@ -41,6 +41,7 @@ TEST_CASE("cycle: a head past a limit is turned away without blocking its shape"
 TEST_CASE("cycle: a head under a cohort cycle is turned away until the repair") {
   Cluster c(tree({queue("Q", "M", 4)}, {{"M", "M"}}), {job("r", "Q", 3)});
   CHECK(c.turn({job("w", "Q", 4)}) == "w waits:Suspended");
+  CHECK(c.of("w").waiting == WaitReason::kSuspended);  // a departure: docs/compatibility.md
   must(c.finish("r", at(0)));
   CHECK(c.parked("w"));
   c.configure(tree({}, {{"M"}}));

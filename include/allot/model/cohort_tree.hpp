@@ -182,6 +182,7 @@ struct CohortTree {
   std::vector<Namespace> namespaces{};
   std::vector<PriorityClass> priority_classes{};
   /// A queue stays, inactive, while workloads hold quota in it. A flavor or check stays while a queue names it.
+  /// Applying the object again in a later batch calls off a removal that is waiting.
   std::vector<ObjectName> removed{};
 
   bool operator==(const CohortTree&) const = default;
