@@ -60,6 +60,7 @@ struct WorkloadTraits;
 
 template <Domain D>
 struct WorkloadTraits<Workload<D>> {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): callers use the result only while they hold the job.
   static const Workload<D>& to_workload(const Workload<D>& workload) { return workload; }
 };
 

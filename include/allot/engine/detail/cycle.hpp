@@ -280,10 +280,11 @@ std::size_t Engine<D>::turns_before_pause() const {
 // Kueue goes on after a pause with the usage from before it, so the verdicts are known already.
 template <Domain D>
 void Engine<D>::defer(std::span<const Id> turns) {
-  for (auto index = turns.rbegin(); index != turns.rend(); ++index) {
-    const Assignment& assignment = buffers_.assignments[*index];
+  for (std::size_t left = turns.size(); left > 0; --left) {
+    const Id index = turns[left - 1];
+    const Assignment& assignment = buffers_.assignments[index];
     DeferredTurn<D>& turn = deferred_.emplace_back();
-    turn.head = buffers_.heads[*index];
+    turn.head = buffers_.heads[index];
     turn.starts = assignment.starts;
     const Id slot = turn.head.slot;
     records_[slot].deferred = true;
@@ -291,7 +292,7 @@ void Engine<D>::defer(std::span<const Id> turns) {
       turn.victims.push_back({books().key(ledger().holder(target.holder).slot), target.reason});
     }
     if (turn.head.verdict != Verdict::kReserves) continue;
-    edit_books().open(slot, buffers_.entries[*index].queue, assignment);
+    edit_books().open(slot, buffers_.entries[index].queue, assignment);
     turn.admission = admission(slot);
     edit_books().close(slot);
   }

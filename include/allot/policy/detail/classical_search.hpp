@@ -43,11 +43,10 @@ class ClassicalSearch : Search<Probe> {
 
   /// Leaves the targets removed from the trial, for the caller to look at and roll back.
   void run(Targets& targets) {
-    if (!may_succeed_without_borrowing()) {
-      attempt(true, targets);
-    } else if (policy.borrow_within_cohort != PreemptionPolicy::kNever || has_candidates(kAdvantage)) {
+    const bool has_two_attempts = may_succeed_without_borrowing();
+    if (has_two_attempts && (policy.borrow_within_cohort != PreemptionPolicy::kNever || has_candidates(kAdvantage))) {
       if (!attempt(true, targets)) attempt(false, targets);
-    } else if (!has_candidates(kNoAdvantage) || !attempt(false, targets)) {
+    } else if (!has_two_attempts || !has_candidates(kNoAdvantage) || !attempt(false, targets)) {
       attempt(true, targets);
     }
     this->report(targets, [&](const Holder& holder) { return foreign_fate(holder, !targets.empty()); });

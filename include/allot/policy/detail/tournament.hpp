@@ -42,9 +42,10 @@ class Tournament {
     const auto& nodes = working.layout().nodes;
     if (seats_.size() < nodes.size()) seats_.resize(nodes.size());
     if (next_in_queue_.size() < entries.size()) next_in_queue_.resize(entries.size());
-    for (auto entry = contenders.rbegin(); entry != contenders.rend(); ++entry) {
-      Id node = entries[*entry].queue;
-      next_in_queue_[*entry] = std::exchange(seats_[node].champion, *entry);
+    for (std::size_t left = contenders.size(); left > 0; --left) {
+      const Id entry = contenders[left - 1];
+      Id node = entries[entry].queue;
+      next_in_queue_[entry] = std::exchange(seats_[node].champion, entry);
       for (; nodes[node].parent != kNone && !std::exchange(seats_[node].entered, true); node = nodes[node].parent) {
         seats_[node].next_entered = std::exchange(seats_[nodes[node].parent].first_entered, node);
       }

@@ -59,7 +59,8 @@ class VictimFinder {
     constexpr std::size_t kPrecedents = 64;
     memory_.precedents.resize(kPrecedents);
     auto& precedent =
-        memory_.precedents[(shared.cell * 7U + static_cast<std::uint64_t>(shared.amount) % 61) % kPrecedents];
+        memory_.precedents[(std::uint64_t{shared.cell} * 7 + static_cast<std::uint64_t>(shared.amount) % 61) %
+                           kPrecedents];
     const Preemption& policy = ledger_.layout().policies[applicant_.queue].preemption;
     const std::int64_t reach = Reach::of(policy.reclaim_within_cohort, applicant_.priority).below;
     if (precedent.cycle == applicant_.cycle && precedent.question == shared && precedent.reach == reach) {

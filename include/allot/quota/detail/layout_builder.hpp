@@ -100,8 +100,8 @@ class LayoutBuilder {
     link_parents();
     if (layout_.nodes.size() > kMaxNodes) return past_limit("queues", "queues and cohorts", kMaxNodes);
     if (auto result = order_top_down(); !result) return result.error();
-    for (auto node = top_down_.rbegin(); node != top_down_.rend(); ++node) {
-      sum_up(*node);
+    for (std::size_t left = top_down_.size(); left > 0; --left) {
+      sum_up(top_down_[left - 1]);
       if (layout_.cells.size() > kMaxCells) return past_limit("queues", "quota cells", kMaxCells);
     }
     resource_entry_.resize(layout_.resource_names.size());
