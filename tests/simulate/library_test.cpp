@@ -1,0 +1,64 @@
+// What only an embedder can reach: another domain, partial admission, refusals and progress.
+#include <vector>
+
+#include <doctest/doctest.h>
+
+#include "allot/analysis/simulate.hpp"
+
+namespace allot {
+namespace {
+
+Scheduler<> four_gpus() {
+  CohortTree<> tree;
+  tree.flavors.emplace_back().name = "a100";
+  tree.queues.emplace_back().name = "main";
+  tree.queues[0].resource_groups = {{{{"a100", {{"gpu", 4}}}}}};
+  Scheduler<> scheduler;
+  REQUIRE(scheduler.apply(tree, Time{}).ok());
+  return scheduler;
+}
+
+Arrival<> arrival(std::uint64_t key, int at, int runtime, int pods) {
+  Arrival<> result;
+  result.at = Time{Seconds{at}};
+  result.runtime = Seconds{runtime};
+  result.workload.key = key;
+  result.workload.queue = "main";
+  PodSet<>& pod_set = result.workload.pod_sets.emplace_back();
+  pod_set.count = pods;
+  pod_set.requests = {{"gpu", 1}};
+  return result;
+}
+
+TEST_CASE("usage is what was granted, in steps that end with the simulation") {
+  std::vector arrivals{arrival(1, 0, 5, 1), arrival(2, 2, 4, 8)};
+  arrivals[1].workload.pod_sets[0].min_count = 1;
+  std::vector<std::size_t> ended;
+  const Simulation result = simulate(four_gpus(), arrivals, {.max_samples = 2},
+                                     [&](const SimulationProgress& progress) { ended.push_back(progress.ended); });
+  CHECK(ended == std::vector<std::size_t>{0, 0, 1, 2});
+  CHECK(result.step == Seconds{4});
+  CHECK(result.total.resources.at(0).usage == std::vector{2.5, 3.5});
+}
+
+TEST_CASE("refused arrivals are listed, and the others run") {
+  std::vector arrivals{arrival(1, 0, 5, 1), arrival(1, 1, 5, 1), arrival(2, 1, -1, 1), arrival(3, 1, 5, 1),
+                       arrival(1, 5, 5, 1)};
+  arrivals[3].workload.queue = "absent";
+  const Simulation result = simulate(four_gpus(), arrivals);
+  REQUIRE(result.refused.size() == 3);
+  CHECK(result.refused[0].error.code == ErrorCode::kAlreadyExists);
+  CHECK(result.refused[1].error.path == "runtime");
+  CHECK(result.refused[2].error.code == ErrorCode::kNotFound);
+  CHECK(result.total.jobs == 2);
+  CHECK(result.total.finished == 2);
+}
+
+TEST_CASE("without arrivals there is no time to be utilised") {
+  const Simulation result = simulate(four_gpus(), {});
+  CHECK(result.start == result.end);
+  CHECK_FALSE(result.queues.at(0).resources.at(0).utilisation.has_value());
+}
+
+}  // namespace
+}  // namespace allot
