@@ -71,6 +71,7 @@ class Directory {
   [[nodiscard]] Error unknown(const std::string& given) const {
     constexpr std::size_t kMostListed = 8;
     std::vector<std::string_view> names;
+    names.reserve(queues_.size() + doors_.size());
     for (const auto& [name, queue] : queues_) names.push_back(name);
     std::string advice = names.size() <= kMostListed ? "; expected " + one_of(names) : "";
     if (names.size() == 1) advice += ", or --map queue= to send all jobs there";
