@@ -152,6 +152,32 @@ TEST_CASE("shuffling the objects of a batch changes nothing") {
         }) == "");
 }
 
+TEST_CASE("the order of LocalQueues in a batch does not show in the order of events") {
+  const auto drain = [](const Lines& doors) {
+    KubeScheduler scheduler;
+    Tree tree = all_flavors();
+    tree.queues.push_back(make_queue("q", "", {ResourceGroup{{{"f1", {{"cpu", 1}}}}}}));
+    for (const std::string& door : doors) tree.local_queues.push_back({"", door, "q"});
+    REQUIRE(scheduler.apply(tree, {}).ok());
+    for (const char* door : {"a", "b"}) {
+      Job job;
+      job.key = job.local_queue = door;
+      job.pod_sets.emplace_back();
+      REQUIRE(scheduler.submit(job, {}).ok());
+    }
+    Log log;
+    settle(scheduler, kSettling, log);
+    for (LocalQueue& door : tree.local_queues) door.stop_policy = StopPolicy::kHoldAndDrain;
+    REQUIRE(scheduler.apply(tree, {}).ok());
+    log.lines.clear();
+    scheduler.advance({}, log);
+    return log.lines;
+  };
+  const Lines by_name{"0 evicted a LocalQueueStopped", "0 evicted b LocalQueueStopped"};
+  CHECK(drain({"a", "b"}) == by_name);
+  CHECK(drain({"b", "a"}) == by_name);
+}
+
 TEST_CASE("a copy of a scheduler goes on exactly as the original") {
   CHECK(check_twins(25, [](const Move& move, KubeScheduler& twin, Log& log, Dice& dice) {
           if (dice.one_in(4)) {

@@ -4,4 +4,5 @@ test('properties', executable('property-tests',
   '../improvements/promises_test.cpp', '../improvements/switches_test.cpp',
   dependencies: [doctest_dep, engine_dep, reader_dep, dependency('rapidcheck', include_type: 'system')],
   override_options: test_options),
+  env: ['RC_PARAMS=seed=1'],
   timeout: 600)

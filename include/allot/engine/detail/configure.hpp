@@ -101,6 +101,16 @@ void Engine<D>::apply_namespaces(const CohortTree<D>& batch) {
   }
 }
 
+template <class Object>
+[[nodiscard]] std::vector<const Object*> by_namespace_and_name(const std::vector<Object>& objects) {
+  std::vector<const Object*> result;
+  result.reserve(objects.size());
+  for (const Object& object : objects) result.push_back(&object);
+  std::sort(result.begin(), result.end(),
+            [](const Object* a, const Object* b) { return std::tie(a->ns, a->name) < std::tie(b->ns, b->name); });
+  return result;
+}
+
 template <Domain D>
 void Engine<D>::apply_local_queues(const CohortTree<D>& batch) {
   const auto change = [&](Id id, bool exists, const LocalQueue& queue) {
@@ -113,12 +123,13 @@ void Engine<D>::apply_local_queues(const CohortTree<D>& batch) {
     for_each_on_route(id, [&](Id slot) { wake(slot); });
     routes_.drop_if_unused(id);
   };
-  for (const LocalQueue& queue : batch.local_queues) {
-    const Id id = routes_.find(queue.ns, queue.name, false);
-    change(id == kNone ? routes_.add(queue.ns, queue.name, false) : id, true, queue);
+  // By name, or the order of the events would depend on that of the batch.
+  for (const LocalQueue* queue : by_namespace_and_name(batch.local_queues)) {
+    const Id id = routes_.find(queue->ns, queue->name, false);
+    change(id == kNone ? routes_.add(queue->ns, queue->name, false) : id, true, *queue);
   }
-  for (const ObjectName& object : batch.removed) {
-    const Id id = object.kind == ObjectKind::kLocalQueue ? routes_.find(object.ns, object.name, false) : kNone;
+  for (const ObjectName* object : by_namespace_and_name(batch.removed)) {
+    const Id id = object->kind == ObjectKind::kLocalQueue ? routes_.find(object->ns, object->name, false) : kNone;
     if (id != kNone) change(id, false, {});
   }
 }
