@@ -68,7 +68,10 @@ bool open_decision(const Books<D>& books, const Request<D>& request, DecisionDat
   data.now = request.now;
   data.queued_at = workload.created.value_or(request.now);
   data.time_limit = workload.time_limit.value_or(Seconds{});
-  for (const PodSet<D>& pod_set : workload.pod_sets) data.pod_sets.push_back({pod_set.name, effective_count(pod_set)});
+  for (const PodSet<D>& pod_set : workload.pod_sets) {
+    data.pod_sets.push_back({{size_of(data.names), size_of(pod_set.name)}, effective_count(pod_set)});
+    for (const char letter : pod_set.name) data.names.push_back(letter);
+  }
   data.assignment.reason = WaitReason::kSuspended;
   return !books.layout().nodes[queue].inactive && !books.layout().nodes[queue].broken;
 }

@@ -10,8 +10,6 @@
 #include <string_view>
 #include <vector>
 
-#include <absl/container/inlined_vector.h>
-
 #include "allot/quota/detail/books.hpp"
 
 namespace allot {
@@ -51,7 +49,7 @@ namespace detail {
 template <Domain D>
 struct DecisionData {
   struct Pods {
-    std::string name;
+    Run name;  // in `names`
     std::int32_t needed;
   };
 
@@ -69,7 +67,8 @@ struct DecisionData {
   Time now{};
   Time queued_at{};
   Seconds time_limit{};
-  absl::InlinedVector<Pods, 2> pod_sets;
+  SmallVector<Pods, 2> pod_sets;
+  SmallVector<char, 16> names;
 };
 
 }  // namespace detail
@@ -120,7 +119,8 @@ class Decision {
     Admission result;
     if (inner_.queue != detail::kNone) result.queue = inner_.catalog->queues[inner_.queue].name;
     for (const std::int32_t pods : inner_.assignment.counts) {
-      result.pod_sets.push_back({inner_.pod_sets[result.pod_sets.size()].name, pods, {}});
+      const auto name = inner_.pod_sets[result.pod_sets.size()].name.of(inner_.names);
+      result.pod_sets.push_back({std::string(name.data(), name.size()), pods, {}});
     }
     for (const detail::Grant& grant : inner_.assignment.grants) {
       result.pod_sets[grant.pod_set].charges.push_back(

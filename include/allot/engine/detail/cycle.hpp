@@ -22,13 +22,17 @@ std::size_t Engine<D>::run_cycle(H& hooks) {
   if (heads == 0) return 0;
   ++cycles_;
   auto probe = make_probe(books(), hooks);
+  Assignment* spare = buffers_.assignments.data();
   for (std::size_t index = 0; index < buffers_.heads.size(); ++index) {
     const Id slot = buffers_.heads[index].slot;
     if constexpr (TracesHeads<H, D>) probe.tracing = hooks.on_head(books().key(slot));
     Entry& entry = buffers_.entries[index];
     const Applicant asking = applicant(slot, entry.queue);
-    Assigner(ledger(), options(), asking, buffers_.assigner, probe).decide(buffers_.assignments[index]);
-    entry.assignment = &buffers_.assignments[index];
+    Assigner(ledger(), options(), asking, buffers_.assigner, probe).decide(*spare);
+    buffers_.heads[index].reason = spare->reason;
+    // Most heads of a full cluster get nothing at all. Keeping no assignment for them keeps the cycle in the cache.
+    const bool is_empty = spare->mode == Mode::kNoFit && spare->usage.empty() && spare->starts.empty();
+    entry.assignment = is_empty ? &buffers_.no_fit : spare++;
   }
   arbitrate(TracesTurns<H, D>);
   if constexpr (TracesTurns<H, D>) report_turns(hooks);
@@ -157,8 +161,7 @@ void Engine<D>::arbitrate(bool lists_all) {
   for (std::size_t index = 0; index < buffers_.heads.size(); ++index) {
     Head& head = buffers_.heads[index];
     head.verdict = buffers_.entries[index].verdict;
-    head.reason = WaitReason::kWaitingForQuota;
-    if (head.verdict == Verdict::kNoFit) head.reason = buffers_.assignments[index].reason;
+    if (head.verdict != Verdict::kNoFit) head.reason = WaitReason::kWaitingForQuota;
     if (head.verdict == Verdict::kPreempts) head.reason = WaitReason::kWaitingForPreemptedWorkloads;
   }
 }
@@ -172,11 +175,11 @@ void Engine<D>::carry_out() {
   for (std::size_t index = 0; index < buffers_.heads.size(); ++index) {
     const Head& head = buffers_.heads[index];
     if (head.verdict != Verdict::kReserves && !records_[head.slot].deferred)
-      put_back(head, buffers_.assignments[index].starts, false);
+      put_back(head, buffers_.entries[index].assignment->starts, false);
   }
   for (const Id index : turns) {
     const Head& head = buffers_.heads[index];
-    const Assignment& assignment = buffers_.assignments[index];
+    const Assignment& assignment = *buffers_.entries[index].assignment;
     if (head.verdict == Verdict::kPreempts) {
       for (const Target& target : assignment.targets)
         preempt(head.slot, ledger().holder(target.holder).slot, target.reason);
@@ -282,7 +285,7 @@ template <Domain D>
 void Engine<D>::defer(std::span<const Id> turns) {
   for (std::size_t left = turns.size(); left > 0; --left) {
     const Id index = turns[left - 1];
-    const Assignment& assignment = buffers_.assignments[index];
+    const Assignment& assignment = *buffers_.entries[index].assignment;
     DeferredTurn<D>& turn = deferred_.emplace_back();
     turn.head = buffers_.heads[index];
     turn.starts = assignment.starts;

@@ -60,8 +60,9 @@ struct CycleBuffers {
   Arbiter<> arbiter;
   SmallVector<Head, 8> heads;
   SmallVector<Head, 8> turned_away;
-  std::vector<Assignment> assignments;  // beside `heads`; never shrunk, so that their buffers last
-  SmallVector<Entry, 8> entries;        // beside `heads`
+  std::vector<Assignment> assignments;  // never shrunk, so that their buffers last
+  Assignment no_fit;
+  SmallVector<Entry, 8> entries;  // beside `heads`
   std::span<const Id> turns;
   std::vector<Id> firsts;
 };

@@ -28,8 +28,9 @@ struct Run {
   }
 };
 
-/// The terms are those of docs/rules/quota.md 4. All but `use` follow from the configuration alone.
-struct Cell {
+/// The terms are those of docs/rules/quota.md 4. All but `use` follow from the configuration alone. It is one cache
+/// line.
+struct alignas(64) Cell {
   Amount use = 0;
   Amount total = 0;  ///< For a queue, its nominal quota.
   Amount kept = 0;
