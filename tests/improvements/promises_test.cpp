@@ -200,6 +200,11 @@ TEST_CASE("promises: kept on random histories") {
         }) == "");
 }
 
+// A slice is replaced while it settles, and two workloads then evict as many victims as they had before that.
+TEST_CASE("promises: victims that are no longer spared do not make settle see a loop") {
+  CHECK(first_of(audit_history(11380266079593522989U, 44, Improvements::recommended())) == "");
+}
+
 TEST_CASE("promises: each is broken on some random history without the improvements") {
   Tally tally;
   std::ignore = for_histories(150, [&](std::uint64_t seed, int length) {

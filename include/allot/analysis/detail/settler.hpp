@@ -161,16 +161,19 @@ class Settler {
     const Pending<>& pending = engine_.pending_;
     const Bucket& bucket = pending.bucket(pending.bucket_of(slot));
     const Line& line = pending.lines[bucket.key.line];
-    std::uint64_t hash = absl::HashOf(slot, pending.ready(slot), bucket.blocked.has_value(), line.sticky == slot,
-                                      bool{record.entitled}, victim_count(slot));
+    std::uint64_t hash =
+        absl::HashOf(slot, pending.ready(slot), bucket.blocked.has_value(), line.sticky == slot, bool{record.entitled});
     if (record.memory == kNone) return hash;
     const Memory& memory = engine_.memories_[record.memory];
     for (const ScanStart& start : memory.starts) hash = absl::HashOf(hash, start.resource, start.pod_set, start.flavor);
     return absl::HashOf(hash, memory.generation == line.generation, memory.cycle == engine_.cycles_);
   }
 
-  [[nodiscard]] std::size_t victim_count(Id slot) const {
-    return engine_.extras(slot) ? engine_.extras(slot)->victims.size() : 0;
+  // Victims from before the tree's last disturbance are no longer spared, so they are no part of its state.
+  [[nodiscard]] std::uint64_t hash_victims(Id slot, Id root) const {
+    const auto* more = engine_.extras(slot);
+    if (!more || more->victims.empty() || more->victims_since != engine_.calm_since_[root]) return 0;
+    return absl::HashOf(slot, more->victims.size(), more->victims_since);
   }
 
   [[nodiscard]] std::uint64_t hash_tree(Id root) const {
@@ -184,12 +187,12 @@ class Settler {
       }
     });
     std::uint64_t hash = 0;
-    for (const Id slot : waiting) hash += hash_pending(slot);
+    for (const Id slot : waiting) hash += hash_pending(slot) + hash_victims(slot, root);
     std::sort(running.begin(), running.end());
     Time previous = Time::min();
     for (const auto& [reserved_at, slot] : running) {
       const Holder& holder = engine_.holder(slot);
-      hash = absl::HashOf(hash, slot, holder.admitted, victim_count(slot),
+      hash = absl::HashOf(hash, slot, holder.admitted, hash_victims(slot, root),
                           std::exchange(previous, reserved_at) == reserved_at);
       for (const Holding& holding : holder.holdings) hash = absl::HashOf(hash, holding.cell, holding.granted);
       for (const HeldPods& pods : holder.pods) hash = absl::HashOf(hash, pods.granted);
