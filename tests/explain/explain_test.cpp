@@ -58,6 +58,16 @@ TEST_CASE("a workload that has had no turn is explained, and the scheduler is le
   CHECK(told.remedies[2].edits.at(0).workloads == std::vector<std::uint64_t>{1});
 }
 
+TEST_CASE("more quota must also serve those who wait ahead") {
+  FullQueue full;
+  full.submit(3, 2);
+  full.scheduler.advance(kStart + Seconds{1}, full.recorder);
+  full.submit(2, 3);
+  const Explanation<> told = *explain(full.scheduler, 2);
+  CHECK(told.ahead == 1);
+  CHECK(told.remedies.at(0).edits.at(0).to == 4 + 2 + 3);
+}
+
 TEST_CASE("a preemptor whose victim is still stopping is about to start") {
   FullQueue full;
   full.submit(2, 3, 10);

@@ -22,6 +22,7 @@ class StoryWriter {
       if (facts_.inactive) json_.field("inactive", to_string(*facts_.inactive));
       if (!facts_.objects.empty()) list("objects", facts_.objects);
       if (!facts_.others.empty()) json_.field("others", facts_.others).field("otherCount", facts_.other_count);
+      if (facts_.ahead > 0) json_.field("ahead", facts_.ahead);
       if (facts_.head_cause) json_.field("headCause", to_string(*facts_.head_cause));
       if (facts_.status.admission) member("admission", *facts_.status.admission);
       if (facts_.history.last_eviction) member("eviction", *facts_.history.last_eviction);

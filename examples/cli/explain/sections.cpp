@@ -165,6 +165,10 @@ Lines blocker_lines(const Story& story) {
         StrFormat("%s %s (%s); explain it to see more.", facts.others.front(), head_words(head), to_string(head)));
     if (facts.other_count > 1) lines.push_back(StrFormat("%d workloads are ahead in all.", facts.other_count));
   }
+  if ((facts.cause == Cause::kNoVictims || facts.cause == Cause::kMayNotPreempt) && facts.ahead > 0) {
+    lines.push_back(
+        StrFormat("Any new room is offered first to %s before it in its queue.", count_of(facts.ahead, "workload")));
+  }
   if (facts.cause == Cause::kRoomHeld) {
     for (const Rival<Kube>& rival : facts.turns.front().rivals) lines.push_back(rival_line(rival));
   }

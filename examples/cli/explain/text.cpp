@@ -46,6 +46,7 @@ void write_section(std::ostream& out, const Section& section) {
 
 void write_remedies(std::ostream& out, const Story& story) {
   std::vector<std::string> lines;
+  lines.reserve(story.kube_remedies.size() + story.facts.remedies.size());
   for (const KubeRemedy& remedy : story.kube_remedies) lines.push_back(describe(story, remedy));
   for (const Remedy<Kube>& remedy : story.facts.remedies) lines.push_back(describe(story, remedy));
   if (!lines.empty()) {

@@ -177,6 +177,7 @@ struct Explanation {
 
   std::vector<typename D::Key> others{};  ///< See `Cause`. The first few, of `other_count`.
   std::size_t other_count = 0;
+  std::size_t ahead = 0;  ///< How many wait before it in its queue, and would be offered any new room first.
   std::optional<Cause> head_cause{};  ///< With `kBehindHead`: why the head waits.
 
   /// How it fares on the present state. There are several if its flavor scans go on from turn to turn.

@@ -145,6 +145,8 @@ class Diagnosis {
   }
 
   Cause in_its_queue() {
+    const std::vector<Key> waiting = scheduler_.pending(result_.queue);
+    result_.ahead = static_cast<std::size_t>(std::ranges::find(waiting, key_) - waiting.begin());
     const std::optional<Cause> own = trace_alone();
     Scheduler<D> further = scheduler_;
     const SteadyState<D> steady = watch(further, key_, options_);
@@ -241,6 +243,7 @@ class Diagnosis {
       result_.turns = {turn};
       if (!turn.attempts.empty()) find_closest(turn.attempts.front());
       std::vector<Key> rivals;
+      rivals.reserve(turn.rivals.size());
       for (const Rival<D>& rival : turn.rivals) rivals.push_back(rival.key);
       set_others(result_, std::move(rivals));
       return turn.rivals.empty() ? Cause::kEndlessSkip : Cause::kRoomHeld;

@@ -116,7 +116,7 @@ class QuotaPlanner {
     });
     if (known == raises_.end()) {
       constexpr Amount kFinestSteps = 16;
-      const Amount unit = std::gcd(resource.request, by);
+      const Amount unit = std::gcd(std::gcd(resource.request, by), resource.used);
       known = raises_.insert(known, {{kind, node, flavor, resource.resource, {}, from},
                                      resource.request / unit > kFinestSteps ? resource.request : unit});
     }

@@ -169,7 +169,7 @@ class RoomSearch {
   Found with_priority(Edits policies) {
     if (policies.empty() || priorities().empty()) return std::nullopt;
     policies.push_back(set_priority(priorities().back()));
-    const Found found = trials_.prune(trials_.attempt(policies));
+    Found found = trials_.prune(trials_.attempt(policies));
     if (!found) return std::nullopt;
     policies = trials_.own_edits(*found);
     if (policies.back().kind != EditKind::kPriority) return found;
