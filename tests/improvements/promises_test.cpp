@@ -82,7 +82,7 @@ class Auditor {
     Figures before = std::exchange(figures_, measure());
     for (const auto& [name, figure] : figures_) {
       if (figure.above_limit && figure.used > before[name].used) {
-        breaches_.emplace(Promise::kWithinQuota, "the cycle of " + key + " takes " + name + " past its limit");
+        breaches_.emplace(Promise::kWithinQuota, (name + " goes past its limit in the cycle of ").append(key));
       }
     }
   }

@@ -199,7 +199,7 @@ Move History::workload_change(const KubeScheduler& scheduler) {
   const std::vector<PodSetCount> counts{{"main", number}};
   Job other = job();
   other.key = key;
-  const auto on_it = [&](const char* name, auto action) { return change(name + (" " + key), action); };
+  const auto on_it = [&](const char* name, const auto& action) { return change(name + (" " + key), action); };
   switch (kind) {
     case 0:
       return on_it("erase", [=](KubeScheduler& s, Time at) { return s.erase(key, at); });
@@ -228,7 +228,7 @@ Move History::controller_answer(const KubeScheduler& scheduler) {
   });
   const CheckState state = dice_.among({kReady, kReady, kRetry, kRetry, kRejected, kPending});
   const auto delay = state == kRetry && dice_.one_in(2) ? std::optional(Seconds{15}) : std::nullopt;
-  const auto on_it = [&](const char* name, auto action) { return change(name + (" " + key), action); };
+  const auto on_it = [&](const char* name, const auto& action) { return change(name + (" " + key), action); };
   if (kind < 3) {
     return on_it("set_check", [=](KubeScheduler& s, Time at) { return s.set_check(key, "check", state, at, delay); });
   }

@@ -64,22 +64,22 @@ std::string find_wrap(const KubeScheduler& scheduler, const Tree& tree) {
 }  // namespace
 
 TEST_CASE("huge amounts and counts saturate and never wrap") {
-  CHECK(for_histories(100, [](std::uint64_t seed, int length) {
-          Dice dice(seed);
-          KubeScheduler scheduler(History(seed, 0).options({}));
-          const Tree tree = huge_tree(dice);
-          const Time now{Seconds{1'000'000}};
-          REQUIRE(scheduler.apply(tree, now).ok());
-          Log log;
-          std::string fault;
-          for (int index = 0; index < length / 8 && fault.empty(); ++index) {
-            REQUIRE(scheduler.submit(huge_job(dice, index), now).ok());
-            if (dice.one_in(3)) REQUIRE(scheduler.finish(std::to_string(dice.between(0, index)), now).ok());
-            settle(scheduler, kSettling, log);
-            fault = find_wrap(scheduler, tree);
-          }
-          return fault;
-        }) == "");
+  const auto property = [](std::uint64_t seed, int length) {
+    Dice dice(seed);
+    KubeScheduler scheduler(History(seed, 0).options({}));
+    const Tree tree = huge_tree(dice);
+    const Time now{Seconds{1'000'000}};
+    REQUIRE(scheduler.apply(tree, now).ok());
+    Log log;
+    for (int index = 0; index < length / 8; ++index) {
+      REQUIRE(scheduler.submit(huge_job(dice, index), now).ok());
+      if (dice.one_in(3)) REQUIRE(scheduler.finish(std::to_string(dice.between(0, index)), now).ok());
+      settle(scheduler, kSettling, log);
+      if (std::string fault = find_wrap(scheduler, tree); !fault.empty()) return fault;
+    }
+    return std::string();
+  };
+  CHECK(for_histories(100, property) == "");
 }
 
 }  // namespace allot::test
