@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <absl/strings/str_format.h>
 #include <doctest/doctest.h>
 
 namespace allot {

@@ -58,6 +58,7 @@ class Node {
   [[nodiscard]] Node root() const { return {inner_.ledger, node().root}; }
 
   /// For each pair that is listed or used in its subtree, by flavor and resource.
+  template <class = detail::Lazy>
   [[nodiscard]] std::vector<QuotaFigures> quotas() const {
     std::vector<QuotaFigures> result;
     for (detail::Id cell = node().cells.first; cell < node().cells.end(); ++cell) result.push_back(figures(cell));

@@ -10,13 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include <absl/strings/str_format.h>
-#include <absl/strings/str_join.h>
-#include <range/v3/algorithm/all_of.hpp>
-#include <range/v3/algorithm/any_of.hpp>
 #include <range/v3/view/filter.hpp>
 #include <range/v3/view/take.hpp>
 
+#include "allot/analysis/detail/phrase.hpp"
 #include "allot/analysis/lint_finding.hpp"
 #include "allot/quota/views.hpp"
 
@@ -48,7 +45,7 @@ class TreeLinter {
     findings_.push_back({rule, object_, std::move(path), std::move(message)});
   }
   void add_idle(std::string path, std::string_view why) {
-    add(LintRule::kIdlePolicy, std::move(path), absl::StrFormat("has no effect: %s", why));
+    add(LintRule::kIdlePolicy, std::move(path), phrase("has no effect: {}", why));
   }
 
   void note_listed_pairs(const ClusterQueue<D>& queue) {
@@ -78,13 +75,13 @@ class TreeLinter {
     if (const auto why = node.inactive();
         why && why != InactiveReason::kStopped && why != InactiveReason::kTerminating) {
       add(LintRule::kInactiveQueue, why == InactiveReason::kFlavorNotFound ? "resource_groups" : "checks",
-          absl::StrFormat("the queue is inactive, and admits nothing: %s", to_string(*why)));
+          phrase("the queue is inactive, and admits nothing: {}", to_string(*why)));
     }
     check_unlisted_flavors(queue, node);
     check_preemption(queue.preemption, node);
     check_weight(node);
     const auto has_choice = [](const ResourceGroup& group) { return group.flavors.size() > 1; };
-    if (queue.fungibility != Fungibility() && !ranges::any_of(queue.resource_groups, has_choice)) {
+    if (queue.fungibility != Fungibility() && !std::ranges::any_of(queue.resource_groups, has_choice)) {
       add_idle("fungibility", "no resource has a second flavor");
     }
   }
@@ -104,8 +101,7 @@ class TreeLinter {
     }
     object_.name = cohort->name;
     add(LintRule::kCohortCycle, "parent",
-        absl::StrFormat("makes a cycle, %s -> %s; no queue under it admits anything", absl::StrJoin(walk, " -> "),
-                        cohort->name));
+        phrase("makes a cycle, {} -> {}; no queue under it admits anything", joined(walk, " -> "), cohort->name));
   }
 
   void check_cohort_quotas(const Cohort& cohort, const Node& node) {
@@ -121,10 +117,10 @@ class TreeLinter {
           const bool usable = listed.contains({flavors[row].flavor, quota.resource});
           const LintRule rule = usable ? LintRule::kAddedQuota : LintRule::kUnusableQuota;
           if ((usable && total == quota.nominal) || !reported.insert(rule).second) continue;
-          add(rule, absl::StrFormat("resource_groups[%d].flavors[%d].quotas[%d].nominal", group, row, column),
+          add(rule, phrase("resource_groups[{}].flavors[{}].quotas[{}].nominal", group, row, column),
               usable ? describe_sum(cohort, flavors[row].flavor, quota, total)
-                     : absl::StrFormat("no queue in the tree lists %s on \"%s\", so this quota is never used",
-                                       quota.resource, flavors[row].flavor));
+                     : phrase("no queue in the tree lists {} on \"{}\", so this quota is never used", quota.resource,
+                              flavors[row].flavor));
         }
       }
     }
@@ -133,9 +129,9 @@ class TreeLinter {
   [[nodiscard]] std::string describe_sum(const Cohort& cohort, std::string_view flavor, const Quota& quota,
                                          Amount total) const {
     const auto text = [&](Amount amount) { return options_.format_amount(quota.resource, amount); };
-    return absl::StrFormat("is no cap: the %s of cohort \"%s\" add to its members' %s, for %s of %s on \"%s\" in all",
-                           text(quota.nominal), cohort.name, text(minus(total, quota.nominal)), text(total),
-                           quota.resource, flavor);
+    return phrase("is no cap: the {} of cohort \"{}\" add to its members' {}, for {} of {} on \"{}\" in all",
+                  text(quota.nominal), cohort.name, text(minus(total, quota.nominal)), text(total), quota.resource,
+                  flavor);
   }
 
   /// The flavors on which a cohort has something to lend, by resource.
@@ -157,8 +153,8 @@ class TreeLinter {
       std::set<std::string> flavors;
       for (std::size_t column = 0; column < listed[0].quotas.size(); ++column) {
         // Such a queue means not to borrow.
-        if (ranges::all_of(listed,
-                           [column](const FlavorQuotas& row) { return row.quotas[column].borrowing_limit == 0; }))
+        if (std::ranges::all_of(listed,
+                                [column](const FlavorQuotas& row) { return row.quotas[column].borrowing_limit == 0; }))
           continue;
         for (const Node cohort : ancestors(node)) {
           const auto& offers = offers_of(cohort);
@@ -166,7 +162,7 @@ class TreeLinter {
           if (offered == offers.end()) continue;
           for (const std::string_view flavor :
                offered->second | ranges::views::filter(unlisted) | ranges::views::take(kMostNamed + 1)) {
-            flavors.insert(absl::StrFormat("\"%s\"", flavor));
+            flavors.insert(phrase("\"{}\"", flavor));
           }
         }
       }
@@ -179,10 +175,10 @@ class TreeLinter {
       flavors.resize(kMostNamed);
       flavors.emplace_back("and more");
     }
-    add(LintRule::kUnlistedFlavor, absl::StrFormat("resource_groups[%d].flavors", group),
-        absl::StrFormat(
-            "queue \"%s\" cannot borrow its cohorts' quota on %s; to allow it, list the flavor here with a quota of 0",
-            object_.name, absl::StrJoin(flavors, ", ")));
+    add(LintRule::kUnlistedFlavor, phrase("resource_groups[{}].flavors", group),
+        phrase(
+            "queue \"{}\" cannot borrow its cohorts' quota on {}; to allow it, list the flavor here with a quota of 0",
+            object_.name, joined(flavors, ", ")));
   }
 
   void check_preemption(const Preemption& preemption, const Node& node) {
@@ -193,7 +189,7 @@ class TreeLinter {
       if (!node.parent()) {
         add_idle(kPath, "the queue is in no cohort");
       } else if (trees_[node.root().name()].queues == 1) {
-        add_idle(kPath, absl::StrFormat("there is no other queue under cohort \"%s\"", node.root().name()));
+        add_idle(kPath, phrase("there is no other queue under cohort \"{}\"", node.root().name()));
       } else if (!fair && !while_borrowing && !has_claim(node)) {
         add_idle(kPath, "neither the queue nor a cohort below the root has quota to take back");
       }
@@ -213,7 +209,8 @@ class TreeLinter {
       if (is_new) known->second = cohort.parent() && owns(cohort);
       return known->second;
     };
-    return owns(queue) || ranges::any_of(ancestors(queue), cohort_owns);
+    const auto above = ancestors(queue);
+    return owns(queue) || std::any_of(above.begin(), above.end(), cohort_owns);
   }
 
   void check_weight(const Node& node) {

@@ -50,16 +50,16 @@ template <Domain D>
 
 inline void add_want(const Layout& layout, Id queue, std::string_view resource, Want want, bool ignore_undeclared,
                      SmallVector<Want, 3>& wants) {
+  for (const Covered& covered : layout.policies[queue].covered.of(layout.covered)) {
+    if (layout.resource_names[covered.resource] != resource) continue;
+    want.order = covered.order;
+    want.group = covered.group;
+    want.column = covered.column;
+    return wants.push_back(want);
+  }
   want.order = resource_order(resource);
   want.group = kUncovered;
-  for (const Covered& covered : layout.policies[queue].covered.of(layout.covered)) {
-    if (covered.order == want.order && layout.resource_names[covered.resource] == resource) {
-      want.group = covered.group;
-      want.column = covered.column;
-      break;
-    }
-  }
-  if (want.group != kUncovered || (want.per_pod != 0 && !ignore_undeclared)) wants.push_back(want);
+  if (want.per_pod != 0 && !ignore_undeclared) wants.push_back(want);
 }
 
 template <Domain D>
@@ -90,15 +90,19 @@ template <Domain D>
       add_want(layout, queue, resource, {.per_pod = amount, .request = position++}, lenient, wants);
     }
     if (policy.covers_pods) add_want(layout, queue, kPodsResource, {.per_pod = 1, .implicit = true}, lenient, wants);
-    std::sort(wants.begin() + next, wants.end(), [](const Want& a, const Want& b) { return a.order < b.order; });
+    // There are a handful, too few for `std::sort` to be worth its call or its time to compile.
+    for (Id sorted = next + 1; sorted < wants.size(); ++sorted) {
+      for (Id at = sorted; at > next && wants[at].order < wants[at - 1].order; --at)
+        std::swap(wants[at], wants[at - 1]);
+    }
 
     // The first resource of a group brings the group's others forward.
     while (next < wants.size()) {
       Scan scan{.wants = {next, 1}, .pod_set = static_cast<std::uint8_t>(index), .group = wants[next].group};
       if (scan.group != kUncovered) {
-        for (auto later = wants.begin() + next + 1; later != wants.end(); ++later) {
-          if (later->group != scan.group) continue;
-          std::rotate(wants.begin() + scan.wants.end(), later, later + 1);
+        for (Id later = next + 1; later < wants.size(); ++later) {
+          if (wants[later].group != scan.group) continue;
+          for (Id at = later; at > scan.wants.end(); --at) std::swap(wants[at], wants[at - 1]);
           ++scan.wants.count;
         }
         judge_flavors(books, layout.groups[policy.groups.first + scan.group], pod_sets[index].constraints, scan);

@@ -14,7 +14,8 @@ struct NoProbe {
   [[nodiscard]] static bool allows(const Holder& /*holder*/) { return true; }
 };
 
-[[nodiscard]] inline std::vector<Charge> named(const Layout& layout, std::span<const CellAmount> amounts) {
+template <class = Lazy>
+[[nodiscard]] std::vector<Charge> named(const Layout& layout, std::span<const CellAmount> amounts) {
   std::vector<Charge> charges;
   charges.reserve(amounts.size());
   for (const auto& [cell, amount] : amounts)

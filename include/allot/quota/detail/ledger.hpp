@@ -175,6 +175,7 @@ class Ledger {
   }
 
   /// Carries every holder over to a new layout, by name. Returns the old one.
+  template <class = Lazy>
   [[gnu::cold]] Layout lay_out(Layout layout, bool fair) {
     Layout old = std::exchange(layout_, std::move(layout));
     fair_ = fair;
