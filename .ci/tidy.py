@@ -21,12 +21,12 @@ def main(folder: pathlib.Path) -> int:
     database = json.loads((folder / "compile_commands.json").read_text())
     units = {(folder / entry["file"]).resolve() for entry in database}
     sources = {path for top in ("bench", "examples", "tests") for path in (ROOT / top).rglob("*.cpp")}
-    # For these, clang-tidy borrows the flags of a neighbour.
+    # For these, clang-tidy borrows the flags of a neighbour, which may be built without exceptions.
     units |= sources.difference(NOT_TO_COMPILE, *map(sources_of, units))
 
     def tidy(unit: pathlib.Path) -> bool:
         done = subprocess.run(["clang-tidy-19", "--quiet", f"-p={folder}", f"--config-file={ROOT}/.clang-tidy",
-                               f"--extra-arg=-I{ROOT}/examples/cli", unit],
+                               f"--extra-arg=-I{ROOT}/examples/cli", "--extra-arg=-fexceptions", unit],
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         print(done.stdout if done.returncode else f"{os.path.relpath(unit, ROOT)}: clean", flush=True)
         return done.returncode == 0

@@ -1,11 +1,13 @@
 // Synthetic clusters for the microbenchmarks.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <iostream>
+#include <numeric>
 #include <random>
 #include <string>
 #include <string_view>
@@ -83,8 +85,8 @@ inline State<> make_full_state(std::int64_t queues, int levels, std::int64_t per
   State<> state(options);
   require(state.apply(make_tree(queues, levels, nominal)));
   std::mt19937 random(1);
-  std::vector<std::int64_t> order;
-  for (std::int64_t queue = 0; queue < queues; ++queue) order.push_back(queue);
+  std::vector<std::int64_t> order(static_cast<std::size_t>(queues));
+  std::iota(order.begin(), order.end(), 0);
   std::uint64_t key = 0;
   for (const char* flavor : kFlavors) {
     std::shuffle(order.begin(), order.end(), random);
