@@ -19,13 +19,14 @@
 #include "allot/kube/configuration.hpp"
 #include "allot/kube/pod.hpp"
 #include "allot/kube/queues.hpp"
+#include "allot/model/detail/index.hpp"
 
 namespace allot::kube {
 namespace detail {
 
 struct NameHash {
   using is_transparent = void;
-  std::size_t operator()(std::string_view name) const { return absl::Hash<std::string_view>()(name); }
+  std::size_t operator()(std::string_view name) const { return allot::detail::hash_text(name); }
 };
 
 template <class T>

@@ -10,13 +10,13 @@
 
 #include "allot/kube/catalog.hpp"
 #include "allot/kube/configuration.hpp"
-#include "allot/kube/detail/short_text.hpp"
 #include "allot/kube/domain.hpp"
 #include "allot/kube/names.hpp"
 #include "allot/kube/queues.hpp"
 #include "allot/kube/requests.hpp"
 #include "allot/kube/workload.hpp"
 #include "allot/model/cohort_tree.hpp"
+#include "allot/model/detail/short_text.hpp"
 #include "allot/model/options.hpp"
 #include "allot/model/workload.hpp"
 
@@ -79,6 +79,15 @@ inline void refill_identity(const ObjectMeta& metadata, allot::Workload<Domain>&
   } else {
     out.replaces.reset();
   }
+}
+
+/// What a conversion reads of a pod set is spread over many cache lines. Asked for at once, they arrive together.
+inline void prefetch_pod_set(const PodSet& pod_set) {
+  const PodSpec& pod = pod_set.pod_template.spec;
+  allot::detail::prefetch(pod_set, pod.init_containers, pod.tolerations, pod.node_selector, pod.runtime_class_name,
+                          pod.other_scheduling, pod.priority_class_name);
+  // The flag of an optional stands at its end.
+  allot::detail::prefetch_end(pod_set.topology_request);
 }
 
 /// Returns whether a request is above its limit.
@@ -151,6 +160,12 @@ inline bool refill_pod_set(const PodSet& pod_set, const PodView& pod, const Reso
 /// Sets every field of `out`. Reusing it for workloads of like structure allocates nothing.
 inline void to_model(const Workload& workload, const Catalog& catalog, allot::Workload<Domain>& out) {
   const WorkloadSpec& spec = workload.spec;
+  for (const PodSet& pod_set : spec.pod_sets) detail::prefetch_pod_set(pod_set);
+  detail::refill_identity(workload.metadata, out);
+  for (const PodSet& pod_set : spec.pod_sets) {
+    for (const Container& container : pod_set.pod_template.spec.containers)
+      allot::detail::prefetch(container, container.ports);
+  }
   const detail::NamespaceLimits* limits = detail::CatalogAccess::limits(catalog, workload.metadata.ns);
   bool suspect = limits != nullptr;
   if (out.pod_sets.size() != spec.pod_sets.size()) out.pod_sets.resize(spec.pod_sets.size());
@@ -162,7 +177,6 @@ inline void to_model(const Workload& workload, const Catalog& catalog, allot::Wo
     out.pod_sets[index].reclaimable =
         done == workload.status.reclaimable_pods.end() ? 0 : std::min(done->count, pod_set.count);
   }
-  detail::refill_identity(workload.metadata, out);
   out.queue.clear();
   detail::refill(out.local_queue, spec.queue_name);
   out.priority = spec.priority.value_or(0);

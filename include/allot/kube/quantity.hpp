@@ -15,8 +15,8 @@
 #include <utility>
 
 #include "allot/kube/detail/decimal.hpp"
-#include "allot/kube/detail/short_text.hpp"
 #include "allot/model/amount.hpp"
+#include "allot/model/detail/short_text.hpp"
 #include "allot/model/error.hpp"
 
 namespace allot::kube {
@@ -25,8 +25,15 @@ namespace allot::kube {
 enum class QuantityFormat : std::uint8_t { kDecimalSi = 0, kBinarySi = 1, kDecimalExponent = 2 };
 
 namespace detail {
+
+using allot::detail::copy_text;
+using allot::detail::refill;
+using allot::detail::same_text;
+
+[[nodiscard]] inline bool is_cpu(std::string_view name) { return same_text(name, "cpu"); }
+[[nodiscard]] inline bool is_memory(std::string_view name) { return same_text(name, "memory"); }
 struct QuantityParts;
-}
+}  // namespace detail
 
 /// A multiple of 10^-9 with up to 45 significant digits. Arithmetic is exact within those, and else rounds away from
 /// zero. Quantities compare by value: `1000m` equals `1`.

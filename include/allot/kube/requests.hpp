@@ -11,9 +11,9 @@
 #include "allot/kube/catalog.hpp"
 #include "allot/kube/detail/pod_view.hpp"
 #include "allot/kube/detail/report.hpp"
-#include "allot/kube/detail/short_text.hpp"
 #include "allot/kube/workload.hpp"
 #include "allot/model/amount.hpp"
+#include "allot/model/detail/short_text.hpp"
 #include "allot/model/error.hpp"
 
 namespace allot::kube {

@@ -40,7 +40,8 @@ namespace detail {
 
 /// The holder of the slice that a workload replaces, if that holds quota in the same queue.
 template <Domain D>
-[[nodiscard]] Id find_old_slice(const Books<D>& books, const std::optional<typename D::Key>& key, Id queue) {
+[[nodiscard, gnu::noinline]] Id find_old_slice(const Books<D>& books, const std::optional<typename D::Key>& key,
+                                               Id queue) {
   const Id holder = key ? books.find_counted(*key) : kNone;
   return holder != kNone && books.ledger.holder(holder).queue == queue ? holder : kNone;
 }

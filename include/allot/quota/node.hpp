@@ -127,7 +127,9 @@ class Node {
                                                          std::string_view resource, Amount extra) {
   const auto& inner = detail::Access::inner(node);
   const detail::Id cell = inner.find_cell(flavor, resource);
-  return cell == detail::kNone ? std::nullopt : std::optional(detail::level(*inner.ledger, cell, extra).height);
+  return cell == detail::kNone
+             ? std::nullopt
+             : std::optional(detail::height_at(inner.ledger->layout(), detail::source_of(*inner.ledger, cell, extra)));
 }
 
 /// It does not matter whether fair sharing is on.

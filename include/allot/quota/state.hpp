@@ -42,7 +42,7 @@ class State {
     if (data.replaces && old_slice == detail::kNone) return stale("the slice that it replaces has gone");
     if (!detail::fits_in_place_of(inner_.ledger, data.assignment.grants, old_slice))
       return stale("there is no room for it");
-    const detail::Id slot = inner_.enrol(data.key, data.uid);
+    const detail::Id slot = inner_.enrol(data.key, inner_.announce(data.key), data.uid);
     if (slot == detail::kNone) return inner_.refusal(data.key);
 
     const detail::Id id = inner_.open(slot, data.queue, data.assignment);
@@ -71,7 +71,7 @@ class State {
           detail::set_counts<D>("reclaimable", status.reclaimable, &PodSet<D>::reclaimable, pod_sets)}) {
       if (!result) return result;
     }
-    const detail::Id slot = inner_.enrol(workload.key, workload.uid);
+    const detail::Id slot = inner_.enrol(workload.key, inner_.announce(workload.key), workload.uid);
     if (slot == detail::kNone) return inner_.refusal(workload.key);
 
     const detail::Id id = inner_.open(slot, *status.admission, pod_sets);
@@ -94,7 +94,7 @@ class State {
   Result<> mark_evicted(const Key& key) {
     const detail::Id id = inner_.find_counted(key);
     if (id == detail::kNone) return detail::unknown_workload();
-    inner_.ledger.rerank(id, inner_.ledger.holder(id).priority, true);
+    inner_.ledger.place(id, true, inner_.ledger.holder(id).priority, true);
     return {};
   }
 

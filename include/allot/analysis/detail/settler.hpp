@@ -139,7 +139,7 @@ class Settler {
 
   void set_serving(Id root, bool serving) {
     for_each_queue(root, [&](Id queue) {
-      engine_.pending_.set_serving(queue, serving && !engine_.layout().nodes[queue].inactive);
+      engine_.pending_.set_serving(engine_.line_of_[queue], serving && !engine_.layout().nodes[queue].inactive);
     });
   }
 

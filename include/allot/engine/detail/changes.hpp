@@ -20,11 +20,14 @@ Result<> check_submission(const Workload<D>& workload) {
 
 template <Domain D>
 Result<> Engine<D>::submit(const Workload<D>& workload, const Status* status) {
+  const std::size_t hash = books().announce(workload.key);
   if (auto result = check_submission(workload); !result) return result;
   const Result<Id> form_id = status == nullptr ? forms_.acquire(workload.pod_sets) : form_for(workload, *status);
   if (!form_id) return form_id.error();
-  const Id slot = edit_books().enrol(workload.key, workload.uid);
+  const Id route_id = route_for(workload);
+  const Id slot = edit_books().enrol(workload.key, hash, workload.uid);
   if (slot == kNone) {
+    routes_.drop_if_unused(route_id);
     forms_.release(*form_id);
     return books().refusal(workload.key);
   }
@@ -34,11 +37,11 @@ Result<> Engine<D>::submit(const Workload<D>& workload, const Status* status) {
   record.priority = workload.priority;
   record.active = workload.active;
   pending_.make_room_for(slot);
-  routes_.join(route_for(workload), slot, records_);
+  routes_.join(route_id, slot, records_);
   take_terms(slot, workload);
   if (status != nullptr) take_status(slot, *status);
   if (eligible(slot)) offer(slot, true);
-  if (!beyond_the_rules(slot)) wake(slot);
+  if (!beyond_the_rules(record, holder_id(slot))) wake(slot);
   return {};
 }
 
@@ -114,9 +117,9 @@ template <Domain D>
 
 template <Domain D>
 void Engine<D>::charge_needed_pods(Id slot) {
-  const auto& pods = form(slot).pods;
-  for (std::size_t i = 0; i < pods.size(); ++i)
-    edit_books().ledger.set_needed_pods(holder_id(slot), i, pods[i].effective);
+  const Id id = holder_id(slot);
+  std::size_t pod_set = 0;
+  for (const PodCounts& pods : form(slot).pods) edit_books().ledger.set_needed_pods(id, pod_set++, pods.effective);
 }
 
 template <Domain D>
@@ -211,11 +214,11 @@ void Engine<D>::erase(Id slot) {
 }
 
 template <Domain D>
-void Engine<D>::finish(Id slot, FinishReason reason) {
+[[gnu::flatten]] void Engine<D>::finish(Id slot, FinishReason reason) {
   if (records_[slot].finished) return;
   const Before was = before(slot);
   records_[slot].finished = reason;
-  set_timer(slot, std::nullopt);
+  if (extras(slot)) set_timer(slot, std::nullopt);
   end_calm(slot);
   react(slot, was);
 }

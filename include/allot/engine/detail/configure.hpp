@@ -161,7 +161,7 @@ template <Domain D>
   for (Id id = 0; id < routes_.end(); ++id) {
     Route& way = routes_[id];
     if (way.line == kNone || revision.catalog->queues.find(way.cluster_queue)) continue;
-    way.line = kNone;
+    way.line = way.queue = kNone;
     for_each_on_route(id, [&](Id slot) {
       leave(slot);
       wake(slot);
@@ -191,7 +191,7 @@ template <Domain D>
     if (!routes_[id].in_use) continue;
     link(id);
     if (routes_[id].line == kNone) continue;
-    const Id queue = pending_.lines[routes_[id].line].node;
+    const Id queue = routes_[id].queue;
     const Id old = change.old_queue[queue];
     if (old != kNone && change.catalog->queues[old].preemption != spec(queue).preemption) refile_route(id);
     if (change.wakes[queue]) for_each_on_route(id, [&](Id slot) { wake(slot); });
@@ -275,6 +275,7 @@ template <Domain D>
   const Id queue = way.running() ? layout().find_queue(way.cluster_queue) : kNone;
   const Id line = queue < layout().queue_count() ? line_of_[queue] : kNone;
   const bool accepted = line != kNone && serves(queue, way.ns);
+  way.queue = line == kNone ? kNone : queue;
   way.plain = line != kNone && !layout().nodes[queue].inactive && !layout().policies[queue].has_checks;
   const bool acceptance_changed = std::exchange(way.accepted, accepted) != accepted;
   if (std::exchange(way.line, line) == line) {

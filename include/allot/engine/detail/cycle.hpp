@@ -17,26 +17,29 @@ template <Domain D>
 template <class H>
 std::size_t Engine<D>::run_cycle(H& hooks) {
   if (!deferred_.empty()) return resume();
-  gather_heads();
-  const std::size_t heads = buffers_.heads.size() + buffers_.turned_away.size();
-  if (heads == 0) return 0;
-  ++cycles_;
+  Id seat = pending_.next_with_a_head(0);
+  if (seat == kNone) return 0;
   auto probe = make_probe(books(), hooks);
-  Assignment* spare = buffers_.assignments.data();
-  for (std::size_t index = 0; index < buffers_.heads.size(); ++index) {
-    const Id slot = buffers_.heads[index].slot;
-    if constexpr (TracesHeads<H, D>) probe.tracing = hooks.on_head(books().key(slot));
-    Entry& entry = buffers_.entries[index];
-    const Applicant asking = applicant(slot, entry.queue);
-    Assigner(ledger(), options(), asking, buffers_.assigner, probe).decide(*spare);
-    buffers_.heads[index].reason = spare->reason;
-    // Most heads of a full cluster get nothing at all. Keeping no assignment for them keeps the cycle in the cache.
-    const bool is_empty = spare->mode == Mode::kNoFit && spare->usage.empty() && spare->starts.empty();
-    entry.assignment = is_empty ? &buffers_.no_fit : spare++;
+  Applicant applicant{.now = now_, .cycle = ++cycles_};
+  Assigner assigner(ledger(), options(), applicant, buffers_.assigner, probe);
+  std::size_t heads = 0;
+  // Trees do not affect each other, and one at a time stays in the cache from its first step to its last.
+  while (seat != kNone) {
+    seat = gather_heads(seat);
+    heads += buffers_.callers.size();
+    Assignment* assignment = buffers_.assignments.data();
+    for (const auto& [slot, queue] : buffers_.callers) {
+      if (turn_away(slot, queue)) continue;
+      if constexpr (TracesHeads<H, D>) probe.tracing = hooks.on_head(books().key(slot));
+      introduce(slot, queue, applicant);
+      assigner.decide(*assignment);
+      buffers_.entries.emplace_back(assignment++, applicant.queued_at, queue, applicant.priority, slot,
+                                    bool{records_[slot].entitled});
+    }
+    buffers_.turns = buffers_.arbiter.run(ledger(), options(), buffers_.entries, TracesTurns<H, D>);
+    if constexpr (TracesTurns<H, D>) report_turns(hooks);
+    carry_out();
   }
-  arbitrate(TracesTurns<H, D>);
-  if constexpr (TracesTurns<H, D>) report_turns(hooks);
-  carry_out();
   return heads;
 }
 
@@ -56,45 +59,49 @@ void Engine<D>::report_turns(H& hooks) {
             {cell, room_set_aside(layout().cells[cell], ledger().use(cell), amount, assignment.borrowing > 0)});
       }
     }
-    hooks.on_turn(books().key(buffers_.heads[index].slot),
+    hooks.on_turn(books().key(entry.slot),
                   TurnTrace{entry.verdict, named(layout(), assignment.usage), named(layout(), held)});
   }
 }
 
+// Those of the tree at `seat`, or of all if one reservation may hold up the others. Returns the next tree's seat.
 template <Domain D>
-void Engine<D>::gather_heads() {
-  buffers_.heads.clear();
+[[gnu::flatten, gnu::noinline]] Id Engine<D>::gather_heads(Id seat) {
+  buffers_.callers.clear();
   buffers_.entries.clear();
   buffers_.turned_away.clear();
-  pending_.for_each_queue_with_a_head([&](Id queue) {
-    add_head(pending_.head(line_of_[queue]), queue);
-    if (improvements().strict_fifo_per_flavor && layout().policies[queue].strict) add_heads_of_free_flavors(queue);
-  });
-  if (buffers_.assignments.size() < buffers_.heads.size()) buffers_.assignments.resize(buffers_.heads.size());
+  for (const Id end = blocks_admission() ? kNone : pending_.end_of_tree(seat); seat < end;
+       seat = pending_.next_with_a_head(seat + 1)) {
+    const Line& line = pending_.lines[pending_.line_at(seat)];
+    buffers_.callers.emplace_back(pending_.head(line), line.node);
+    if (improvements().strict_fifo_per_flavor && layout().policies[line.node].strict)
+      add_heads_of_free_flavors(line.node);
+  }
+  // Asking now for what their turns will read lets the misses of all heads overlap.
+  for (const auto& [slot, queue] : buffers_.callers) {
+    prefetch(records_[slot].priority, records_[slot].last_turn, books().key(slot));
+    if (const Id first = ledger().exposure(queue).members.first(); first != kNone)
+      prefetch(ledger().holder(first).seniority);
+  }
+  if (buffers_.assignments.size() < buffers_.callers.size()) buffers_.make_room();
+  return seat;
 }
 
 // Section 3.
 template <Domain D>
-void Engine<D>::add_head(Id slot, Id queue) {
-  const Record& record = records_[slot];
-  const auto turn_away = [&](Verdict verdict, WaitReason reason) {
-    buffers_.turned_away.push_back({slot, verdict, reason});
+[[gnu::always_inline]] inline bool Engine<D>::turn_away(Id slot, Id queue) {
+  const auto as = [&](Verdict verdict, WaitReason reason) {
+    buffers_.turned_away.emplace_back(slot, verdict, reason);
+    return true;
   };
   for (const CheckStatus& check : checks(slot)) {
-    if (check.state >= CheckState::kRetry) return turn_away(Verdict::kTurnedAway, WaitReason::kPendingEvaluation);
+    if (check.state >= CheckState::kRetry) return as(Verdict::kTurnedAway, WaitReason::kPendingEvaluation);
   }
-  if (layout().nodes[queue].broken) return turn_away(Verdict::kTurnedAway, WaitReason::kSuspended);
-  if (!route(slot).accepted) return turn_away(Verdict::kWrongNamespace, WaitReason::kMisconfigured);
-  if (record.misconfigured) return turn_away(Verdict::kTurnedAway, WaitReason::kMisconfigured);
-  buffers_.heads.push_back({slot});
-  // What its turn and its event will read. Asking now lets the misses of all heads overlap.
-  __builtin_prefetch(&books().key(slot));
-  __builtin_prefetch(&ledger().uid(slot));
-  __builtin_prefetch(&pending_.bucket(pending_.bucket_of(slot)).ask);
-  buffers_.entries.push_back({.queued_at = pending_.queued_at(slot),
-                              .queue = queue,
-                              .priority = record.priority,
-                              .entitled = record.entitled});
+  if (layout().nodes[queue].broken) return as(Verdict::kTurnedAway, WaitReason::kSuspended);
+  // All workloads of a namespace that the queue does not serve are stuck, so the others need not read their route.
+  if (pending_.stuck(slot) && !route(slot).accepted) return as(Verdict::kWrongNamespace, WaitReason::kMisconfigured);
+  if (records_[slot].misconfigured) return as(Verdict::kTurnedAway, WaitReason::kMisconfigured);
+  return false;
 }
 
 // A workload that can use none of the flavors open to those ahead of it takes nothing from them, and is a head too.
@@ -111,44 +118,45 @@ template <Domain D>
     }
     return free;
   };
-  const Id head = pending_.head(line_of_[queue]);
+  const Id head = pending_.head(pending_.lines[line_of_[queue]]);
   claim(head);
   pending_.list_firsts(ledger(), line_of_[queue], buffers_.firsts);
   for (const Id slot : buffers_.firsts) {
-    if (slot != head && claim(slot)) add_head(slot, queue);
+    if (slot != head && claim(slot)) buffers_.callers.emplace_back(slot, queue);
   }
 }
 
 template <Domain D>
 const Ask& Engine<D>::ask_of(Id slot, Id queue) {
   Bucket& bucket = pending_.bucket(pending_.bucket_of(slot));
-  if (std::exchange(bucket.ask_revision, revision_) != revision_) {
+  if (bucket.ask_revision != revision_) {
+    bucket.ask_revision = revision_;
     resolve(books(), queue, forms_[bucket.key.shape].pod_sets, bucket.ask);
   }
   return bucket.ask;
 }
 
 template <Domain D>
-Applicant Engine<D>::applicant(Id slot, Id queue) {
-  Applicant result{.queue = queue,
-                   .priority = records_[slot].priority,
-                   .queued_at = pending_.queued_at(slot),
-                   .now = now_,
-                   .cycle = cycles_,
-                   .ask = &ask_of(slot, queue),
-                   .pods = form(slot).pods,
-                   .starts = fresh_starts(slot, queue)};
-  if (const auto* more = extras(slot)) {
-    result.old_slice = find_old_slice(books(), more->replaces, queue);
-    if (more->victims_since == calm_since_[layout().nodes[queue].root]) result.evicted_before = more->victims;
-  }
-  return result;
+[[gnu::flatten]] void Engine<D>::introduce(Id slot, Id queue, Applicant& applicant) {
+  const Record& record = records_[slot];
+  applicant.ask = &ask_of(slot, queue);
+  applicant.queued_at = pending_.queued_at(slot);
+  applicant.queue = queue;
+  applicant.priority = record.priority;
+  applicant.pods = forms_[record.form].pods;
+  applicant.starts = {};
+  if (record.memory != kNone) applicant.starts = fresh_starts(slot, queue);
+  applicant.old_slice = kNone;
+  applicant.evicted_before = {};
+  if (record.extras == kNone) return;
+  const Extras<Key>& more = extras_[record.extras];
+  applicant.old_slice = find_old_slice(books(), more.replaces, queue);
+  if (more.victims_since == calm_since_[layout().nodes[queue].root]) applicant.evicted_before = more.victims;
 }
 
 template <Domain D>
 std::span<const ScanStart> Engine<D>::fresh_starts(Id slot, Id queue) const {
   const Record& record = records_[slot];
-  if (record.memory == kNone) return {};
   const Memory& memory = memories_[record.memory];
   const bool same_shape = memory.priority == record.priority && memory.shape_hash == forms_[form(slot).shape].hash;
   const bool recent = memory.cycle + 1 == cycles_ || memory.generation == pending_.lines[line_of_[queue]].generation;
@@ -156,36 +164,28 @@ std::span<const ScanStart> Engine<D>::fresh_starts(Id slot, Id queue) const {
 }
 
 template <Domain D>
-void Engine<D>::arbitrate(bool lists_all) {
-  buffers_.turns = buffers_.arbiter.run(ledger(), options(), buffers_.entries, lists_all);
-  for (std::size_t index = 0; index < buffers_.heads.size(); ++index) {
-    Head& head = buffers_.heads[index];
-    head.verdict = buffers_.entries[index].verdict;
-    if (head.verdict != Verdict::kNoFit) head.reason = WaitReason::kWaitingForQuota;
-    if (head.verdict == Verdict::kPreempts) head.reason = WaitReason::kWaitingForPreemptedWorkloads;
-  }
-}
-
-template <Domain D>
 void Engine<D>::carry_out() {
   const auto turns = buffers_.turns.first(turns_before_pause());
-  defer(buffers_.turns.subspan(turns.size()));
+  if (turns.size() < buffers_.turns.size()) defer(buffers_.turns.subspan(turns.size()));
   // Heads go back first: their memory notes the generation from before this cycle's reservations and evictions.
   for (const Head& head : buffers_.turned_away) put_back(head, {}, false);
-  for (std::size_t index = 0; index < buffers_.heads.size(); ++index) {
-    const Head& head = buffers_.heads[index];
-    if (head.verdict != Verdict::kReserves && !records_[head.slot].deferred)
-      put_back(head, buffers_.entries[index].assignment->starts, false);
+  for (const Entry& entry : buffers_.entries) {
+    if (entry.verdict == Verdict::kReserves) {
+      prefetch(ledger().uid(entry.slot), records_[entry.slot].created);
+      pending_.prefetch_successor(entry.slot);
+    } else if (deferred_.empty() || !records_[entry.slot].deferred) {
+      put_back(outcome_of(entry), entry.assignment->starts, false);
+    }
   }
   for (const Id index : turns) {
-    const Head& head = buffers_.heads[index];
-    const Assignment& assignment = *buffers_.entries[index].assignment;
-    if (head.verdict == Verdict::kPreempts) {
+    const Entry& entry = buffers_.entries[index];
+    const Assignment& assignment = *entry.assignment;
+    if (entry.verdict == Verdict::kPreempts) {
       for (const Target& target : assignment.targets)
-        preempt(head.slot, ledger().holder(target.holder).slot, target.reason);
-    } else if (head.verdict == Verdict::kReserves) {
-      edit_books().open(head.slot, buffers_.entries[index].queue, assignment);
-      reserve(head.slot, assignment.replaces == kNone ? kNone : ledger().holder(assignment.replaces).slot);
+        preempt(entry.slot, ledger().holder(target.holder).slot, target.reason);
+    } else if (entry.verdict == Verdict::kReserves) {
+      edit_books().open(entry.slot, entry.queue, assignment);
+      reserve(entry.slot, assignment.replaces == kNone ? kNone : ledger().holder(assignment.replaces).slot);
     }
   }
   if (!deferred_.empty()) resume();
@@ -193,7 +193,8 @@ void Engine<D>::carry_out() {
 
 // Section 6. A head stays in the ready list while it is tried.
 template <Domain D>
-void Engine<D>::put_back(const Head& head, std::span<const ScanStart> starts, bool retried) {
+[[gnu::flatten, gnu::noinline]] void Engine<D>::put_back(const Head& head, std::span<const ScanStart> starts,
+                                                         bool retried) {
   using enum Verdict;
   const Id slot = head.slot;
   Record& record = records_[slot];
@@ -207,7 +208,7 @@ void Engine<D>::put_back(const Head& head, std::span<const ScanStart> starts, bo
     record.entitled = improvements().keep_preempted_room;
     line.sticky = strict && !record.entitled ? kNone : slot;
   } else if (head.verdict != kWrongNamespace && head.verdict != kTurnedAway) {
-    remember_scans(slot, line, starts);
+    starts.empty() ? forget_scans(slot) : remember_scans(slot, line, starts);
   }
   const bool has_prospects = record.memory != kNone || head.verdict == kPreempts || head.verdict == kVictimClaimed ||
                              head.verdict == kNoRoomLeft;
@@ -219,13 +220,17 @@ void Engine<D>::put_back(const Head& head, std::span<const ScanStart> starts, bo
   if (!strict && (head.verdict == kNoFit || head.verdict == kNoCandidates)) {
     pending_.block(ledger(), bucket, head.reason);
   } else {
-    file(slot, bucket, false);
+    park_alone(slot);
   }
 }
 
 template <Domain D>
-void Engine<D>::remember_scans(Id slot, const Line& line, std::span<const ScanStart> starts) {
-  if (starts.empty()) return forget_scans(slot);
+[[gnu::noinline]] void Engine<D>::park_alone(Id slot) {
+  file(slot, pending_.bucket_of(slot), false);
+}
+
+template <Domain D>
+[[gnu::noinline]] void Engine<D>::remember_scans(Id slot, const Line& line, std::span<const ScanStart> starts) {
   Record& record = records_[slot];
   if (record.memory == kNone) record.memory = memories_.acquire();
   Memory& memory = memories_[record.memory];
@@ -255,13 +260,14 @@ template <Domain D>
 template <Domain D>
 void Engine<D>::reserve(Id slot, Id old_slice) {
   Record& record = records_[slot];
-  edit_books().ledger.edit(holder_id(slot)).seniority.reserved_at = std::max(now_, reservation_floor_);
+  Holder& account = edit_books().ledger.edit(holder_id(slot));
+  account.seniority.reserved_at = std::max(now_, reservation_floor_);
   charge_needed_pods(slot);
   record.evicted_before_reservation = record.evicted;
   record.evicted = false;
   if (old_slice != kNone) edit_extras(slot).cluster = cluster(old_slice);
   note(EventType::kReserved, slot);
-  if (lists_all_checks(slot, holder(slot).queue)) admit_if_ready(slot);
+  if (!layout().policies[account.queue].has_checks || lists_all_checks(slot, account.queue)) admit_if_ready(slot);
   react(slot, {});
   if (old_slice == kNone) return;
   note(EventType::kReplaced, old_slice).by = slot;
@@ -271,11 +277,10 @@ void Engine<D>::reserve(Id slot, Id old_slice) {
 // docs/rules/lifecycle.md 9. A workload that has just got quota is not ready, so the second reservation always waits.
 template <Domain D>
 std::size_t Engine<D>::turns_before_pause() const {
-  const auto& config = options().wait_for_pods_ready;
-  if (!config || !config->block_admission) return buffers_.turns.size();
+  if (!blocks_admission()) return buffers_.turns.size();
   bool blocked = unready_ > 0;
   const auto pause = std::find_if(buffers_.turns.begin(), buffers_.turns.end(), [&](Id index) {
-    return buffers_.heads[index].verdict == Verdict::kReserves && std::exchange(blocked, true);
+    return buffers_.entries[index].verdict == Verdict::kReserves && std::exchange(blocked, true);
   });
   return static_cast<std::size_t>(pause - buffers_.turns.begin());
 }
@@ -287,7 +292,7 @@ void Engine<D>::defer(std::span<const Id> turns) {
     const Id index = turns[left - 1];
     const Assignment& assignment = *buffers_.entries[index].assignment;
     DeferredTurn<D>& turn = deferred_.emplace_back();
-    turn.head = buffers_.heads[index];
+    turn.head = outcome_of(buffers_.entries[index]);
     turn.starts = assignment.starts;
     const Id slot = turn.head.slot;
     records_[slot].deferred = true;

@@ -29,12 +29,25 @@ struct Effect {
   bool frees_quota = false;  ///< Those rows of docs/rules/cycle.md 7 that the states before and after do not show.
 };
 
-/// A workload that has its turn in the cycle at hand.
+/// A workload that is about to have its turn.
+struct Caller {
+  Id slot = kNone;
+  Id queue = kNone;
+};
+
+/// How a turn ended.
 struct Head {
   Id slot = kNone;
   Verdict verdict = Verdict::kTurnedAway;
   WaitReason reason = WaitReason::kPendingEvaluation;
 };
+
+[[nodiscard]] inline Head outcome_of(const Entry& entry) {
+  if (entry.verdict == Verdict::kNoFit) return {entry.slot, entry.verdict, entry.assignment->reason};
+  const bool preempts = entry.verdict == Verdict::kPreempts;
+  return {entry.slot, entry.verdict,
+          preempts ? WaitReason::kWaitingForPreemptedWorkloads : WaitReason::kWaitingForQuota};
+}
 
 /// A turn of a cycle that `block_admission` has paused. It is in names, as the configuration may change meanwhile.
 template <Domain D>
@@ -56,13 +69,14 @@ struct CycleBuffers {
   CycleBuffers& operator=(CycleBuffers&&) noexcept = default;
   ~CycleBuffers() = default;
 
+  [[gnu::noinline]] void make_room() { assignments.resize(callers.size()); }
+
   AssignerMemory assigner;
   Arbiter<> arbiter;
-  SmallVector<Head, 8> heads;
+  SmallVector<Caller, 8> callers;
   SmallVector<Head, 8> turned_away;
   std::vector<Assignment> assignments;  // never shrunk, so that their buffers last
-  Assignment no_fit;
-  SmallVector<Entry, 8> entries;  // beside `heads`
+  SmallVector<Entry, 8> entries;        // beside `assignments`
   std::span<const Id> turns;
   std::vector<Id> firsts;
 };
@@ -172,9 +186,7 @@ class Engine {
   [[nodiscard]] const ClusterQueue<D>& spec(Id queue) const { return books().catalog->queues[queue]; }
 
   /// The queue that its running LocalQueue leads to, which need not be the one that it holds quota in.
-  [[nodiscard, gnu::always_inline]] Id queue_of(Id slot) const {
-    return route(slot).line == kNone ? kNone : pending_.lines[route(slot).line].node;
-  }
+  [[nodiscard, gnu::always_inline]] Id queue_of(Id slot) const { return route(slot).queue; }
 
   [[nodiscard, gnu::always_inline]] const Extras<Key>* extras(Id slot) const {
     return records_[slot].extras == kNone ? nullptr : &extras_[records_[slot].extras];
@@ -191,15 +203,24 @@ class Engine {
     return extras(slot) && extras(slot)->backoff ? extras(slot)->backoff->until : std::nullopt;
   }
   [[nodiscard]] bool backing_off(Id slot) const { return backoff_end(slot) > now_; }
-  [[nodiscard, gnu::always_inline]] bool held_back(Id slot) const { return records_[slot].hold || backing_off(slot); }
+  [[nodiscard, gnu::always_inline]] bool held_back(Id slot) const {
+    const Record& record = records_[slot];
+    return record.hold || (record.extras != kNone && backing_off(slot));
+  }
+  [[nodiscard]] bool blocks_admission() const {
+    return options().wait_for_pods_ready && options().wait_for_pods_ready->block_admission;
+  }
   [[nodiscard]] bool eligible(Id slot) const {
     const Record& record = records_[slot];
     return record.active && !record.finished && !record.gated && !reserved(slot);
   }
 
   [[gnu::always_inline]] Note& note(EventType type, Id slot) {
-    notes_.push_back({.type = type, .slot = slot, .at = now_});
-    return notes_.end()[-1];
+    Note& added = notes_.emplace_back();
+    added.type = type;
+    added.slot = slot;
+    added.at = now_;
+    return added;
   }
 
   void wake(Id slot) {
@@ -217,6 +238,7 @@ class Engine {
   [[nodiscard]] Before before(Id slot) const;
   void react(Id slot, Before was, Effect effect = {});
   void sync_holder(Id slot);
+  void sync_holder(Record& record, Id id);
   void vacated(Id queue);
   void changed_in(Id queue);
   void offer(Id slot, bool changed);
@@ -224,7 +246,7 @@ class Engine {
   void file(Id slot, Id bucket, bool ready);
   void leave(Id slot);
   void forget_scans(Id slot);
-  [[nodiscard]] Time queued_at(Id slot) const;
+  [[nodiscard]] Time queued_at(const Record& record) const;
   void request_retry(Id node);
   void deliver_retries();
   void end_calm(Id slot);
@@ -233,7 +255,7 @@ class Engine {
   struct TimerOrder;
   void fire_timers(Time time);
   void come_to_rest();
-  [[nodiscard]] bool beyond_the_rules(Id slot) const;
+  [[nodiscard]] bool beyond_the_rules(const Record& record, Id held) const;
   void set_timer(Id slot, std::optional<Time> due);
   void run_rules(Id slot);
   [[nodiscard]] std::optional<Effect> first_rule(Id slot);
@@ -260,15 +282,15 @@ class Engine {
   std::size_t run_cycle(H& hooks);
   template <class H>
   void report_turns(H& hooks);
-  void gather_heads();
-  void add_head(Id slot, Id queue);
+  Id gather_heads(Id seat);
+  [[nodiscard]] bool turn_away(Id slot, Id queue);
   void add_heads_of_free_flavors(Id queue);
   const Ask& ask_of(Id slot, Id queue);
-  [[nodiscard]] Applicant applicant(Id slot, Id queue);
+  void introduce(Id slot, Id queue, Applicant& applicant);
   [[nodiscard]] std::span<const ScanStart> fresh_starts(Id slot, Id queue) const;
-  void arbitrate(bool lists_all);
   void carry_out();
   void put_back(const Head& head, std::span<const ScanStart> starts, bool retried);
+  void park_alone(Id slot);
   void remember_scans(Id slot, const Line& line, std::span<const ScanStart> starts);
   void preempt(Id slot, Id victim, PreemptionReason reason);
   void reserve(Id slot, Id old_slice);

@@ -37,6 +37,19 @@ struct HashedPodSets {
   }
 };
 
+/// `a == b`, but with the numbers first, and no call for each name.
+template <Domain D>
+[[nodiscard, gnu::flatten]] bool same_pod_sets(const std::vector<PodSet<D>>& a, const std::vector<PodSet<D>>& b) {
+  const auto same_request = [](const ResourceAmount& x, const ResourceAmount& y) {
+    return x.amount == y.amount && same_text(x.resource, y.resource);
+  };
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [&](const PodSet<D>& x, const PodSet<D>& y) {
+    return x.count == y.count && x.min_count == y.min_count && x.reclaimable == y.reclaimable &&
+           std::equal(x.requests.begin(), x.requests.end(), y.requests.begin(), y.requests.end(), same_request) &&
+           same_text(x.name, y.name) && x.constraints == y.constraints;
+  });
+}
+
 template <Domain D>
 class Forms {
  public:
@@ -45,7 +58,7 @@ class Forms {
   /// Counts one more user. Pod sets that are known already are not validated again.
   [[nodiscard]] Result<Id> acquire(const std::vector<PodSet<D>>& pod_sets) {
     // Workloads come in runs of one kind, and comparing is quicker than hashing.
-    if (last_ == kNone || forms_[last_].pod_sets != pod_sets) {
+    if (last_ == kNone || !same_pod_sets(forms_[last_].pod_sets, pod_sets)) {
       const std::size_t hash = absl::HashOf(HashedPodSets<D>{pod_sets});
       const Id known = find(pod_sets, hash);
       if (known != kNone && forms_[known].checked) {
@@ -82,7 +95,7 @@ class Forms {
   }
 
   [[nodiscard]] Id find(const std::vector<PodSet<D>>& pod_sets, std::size_t hash) const {
-    return index_.find(hash, [&](Id id) { return forms_[id].pod_sets == pod_sets; });
+    return index_.find(hash, [&](Id id) { return same_pod_sets(forms_[id].pod_sets, pod_sets); });
   }
 
   Id add(const std::vector<PodSet<D>>& pod_sets, std::size_t hash) {

@@ -37,7 +37,7 @@ void Engine<D>::fire_timers(Time time) {
 }
 
 template <Domain D>
-void Engine<D>::set_timer(Id slot, std::optional<Time> due) {
+[[gnu::noinline]] void Engine<D>::set_timer(Id slot, std::optional<Time> due) {
   if (!due && !extras(slot)) return;
   Extras<Key>& more = edit_extras(slot);
   if (more.due == due) return;
@@ -62,14 +62,13 @@ void Engine<D>::come_to_rest() {
 
 // Most workloads have no checks, deadlines or holds and run in a queue that is open: no rule can apply to them.
 template <Domain D>
-bool Engine<D>::beyond_the_rules(Id slot) const {
-  const Record& record = records_[slot];
+bool Engine<D>::beyond_the_rules(const Record& record, Id held) const {
   if (record.finished) return true;
   if (record.extras != kNone || !record.active || record.hold || record.deactivation_target ||
       !routes_[record.route].plain)
     return false;
-  return !reserved(slot) || (holder(slot).admitted && record.time_limit.count() == 0 && !record.runs_remotely &&
-                             !options().wait_for_pods_ready && improvements().minimum_runtime.count() == 0);
+  return held == kNone || (ledger().holder(held).admitted && record.time_limit.count() == 0 && !record.runs_remotely &&
+                           !options().wait_for_pods_ready && improvements().minimum_runtime.count() == 0);
 }
 
 template <Domain D>
@@ -272,13 +271,12 @@ bool Engine<D>::sync_checks(Id slot, Id queue) {
 }
 
 template <Domain D>
-bool Engine<D>::admit_if_ready(Id slot) {
-  const auto listed = checks(slot);
-  if (holder(slot).admitted ||
-      !std::all_of(listed.begin(), listed.end(), [](auto& c) { return c.state == CheckState::kReady; })) {
-    return false;
-  }
+[[gnu::flatten]] bool Engine<D>::admit_if_ready(Id slot) {
   Holder& account = edit_books().ledger.edit(holder_id(slot));
+  if (account.admitted) return false;
+  for (const CheckStatus& check : checks(slot)) {
+    if (check.state != CheckState::kReady) return false;
+  }
   account.admitted = true;
   account.admitted_at = now_;
   note(EventType::kAdmitted, slot);

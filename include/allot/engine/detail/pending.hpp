@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -17,6 +18,7 @@ namespace allot::detail {
 /// The pending side of one ClusterQueue. Its id outlasts changes of configuration, which renumber the nodes.
 struct Line {
   Id node = kNone;
+  Id seat = kNone;  ///< Its position among all lines, which stand tree by tree.
   Id sticky = kNone;
   PairingHeap lanes{};      ///< Those that have a ready workload, by the first of them.
   Id first_parked = kNone;  ///< The buckets that a retry has work in.
@@ -38,7 +40,7 @@ struct BucketKey {
 };
 
 /// The workloads of one shape in one queue.
-struct Bucket {
+struct alignas(64) Bucket {
   BucketKey key{};
   Id size = 0;
   Id next = kNone;
@@ -67,6 +69,7 @@ class Pending {
   }
   [[nodiscard]] Time queued_at(Id slot) const { return tickets_[slot].queued_at; }
   [[nodiscard]] Id bucket_of(Id slot) const { return tickets_[slot].lane / 2; }
+  [[nodiscard]] bool stuck(Id slot) const { return tickets_[slot].lane % 2 != 0; }
   Bucket& bucket(Id id) { return buckets_[id]; }
   [[nodiscard]] const Bucket& bucket(Id id) const { return buckets_[id]; }
 
@@ -83,7 +86,7 @@ class Pending {
   /// Files a workload, or moves it.
   void file(const Ledger& ledger, Id slot, Id bucket_id, bool stuck, Time queued_at, bool is_ready) {
     ++buckets_[bucket_id].size;
-    if (filed(slot)) remove(ledger, slot);
+    if (filed(slot)) remove_to_refile(ledger, slot);
     const Id lane = bucket_id * 2 + (stuck ? 1 : 0);
     tickets_[slot] = {.queued_at = queued_at, .stamp = stamp(is_ready), .lane = lane};
     (is_ready ? lanes_[lane].ready : lanes_[lane].parked).push(slot, TicketOrder{this, &ledger});
@@ -94,13 +97,9 @@ class Pending {
     }
   }
 
-  [[gnu::flatten, gnu::noinline]] void remove(const Ledger& ledger, Id slot) {
-    const bool was_ready = ready(slot);
-    const Id lane = std::exchange(tickets_[slot].lane, kNone);
-    (was_ready ? lanes_[lane].ready : lanes_[lane].parked).erase(slot, TicketOrder{this, &ledger});
-    if (was_ready) reposition(ledger, lane);
-    --buckets_[lane / 2].size;
-    drop_if_unused(lane / 2);
+  void withdraw(const Ledger& ledger, Id slot) {
+    if (Id& sticky = lines[lanes_[tickets_[slot].lane].line].sticky; sticky == slot) sticky = kNone;
+    remove(ledger, slot);
   }
 
   /// Parks every ready workload of the bucket.
@@ -135,39 +134,53 @@ class Pending {
     const std::size_t words = (by_node.size() + 63) / 64;
     has_ready_.assign(words, 0);
     serving_.assign(words, 0);
-    first_to_retry_.assign(ledger.layout().nodes.size(), kNone);
-    for (Id node = 0; node < by_node.size(); ++node) {
+    const auto& nodes = ledger.layout().nodes;
+    first_to_retry_.assign(nodes.size(), kNone);
+    // A counting sort by root.
+    std::vector<Id> tree_end(nodes.size());
+    for (Id node = 0; node < by_node.size(); ++node) ++tree_end[nodes[node].root];
+    std::partial_sum(tree_end.begin(), tree_end.end(), tree_end.begin());
+    std::vector<Id> free_end = tree_end;
+    seats_.resize(by_node.size());
+    for (Id node = size_of(by_node); node-- > 0;) {
       Line& line = lines[by_node[node]];
       line.node = node;
-      set_bit(has_ready_, node, !line.lanes.empty());
-      set_serving(node, !ledger.layout().nodes[node].inactive);
+      line.seat = --free_end[nodes[node].root];
+      seats_[line.seat] = {by_node[node], tree_end[nodes[node].root]};
+      set_bit(has_ready_, line.seat, !line.lanes.empty());
+      set_serving(by_node[node], !nodes[node].inactive);
       if (line.first_parked != kNone) list_for_retry(ledger, by_node[node]);
     }
   }
 
-  /// Whether the queue offers its head.
-  void set_serving(Id node, bool serving) { set_bit(serving_, node, serving); }
+  /// Whether the line offers its head.
+  void set_serving(Id line, bool serving) { set_bit(serving_, lines[line].seat, serving); }
 
-  /// By ascending node id.
-  template <class Visitor>
-  void for_each_queue_with_a_head(const Visitor& visit) const {
-    for (Id word = 0; word < has_ready_.size(); ++word) {
-      for (std::uint64_t bits = has_ready_[word] & serving_[word]; bits != 0; bits &= bits - 1) {
-        visit(word * 64 + static_cast<Id>(std::countr_zero(bits)));
-      }
+  /// The first seat from `seat` on whose line offers a head, or none.
+  [[nodiscard]] Id next_with_a_head(Id seat) const {
+    std::uint64_t wanted = ~std::uint64_t{0} << (seat % 64);
+    for (Id word = seat / 64; word < has_ready_.size(); ++word, wanted = ~std::uint64_t{0}) {
+      const std::uint64_t bits = has_ready_[word] & serving_[word] & wanted;
+      if (bits != 0) return word * 64 + static_cast<Id>(std::countr_zero(bits));
     }
+    return kNone;
   }
-  [[nodiscard]] bool has_heads() const {
-    for (Id word = 0; word < has_ready_.size(); ++word) {
-      if ((has_ready_[word] & serving_[word]) != 0) return true;
-    }
-    return false;
+  [[nodiscard]] bool has_heads() const { return next_with_a_head(0) != kNone; }
+  [[nodiscard]] Id line_at(Id seat) const { return seats_[seat].line; }
+  [[nodiscard]] Id end_of_tree(Id seat) const { return seats_[seat].tree_end; }
+
+  /// Requires a ready workload. It also starts fetching what the head's turn will read.
+  [[nodiscard]] Id head(const Line& line) const {
+    if (line.sticky != kNone && ready(line.sticky)) return line.sticky;
+    const Id slot = lanes_[line.lanes.top()].first;
+    const Bucket& shape = buckets_[line.lanes.top() / 2];
+    prefetch(tickets_[slot], shape.key, shape.ask.scans, shape.ask.wants);
+    return slot;
   }
 
-  /// Requires a ready workload.
-  [[nodiscard]] Id head(Id line_id) const {
-    const Line& line = lines[line_id];
-    return line.sticky != kNone && ready(line.sticky) ? line.sticky : lanes_[line.lanes.top()].first;
+  /// Starts fetching what `withdraw` will read.
+  void prefetch_successor(Id slot) const {
+    if (const Id child = tickets_[slot].links.child; child != kNone) prefetch(tickets_[child]);
   }
 
   /// The first ready workload of each lane, in the order of the queue.
@@ -203,12 +216,17 @@ class Pending {
     HeapLinks links{};
     Id lane = kNone;
   };
+  struct Seat {
+    Id line = kNone;
+    Id tree_end = 0;
+  };
   struct Lane {
     PairingHeap ready{};
     PairingHeap parked{};
     std::uint64_t stamp = 0;
     HeapLinks links{};
     Id first = kNone;  // what it is placed by in its line; none if it is not there
+    Id line = kNone;
     std::int32_t priority = 0;
   };
 
@@ -250,19 +268,31 @@ class Pending {
     added.previous = kNone;
     added.next = std::exchange(lines[key.line].first_bucket, id);
     if (added.next != kNone) buckets_[added.next].previous = id;
-    lanes_.reach(id * 2 + 1).priority = key.priority;
-    lanes_[id * 2].priority = key.priority;
+    lanes_.reach(id * 2 + 1) = {.line = key.line, .priority = key.priority};
+    lanes_[id * 2] = lanes_[id * 2 + 1];
     index_.insert(hash, id);
     return id;
   }
 
-  [[gnu::flatten, gnu::noinline]] void reposition(const Ledger& ledger, Id id) {
-    Lane& lane = lanes_[id];
-    if (lane.first == lane.ready.top()) return;
-    Line& line = lines[buckets_[id / 2].key.line];
+  void remove(const Ledger& ledger, Id slot) {
+    const bool was_ready = ready(slot);
+    const Id lane = std::exchange(tickets_[slot].lane, kNone);
+    (was_ready ? lanes_[lane].ready : lanes_[lane].parked).erase(slot, TicketOrder{this, &ledger});
+    if (was_ready) reposition(ledger, lane);
+    --buckets_[lane / 2].size;
+    drop_if_unused(lane / 2);
+  }
+  [[gnu::noinline]] void remove_to_refile(const Ledger& ledger, Id slot) { remove(ledger, slot); }
+
+  void reposition(const Ledger& ledger, Id id) {
+    if (Lane& lane = lanes_[id]; lane.first != lane.ready.top()) move_lane(ledger, id, lane);
+  }
+
+  [[gnu::flatten, gnu::noinline]] void move_lane(const Ledger& ledger, Id id, Lane& lane) {
+    Line& line = lines[lane.line];
     if (std::exchange(lane.first, lane.ready.top()) != kNone) line.lanes.erase(id, LaneOrder{this, &ledger});
     if (lane.first != kNone) line.lanes.push(id, LaneOrder{this, &ledger});
-    set_bit(has_ready_, line.node, !line.lanes.empty());
+    set_bit(has_ready_, line.seat, !line.lanes.empty());
   }
 
   void list_for_retry(const Ledger& ledger, Id line) {
@@ -306,7 +336,8 @@ class Pending {
   Column<Lane> lanes_;
   Index index_;
   std::uint64_t clock_ = 0;
-  std::vector<std::uint64_t> has_ready_;  // a bit for each queue
+  std::vector<Seat> seats_;
+  std::vector<std::uint64_t> has_ready_;  // a bit for each seat
   std::vector<std::uint64_t> serving_;
   std::vector<Id> first_to_retry_;  // by root: the lines that have a `first_parked`
 };

@@ -13,45 +13,54 @@ Before Engine<D>::before(Id slot) const {
 // Every change of a workload ends here.
 template <Domain D>
 [[gnu::flatten, gnu::noinline]] void Engine<D>::react(Id slot, Before was, Effect effect) {
-  const Record& record = records_[slot];
+  Record& record = records_[slot];
+  const Id held = holder_id(slot);
+  const bool live = record.active && !record.finished;
+  const bool holding = live && held != kNone;
   const bool was_reserved = was.queue != kNone;
-  sync_holder(slot);
-  const Before is = before(slot);
-  if (const Before& subject = was_reserved ? was : is; subject.holding && subject.queue < line_of_.size()) {
-    ++pending_.lines[line_of_[subject.queue]].generation;
+  sync_holder(record, held);
+  if (was_reserved ? was.holding : holding) {
+    const Id queue = was_reserved ? was.queue : ledger().holder(held).queue;
+    if (queue < line_of_.size()) ++pending_.lines[line_of_[queue]].generation;
   }
-  if (was.holding && !is.holding && layout().nodes[was.queue].inactive) vacated(was.queue);
+  if (was.holding && !holding && layout().nodes[was.queue].inactive) vacated(was.queue);
 
-  if (!eligible(slot)) {
+  if (live && !record.gated && held == kNone) {
+    if (!was_reserved || !backing_off(slot)) offer(slot, effect.unparks);
+  } else if (!was_reserved) {  // or else it was in no queue
     leave(slot);
-  } else if (!was_reserved || !backing_off(slot)) {
-    offer(slot, effect.unparks);
   }
-  const bool frees_quota = was_reserved && (is.queue == kNone || effect.frees_quota);
-  if (frees_quota || record.finished || !record.active) request_retry(queue_of(slot));
-  changed_in(was_reserved ? was.queue : queue_of(slot));
-  if (!beyond_the_rules(slot)) wake(slot);
+  if (!live || (was_reserved && (held == kNone || effect.frees_quota))) request_retry(routes_[record.route].queue);
+  if (improvements().retry_on_every_change) request_retry(was_reserved ? was.queue : queue_of(slot));
+  if (!beyond_the_rules(record, held)) wake(slot);
 }
 
 template <Domain D>
 void Engine<D>::sync_holder(Id slot) {
-  Record& record = records_[slot];
-  const Id id = holder_id(slot);
-  const bool holding = id != kNone && record.active && !record.finished;
+  sync_holder(records_[slot], holder_id(slot));
+}
+
+template <Domain D>
+void Engine<D>::sync_holder(Record& record, Id id) {
+  bool unready = false;
+  bool in_transit = false;
   if (id != kNone) {
-    Ledger& accounts = edit_books().ledger;
-    if (!holding) accounts.set_counted(id, false);
-    accounts.rerank(id, record.priority, record.evicted);
-    accounts.edit(id).queued_at = queued_at(slot);
-    accounts.edit(id).time_limit = record.time_limit;
-    if (holding) accounts.set_counted(id, true);
+    Holder& account = edit_books().ledger.edit(id);
+    const bool holding = record.active && !record.finished;
+    account.queued_at = queued_at(record);
+    account.time_limit = record.time_limit;
+    unready = holding && options().wait_for_pods_ready && record.pods != PodsState::kReady;
+    in_transit = !record.finished && (record.evicted || unready || !account.admitted);
+    edit_books().ledger.place(id, holding, record.priority, record.evicted);
   }
-  const bool unready = holding && record.pods != PodsState::kReady && options().wait_for_pods_ready;
-  const bool in_transit = id != kNone && !record.finished && (record.evicted || unready || !admitted(slot));
-  in_transit_ = in_transit_ + (in_transit ? 1 : 0) - (record.in_transit ? 1 : 0);
-  record.in_transit = in_transit;
-  unready_ = unready_ + (unready ? 1 : 0) - (record.unready ? 1 : 0);
-  record.unready = unready;
+  if (record.in_transit != in_transit) {
+    record.in_transit = in_transit;
+    in_transit ? ++in_transit_ : --in_transit_;
+  }
+  if (record.unready != unready) {
+    record.unready = unready;
+    unready ? ++unready_ : --unready_;
+  }
 }
 
 template <Domain D>
@@ -95,15 +104,13 @@ Id Engine<D>::bucket_for(Id slot) {
 
 template <Domain D>
 void Engine<D>::file(Id slot, Id bucket, bool ready) {
-  pending_.file(ledger(), slot, bucket, held_back(slot) || !route(slot).accepted, queued_at(slot), ready);
+  pending_.file(ledger(), slot, bucket, held_back(slot) || !route(slot).accepted, queued_at(records_[slot]), ready);
 }
 
 template <Domain D>
-void Engine<D>::leave(Id slot) {
+[[gnu::flatten, gnu::noinline]] void Engine<D>::leave(Id slot) {
   if (!pending_.filed(slot)) return;
-  Id& sticky = pending_.lines[pending_.bucket(pending_.bucket_of(slot)).key.line].sticky;
-  if (sticky == slot) sticky = kNone;
-  pending_.remove(ledger(), slot);
+  pending_.withdraw(ledger(), slot);
   forget_scans(slot);
   records_[slot].entitled = records_[slot].deferred = false;
 }
@@ -114,8 +121,7 @@ void Engine<D>::forget_scans(Id slot) {
 }
 
 template <Domain D>
-Time Engine<D>::queued_at(Id slot) const {
-  const Record& record = records_[slot];
+Time Engine<D>::queued_at(const Record& record) const {
   if (!record.evicted) return record.created;
   const auto& pods_ready = options().wait_for_pods_ready;
   const bool goes_back =
@@ -147,6 +153,7 @@ void Engine<D>::deliver_retries() {
 // Something that no preemption caused has changed the workload's tree, so earlier preemptions may happen again.
 template <Domain D>
 void Engine<D>::end_calm(Id slot) {
+  if (!improvements().no_repeated_preemption) return;
   const Id queue = reserved(slot) ? holder(slot).queue : queue_of(slot);
   if (queue < calm_since_.size()) calm_since_[layout().nodes[queue].root] = ++disturbances_;
 }

@@ -14,6 +14,7 @@ namespace allot::detail {
 /// A LocalQueue, existing or only named by workloads; or the direct way from a namespace to a ClusterQueue.
 struct Route {
   Id line = kNone;        ///< Of its ClusterQueue, if that exists and the route is running.
+  Id queue = kNone;       ///< The node of that line.
   Id first = kNone;       ///< Its workloads, in every state.
   bool accepted = false;  ///< The ClusterQueue serves its namespace.
   bool plain = false;     ///< It leads to an active queue without admission checks.
@@ -35,9 +36,9 @@ class Routes {
   const Route& operator[](Id id) const { return routes_[id]; }
   [[nodiscard]] Id end() const { return routes_.end(); }
 
-  [[nodiscard]] Id find(std::string_view ns, std::string_view name, bool direct) const {
-    return index_.find(hash(ns, name), [&](Id id) {
-      return routes_[id].name == name && routes_[id].ns == ns && routes_[id].direct == direct;
+  [[nodiscard, gnu::flatten]] Id find(std::string_view ns, std::string_view name, bool direct) const {
+    return index_.find(hash_text(ns, name), [&](Id id) {
+      return same_text(routes_[id].name, name) && same_text(routes_[id].ns, ns) && routes_[id].direct == direct;
     });
   }
 
@@ -49,7 +50,7 @@ class Routes {
                    .ns = std::string(ns),
                    .name = std::string(name),
                    .cluster_queue = std::string(direct ? name : "")};
-    index_.insert(hash(ns, name), id);
+    index_.insert(hash_text(ns, name), id);
     return id;
   }
 
@@ -72,16 +73,12 @@ class Routes {
   void drop_if_unused(Id id) {
     Route& route = routes_[id];
     if (route.first != kNone || (route.exists && !route.direct)) return;
-    index_.erase(hash(route.ns, route.name), id);
+    index_.erase(hash_text(route.ns, route.name), id);
     route = {};
     routes_.release(id);
   }
 
  private:
-  static std::size_t hash(std::string_view ns, std::string_view name) {
-    return absl::HashOf(hashable(ns), hashable(name));
-  }
-
   Slab<Route> routes_;
   Index index_;
 };

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "allot/kube/detail/pod_view.hpp"
-#include "allot/kube/detail/short_text.hpp"
 #include "allot/kube/workload.hpp"
+#include "allot/model/detail/short_text.hpp"
 
 namespace allot::kube::detail {
 

@@ -10,12 +10,16 @@
 #include <absl/hash/hash.h>
 #include <absl/strings/string_view.h>
 
+#include "allot/model/detail/short_text.hpp"
 #include "allot/model/detail/slab.hpp"
 
 namespace allot::detail {
 
 /// Abseil hashes its own view far faster than the standard one, where the two are different types.
-[[nodiscard]] inline absl::string_view hashable(std::string_view text) { return {text.data(), text.size()}; }
+template <class... Texts>
+[[nodiscard, gnu::flatten]] std::size_t hash_text(const Texts&... texts) {
+  return absl::HashOf(absl::string_view(texts.data(), texts.size())...);
+}
 
 /// A hash table of ids whose values are stored elsewhere, once. It cannot be iterated, so the order of hashes, which
 /// differs from run to run, never reaches a decision.
@@ -29,6 +33,11 @@ class Index {
       const Entry& entry = entries_[place];
       if (entry.id == kNone || (entry.hash == shorten(hash) && matches(entry.id))) return entry.id;
     }
+  }
+
+  /// Starts loading what `find` will read first.
+  void expect(std::size_t hash) const {
+    if (!entries_.empty()) prefetch(entries_[wrap(hash)]);
   }
 
   /// Requires that `id` is absent.
@@ -82,11 +91,11 @@ class Index {
 class Names {
  public:
   [[nodiscard]] Id find(std::string_view name) const {
-    return index_.find(absl::HashOf(hashable(name)), [&](Id id) { return names_[id] == name; });
+    return index_.find(hash_text(name), [&](Id id) { return same_text(names_[id], name); });
   }
   Id intern(std::string_view name) {
     if (const Id known = find(name); known != kNone) return known;
-    index_.insert(absl::HashOf(hashable(name)), size());
+    index_.insert(hash_text(name), size());
     names_.emplace_back(name);
     return size() - 1;
   }

@@ -26,6 +26,11 @@ class OrderedList {
   void insert(Id id, const Links& links, const GoesBefore& goes_before) {
     ListLinks place;
     Id* edge = &root_;
+    // The newest of the lowest priority goes first, and most are that.
+    if (first_ != kNone && goes_before(first_)) {
+      place.parent = place.next = first_;
+      edge = &links(first_).left;
+    }
     while (*edge != kNone) {
       place.parent = *edge;
       if (goes_before(place.parent)) {

@@ -18,6 +18,18 @@ template <class Container>
   return static_cast<Id>(container.size());
 }
 
+/// Starts loading the cache line in which each object begins.
+template <class... T>
+[[gnu::always_inline]] inline void prefetch(const T&... objects) {
+  (__builtin_prefetch(&objects), ...);
+  asm volatile("");  // or g++ drops a loop or function that does nothing else
+}
+
+template <class T>
+[[gnu::always_inline]] inline void prefetch_end(const T& object) {
+  prefetch(static_cast<const char*>(static_cast<const void*>(&object))[sizeof(T) - 1]);
+}
+
 /// An array that grows by chunks: elements never move, and there is no doubling to pay for in time or memory.
 /// `T` must initialise itself.
 template <class T>

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <span>
 #include <type_traits>
 
@@ -35,11 +36,15 @@ class SmallVector {
   T& operator[](std::size_t index) { return data_[index]; }
   const T& operator[](std::size_t index) const { return data_[index]; }
 
-  [[gnu::always_inline]] void push_back(T value) {
+  [[gnu::always_inline]] void push_back(T value) { emplace_back(value); }
+
+  /// Builds in place. A struct that is written by fields and then copied whole stalls the processor.
+  template <class... Fields>
+  [[gnu::always_inline]] T& emplace_back(Fields... fields) {
     if (size_ == capacity_) [[unlikely]] {
       grow();
     }
-    data_[size_++] = value;
+    return *::new (data_ + size_++) T{fields...};
   }
   void assign(std::span<const T> values) {
     clear();

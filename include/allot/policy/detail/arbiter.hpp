@@ -74,8 +74,8 @@ class Arbiter {
       const std::uint64_t root = layout.nodes[entry.queue].root;
       const auto borrowing = static_cast<std::uint64_t>(ledger_->fair() ? 0 : assignment.borrowing);
       const auto urgency = static_cast<std::uint64_t>(std::int64_t{INT32_MAX} - entry.priority);
-      places_.push_back({root << kRootShift | std::uint64_t{!entry.entitled} << 40U | borrowing << 32U | urgency,
-                         entry.queued_at, index});
+      places_.emplace_back(root << kRootShift | std::uint64_t{!entry.entitled} << 40U | borrowing << 32U | urgency,
+                           entry.queued_at, index);
     }
     sort_places();
   }
@@ -138,6 +138,7 @@ class Arbiter {
   }
 
   bool claim(const Assignment& assignment) {
+    if (assignment.targets.empty() && assignment.replaces == kNone) return true;
     const auto earlier_end = static_cast<std::ptrdiff_t>(claimed_.size());
     bool claims_old_slice = assignment.replaces != kNone;
     for (const Target& target : assignment.targets) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "allot/model/detail/short_text.hpp"
 #include "allot/quota/detail/books.hpp"
 
 namespace allot::detail {
@@ -14,6 +15,7 @@ namespace allot::detail {
 struct Want {
   std::uint64_t order = 0;  ///< See `resource_order`.
   Amount per_pod = 0;
+  Amount amount = 0;          ///< For the pod set's entry in `Ask::counts`.
   std::uint16_t request = 0;  ///< Its position in the pod set's requests.
   std::uint8_t group = 0;
   std::uint8_t column = 0;
@@ -22,17 +24,22 @@ struct Want {
 
 inline constexpr std::uint8_t kUncovered = 0xff;
 
-/// The resources of one group that a pod set asks for, which get their flavor together; or one uncovered resource.
+/// The resources of one group that a pod set asks for, which get their flavor together; or one uncovered resource;
+/// or, with no wants, a pod set in a queue that has no quota at all.
 struct Scan {
   std::uint64_t eligible = 0;  ///< A bit for each flavor of the group.
   std::uint64_t malformed = 0;
   Run wants{};
+  Id grid = 0;  ///< This and the next two are the group's.
+  std::uint8_t flavors = 0;
+  std::uint8_t columns = 0;
+  std::uint8_t group = kUncovered;
   std::uint8_t pod_set = 0;
-  std::uint8_t group = 0;
 };
 
-/// It does not depend on counts, so all workloads of a shape share one. Scans stand in the order Kueue makes them.
+/// All workloads of a shape share one. Scans stand in the order in which Kueue makes them.
 struct Ask {
+  SmallVector<std::int32_t, 2> counts;
   SmallVector<Scan, 1> scans;
   SmallVector<Want, 3> wants;
 };
@@ -48,10 +55,18 @@ template <Domain D>
   return {pod_set.count, pod_set.min_count.value_or(pod_set.count), effective_count(pod_set)};
 }
 
+/// What `count` pods ask for. Kueue scales the total and not the pod's amount, which differs once it has saturated.
+[[nodiscard]] inline Amount request_for(const Want& want, std::int32_t effective, std::int32_t count) {
+  if (want.implicit) return count;
+  const Amount total = times(want.per_pod, effective);
+  if (count == effective || effective == 0) return total;
+  return times(total == kUnlimited ? total / effective : want.per_pod, count);
+}
+
 inline void add_want(const Layout& layout, Id queue, std::string_view resource, Want want, bool ignore_undeclared,
                      SmallVector<Want, 3>& wants) {
   for (const Covered& covered : layout.policies[queue].covered.of(layout.covered)) {
-    if (layout.resource_names[covered.resource] != resource) continue;
+    if (!same_text(layout.resource_names[covered.resource], resource)) continue;
     want.order = covered.order;
     want.group = covered.group;
     want.column = covered.column;
@@ -63,7 +78,10 @@ inline void add_want(const Layout& layout, Id queue, std::string_view resource, 
 }
 
 template <Domain D>
-void judge_flavors(const Books<D>& books, const Group& group, const typename D::Constraints& constraints, Scan& scan) {
+void aim_at(const Books<D>& books, const Group& group, const typename D::Constraints& constraints, Scan& scan) {
+  scan.grid = group.grid;
+  scan.flavors = static_cast<std::uint8_t>(group.flavors.count);
+  scan.columns = static_cast<std::uint8_t>(group.columns);
   std::uint64_t bit = 1;
   for (const Id flavor : group.flavors.of(books.layout().flavor_lists)) {
     const auto& flavors = books.catalog->flavors;
@@ -81,15 +99,23 @@ template <Domain D>
   const QueuePolicy& policy = layout.policies[queue];
   const bool lenient = books.options.ignore_undeclared_resources;
   auto& wants = ask.wants;
+  ask.counts.clear();
   ask.scans.clear();
   wants.clear();
   for (std::size_t index = 0; index < pod_sets.size(); ++index) {
+    const auto pod_set = static_cast<std::uint8_t>(index);
+    const std::int32_t count = effective_count(pod_sets[index]);
+    ask.counts.push_back(count);
     Id next = size_of(wants);
     std::uint16_t position = 0;
     for (const auto& [resource, amount] : pod_sets[index].requests) {
-      add_want(layout, queue, resource, {.per_pod = amount, .request = position++}, lenient, wants);
+      add_want(layout, queue, resource, {.per_pod = amount, .amount = times(amount, count), .request = position++},
+               lenient, wants);
     }
-    if (policy.covers_pods) add_want(layout, queue, kPodsResource, {.per_pod = 1, .implicit = true}, lenient, wants);
+    if (policy.covers_pods) {
+      add_want(layout, queue, kPodsResource, {.per_pod = 1, .amount = count, .implicit = true}, lenient, wants);
+    }
+    if (policy.groups.count == 0 && next == wants.size()) ask.scans.push_back({.pod_set = pod_set});
     // There are a handful, too few for `std::sort` to be worth its call or its time to compile.
     for (Id sorted = next + 1; sorted < wants.size(); ++sorted) {
       for (Id at = sorted; at > next && wants[at].order < wants[at - 1].order; --at)
@@ -98,14 +124,14 @@ template <Domain D>
 
     // The first resource of a group brings the group's others forward.
     while (next < wants.size()) {
-      Scan scan{.wants = {next, 1}, .pod_set = static_cast<std::uint8_t>(index), .group = wants[next].group};
+      Scan scan{.wants = {next, 1}, .group = wants[next].group, .pod_set = pod_set};
       if (scan.group != kUncovered) {
         for (Id later = next + 1; later < wants.size(); ++later) {
           if (wants[later].group != scan.group) continue;
           for (Id at = later; at > scan.wants.end(); --at) std::swap(wants[at], wants[at - 1]);
           ++scan.wants.count;
         }
-        judge_flavors(books, layout.groups[policy.groups.first + scan.group], pod_sets[index].constraints, scan);
+        aim_at(books, layout.groups[policy.groups.first + scan.group], pod_sets[index].constraints, scan);
       }
       ask.scans.push_back(scan);
       next = scan.wants.end();

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -16,20 +15,13 @@ struct AssignerMemory {
   FinderMemory finder;
   ScanBuffers scan;
   SmallVector<CellAmount, 8> demand;
-  std::array<std::int32_t, kMaxPodSets> counts{};
+  Ask resized;
   Assignment probed_size;
   Assignment rescanned;
   ScanStarts starts;
 };
 
-/// What `count` pods ask for. Kueue scales the total and not the pod's amount, which differs once it has saturated.
-[[nodiscard]] inline Amount request_for(const Want& want, const PodCounts& pods, std::int32_t count) {
-  if (want.implicit) return count;
-  const Amount total = times(want.per_pod, pods.effective);
-  if (count == pods.effective || pods.effective == 0) return total;
-  return times(total == kUnlimited ? total / pods.effective : want.per_pod, count);
-}
-
+/// One serves many decisions: each call reads the applicant afresh.
 template <class Probe>
 class Assigner {
  public:
@@ -38,43 +30,71 @@ class Assigner {
       : ledger_(ledger),
         options_(options),
         applicant_(applicant),
-        ask_(*applicant.ask),
         memory_(memory),
         probe_(probe),
         finder_(ledger, options, applicant, memory.finder, probe),
-        scan_(ledger, options, applicant, memory.scan, finder_, probe),
-        starts_(usable(applicant.starts) ? applicant.starts : std::span<const ScanStart>()) {}
+        scan_(ledger, options, applicant, memory.scan, finder_, probe) {}
 
   void decide(Assignment& result) {
-    decide_once(result);
+    assign_flavors(result);
+    if (result.mode == Mode::kFit) return;
+    make_room(result);
     if (!result.succeeds() && options_.improvements.complete_flavor_scans) scan_to_the_end(result);
   }
 
   /// At the full size, and without targets.
   void assign_flavors(Assignment& result) {
-    for (std::size_t i = 0; i < applicant_.pods.size(); ++i) memory_.counts[i] = applicant_.pods[i].effective;
-    assign(result);
+    begin();
+    assign(*applicant_.ask, result);
   }
 
+  /// For the result of `assign_flavors`.
   void find_victims(Assignment& result) {
     if (result.mode != Mode::kPreempt) return;
     gather_demand(result);
     finder_.find(result.needed, memory_.demand, result.targets);
   }
 
-  /// Leaves `result` alone if no size succeeds. Success is not monotonic, so the probes must be exactly Kueue's.
+  /// Leaves `result` alone if no size succeeds.
   void search_partial_admission(Assignment& result) {
+    begin();
+    shrink(result);
+  }
+
+ private:
+  void begin() {
+    finder_.forget();
+    starts_ = {};
+    if (!applicant_.starts.empty() && usable(applicant_.starts)) starts_ = applicant_.starts;
+  }
+
+  [[gnu::noinline]] void make_room(Assignment& result) {
+    find_victims(result);
+    if (!result.succeeds()) shrink(result);
+  }
+
+  void shrink(Assignment& result) {
     std::int64_t slack = 0;
     for (const PodCounts& pods : applicant_.pods) slack += pods.count - pods.minimum;
-    if (slack == 0) return;
+    if (slack != 0) probe_sizes(slack, result);
+  }
+
+  // Success is not monotonic, so the probes must be exactly Kueue's.
+  [[gnu::noinline]] void probe_sizes(std::int64_t slack, Assignment& result) {
+    Ask& ask = memory_.resized = *applicant_.ask;
     for (std::int64_t low = 0, high = slack + 1; low < high;) {
       const std::int64_t step = (low + high) / 2;
       for (std::size_t i = 0; i < applicant_.pods.size(); ++i) {
         const PodCounts& pods = applicant_.pods[i];
-        memory_.counts[i] =
-            pods.count - static_cast<std::int32_t>(absl::int128(pods.count - pods.minimum) * step / slack);
+        const auto fewer = static_cast<std::int32_t>(absl::int128(pods.count - pods.minimum) * step / slack);
+        ask.counts[i] = pods.effective == 0 ? 0 : pods.count - fewer;
       }
-      assign(memory_.probed_size);
+      for (const Scan& scan : ask.scans) {
+        for (Want& want : scan.wants.of(ask.wants)) {
+          want.amount = request_for(want, applicant_.pods[scan.pod_set].effective, ask.counts[scan.pod_set]);
+        }
+      }
+      assign(ask, memory_.probed_size);
       find_victims(memory_.probed_size);
       if (memory_.probed_size.succeeds()) {
         result = memory_.probed_size;
@@ -85,11 +105,9 @@ class Assigner {
     }
   }
 
- private:
   void decide_once(Assignment& result) {
-    assign_flavors(result);
-    find_victims(result);
-    if (!result.succeeds()) search_partial_admission(result);
+    assign(*applicant_.ask, result);
+    make_room(result);
   }
 
   // Makes at once the tries that Kueue spreads over cycles, beginning at the first flavor. With several pod sets
@@ -106,114 +124,86 @@ class Assigner {
     if (!result.succeeds()) result.starts.clear();
   }
 
-  [[nodiscard]] const Group& group_of(const Scan& scan) const {
-    return ledger_.layout().groups[ledger_.layout().policies[applicant_.queue].groups.first + scan.group];
-  }
-
   [[nodiscard]] Id start_of(const Scan& scan, std::span<const ScanStart> starts) const {
     for (const ScanStart& start : starts) {
-      if (start.pod_set == scan.pod_set && start.resource == ask_.wants[scan.wants.first].order) return start.flavor;
+      if (start.pod_set == scan.pod_set && start.resource == applicant_.ask->wants[scan.wants.first].order)
+        return start.flavor;
     }
     return 0;
   }
 
   // A memory that points past a list of flavors that has been shortened is dropped.
-  [[nodiscard]] bool usable(std::span<const ScanStart> starts) const {
-    return starts.empty() || std::all_of(ask_.scans.begin(), ask_.scans.end(), [&](const Scan& scan) {
-             return scan.group == kUncovered || start_of(scan, starts) < group_of(scan).flavors.count;
-           });
+  [[nodiscard, gnu::noinline]] bool usable(std::span<const ScanStart> starts) const {
+    return std::all_of(applicant_.ask->scans.begin(), applicant_.ask->scans.end(), [&](const Scan& scan) {
+      return scan.group == kUncovered || start_of(scan, starts) < scan.flavors;
+    });
   }
 
-  // At the counts in `memory_`.
-  [[gnu::flatten, gnu::noinline]] void assign(Assignment& result) {
+  [[gnu::flatten, gnu::noinline]] void assign(const Ask& ask, Assignment& result) {
     result.reset();
     result.replaces = applicant_.old_slice;
-    const auto counts = std::span(memory_.counts).first(applicant_.pods.size());
     if constexpr (Probe::kTraces) {
-      if (probe_.tracing) probe_.trace(AttemptTrace{counts, !starts_.empty()});
+      if (probe_.tracing) probe_.trace(AttemptTrace{ask.counts, !starts_.empty()});
     }
-    const bool has_no_quota = ledger_.layout().policies[applicant_.queue].groups.count == 0;
-    auto scan = ask_.scans.begin();
-    for (std::size_t index = 0; index < counts.size(); ++index) {
-      const std::int32_t count = applicant_.pods[index].effective == 0 ? 0 : counts[index];
-      const auto first = scan;
-      while (scan != ask_.scans.end() && scan->pod_set == index) ++scan;
-      if (!assign_pod_set({first, scan}, count, result)) return;
-      if (has_no_quota && count > 0) return fail(Fit::kWrongFlavor, result);
+    const Scan* scan = ask.scans.begin();
+    for (const std::int32_t count : ask.counts) {
+      const std::size_t earlier = result.usage.size();
+      const int earlier_borrowing = result.borrowing;
+      Fit failure = Fit::kFits;
+      for (; scan != ask.scans.end() && scan->pod_set == result.counts.size(); ++scan) {
+        const Want* wants = ask.wants.begin() + scan->wants.first;
+        if (scan->group != kUncovered) {
+          const ScanResult found = scan_.run(*scan, wants, start_of(*scan, starts_), {result.usage.begin(), earlier});
+          failure = std::max(failure, found.mildest_failure);
+          if (found.winner == kNone) return fail(failure, earlier, earlier_borrowing, result);
+          record(*scan, wants, found, result);
+        } else if (count > 0) {
+          if constexpr (Probe::kTraces) {
+            if (probe_.tracing && scan->wants.count > 0) probe_.trace(UncoveredTrace{scan->pod_set, wants->request});
+          }
+          return fail(failure, earlier, earlier_borrowing, result);
+        }
+      }
+      if (earlier > 0) merge_usage(earlier, result);
       result.counts.push_back(count);
     }
   }
 
-  // A pod set that fails leaves nothing in the result, but those before it do.
-  bool assign_pod_set(std::span<const Scan> scans, std::int32_t count, Assignment& result) {
-    const Progress before{result};
-    Fit worst_failure = Fit::kFits;
-    for (const Scan& scan : scans) {
-      const auto wants = scan.wants.of(ask_.wants);
-      if (scan.group == kUncovered) {
-        if (count == 0) continue;
-        if constexpr (Probe::kTraces) {
-          if (probe_.tracing) probe_.trace(UncoveredTrace{scan.pod_set, wants[0].request});
-        }
-      } else {
-        for (std::size_t i = 0; i < wants.size(); ++i) {
-          memory_.scan.requests[i] = request_for(wants[i], applicant_.pods[scan.pod_set], count);
-        }
-        const ScanResult found = scan_.run(scan, start_of(scan, starts_), std::span(result.usage).first(before.usage));
-        worst_failure = std::max(worst_failure, found.mildest_failure);
-        if (found.winner != kNone) {
-          record(scan, found, result);
-          continue;
-        }
-      }
-      before.restore(result);
-      fail(worst_failure, result);
-      return false;
+  // A pod set that fails leaves nothing in the result, but those before it do. The reasons are those of
+  // docs/rules/flavors.md 10; where Kueue has none, for an uncovered resource, it is `kNoMatchingFlavor`.
+  static void fail(Fit failure, std::size_t earlier_usage, int earlier_borrowing, Assignment& result) {
+    result.grants.shrink_to(result.grants.size() - (result.usage.size() - earlier_usage));
+    result.usage.shrink_to(earlier_usage);
+    while (!result.starts.empty() && result.starts.end()[-1].pod_set == result.counts.size()) {
+      result.starts.shrink_to(result.starts.size() - 1);
     }
-    if (before.usage > 0) merge_usage(before.usage, result);
-    return true;
-  }
-
-  struct Progress {
-    explicit Progress(const Assignment& a)
-        : grants(a.grants.size()), usage(a.usage.size()), starts(a.starts.size()), borrowing(a.borrowing) {}
-    void restore(Assignment& a) const {
-      a.grants.shrink_to(grants);
-      a.usage.shrink_to(usage);
-      a.starts.shrink_to(starts);
-      a.borrowing = borrowing;
-    }
-    std::size_t grants, usage, starts;
-    int borrowing;
-  };
-
-  // docs/rules/flavors.md 10. Where Kueue has no code, for an uncovered resource, it is `kNoMatchingFlavor`.
-  static void fail(Fit failure, Assignment& result) {
+    result.borrowing = earlier_borrowing;
     result.mode = Mode::kNoFit;
     result.reason = WaitReason::kNoMatchingFlavor;
     if (failure == Fit::kMayNotPreempt) result.reason = WaitReason::kWaitingForQuota;
     if (failure == Fit::kTooLarge) result.reason = WaitReason::kExceedsMaxQuota;
   }
 
-  void record(const Scan& scan, const ScanResult& found, Assignment& result) const {
-    const bool flavors_left = found.end < group_of(scan).flavors.count;
-    if (found.verdict.fit != Fit::kFits) result.mode = Mode::kPreempt;
-    for (Id i = 0; i < scan.wants.count; ++i) {
-      const Want& want = ask_.wants[scan.wants.first + i];
-      const Try& won = found.tries[i];
-      result.grants.push_back({memory_.scan.requests[i], won.cell, scan.pod_set, scan.group,
-                               static_cast<std::uint8_t>(found.winner), want.column});
-      result.usage.push_back({won.cell, won.extra});
+  void record(const Scan& scan, const Want* want, const ScanResult& found, Assignment& result) const {
+    if (found.fit != Fit::kFits) result.mode = Mode::kPreempt;
+    for (const Try& won : scan_.row(scan, found.winner)) {
+      result.usage.emplace_back(won.cell, won.extra);
       result.borrowing = std::max(result.borrowing, won.standing.height);
-      if (flavors_left) result.starts.push_back({want.order, scan.pod_set, static_cast<std::uint8_t>(found.end)});
-      if (won.standing.fit == Fit::kFits) continue;
-      result.needed.push_back(won.cell);
-      if (options_.improvements.preempt_despite_borrowing) result.mode = Mode::kPreempt;
+      if (won.standing.fit != Fit::kFits) {
+        result.needed.push_back(won.cell);
+        if (options_.improvements.preempt_despite_borrowing) result.mode = Mode::kPreempt;
+      }
+      if (found.end < scan.flavors) {
+        result.starts.emplace_back(want->order, scan.pod_set, static_cast<std::uint8_t>(found.end));
+      }
+      result.grants.emplace_back(want->amount, won.cell, scan.pod_set, scan.group,
+                                 static_cast<std::uint8_t>(found.winner), want->column);
+      ++want;
     }
   }
 
   // Folds the last pod set's usage, from `first_new` on, into the earlier entries of the same cells.
-  static void merge_usage(std::size_t first_new, Assignment& result) {
+  [[gnu::noinline]] static void merge_usage(std::size_t first_new, Assignment& result) {
     auto& usage = result.usage;
     const auto earlier = std::span(usage).first(first_new);
     const auto folds = [&](const CellAmount& added) {
@@ -236,13 +226,12 @@ class Assigner {
       return;
     }
     const Grant* grant = result.grants.begin();
-    for (const Want& want : ask_.wants) {
+    for (const Want& want : applicant_.ask->wants) {
       if (want.group == kUncovered) continue;
       Amount amount = grant->amount;
       if (applicant_.old_slice != kNone) {
-        const PodCounts& pods = applicant_.pods[grant->pod_set];
-        amount =
-            request_for(want, pods, pods.effective - ledger_.holder(applicant_.old_slice).pods[grant->pod_set].count);
+        const std::int32_t pods = applicant_.pods[grant->pod_set].effective;
+        amount = request_for(want, pods, pods - ledger_.holder(applicant_.old_slice).pods[grant->pod_set].count);
       }
       if (amount != 0 && !want.implicit) accumulate(demand, grant->cell, amount);
       ++grant;
@@ -252,7 +241,6 @@ class Assigner {
   const Ledger& ledger_;
   const Options& options_;
   const Applicant& applicant_;
-  const Ask& ask_;
   AssignerMemory& memory_;
   Probe& probe_;
   VictimFinder<Probe> finder_;

@@ -179,7 +179,7 @@ class ClassicalSearch : Search<Probe> {
       const Exposure& listed = ledger.exposure(node);
       if (listed.seniority.rank >= end) return;
       if (this->over(trial, node) && !this->on_path(node)) {
-        if (layout.nodes[node].is_queue) __builtin_prefetch(&ledger.holder(listed.first));
+        if (layout.nodes[node].is_queue) prefetch(ledger.holder(listed.first));
         return push({listed.seniority, listed.first, node, kind});
       }
       node = listed.links.next;

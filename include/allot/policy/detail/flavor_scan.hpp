@@ -23,7 +23,6 @@ struct Try {
 struct ScanBuffers {
   std::vector<Try> tries;  // a row for each flavor
   std::array<Standing, kMaxFlavorsInGroup> verdicts{};
-  std::array<Amount, kMaxResourcesInGroup> requests{};
 
   void make_room(std::size_t size) {
     if (tries.size() < size) [[unlikely]] {
@@ -35,10 +34,9 @@ struct ScanBuffers {
 
 struct ScanResult {
   Id winner = kNone;
-  Id end = 0;  ///< One past the last flavor visited.
-  Standing verdict{};
+  Id end = 0;                        ///< One past the last flavor visited.
+  Fit fit = Fit::kFits;              ///< The winner's.
   Fit mildest_failure = Fit::kFits;  ///< Among the flavors that cannot fit; `kFits` if there were none.
-  std::span<const Try> tries{};      ///< The winner's.
 };
 
 /// Victim searches are what a scan costs, so it first judges every flavor without them. It searches only on flavors
@@ -52,93 +50,103 @@ class FlavorScan {
         layout_(ledger.layout()),
         options_(options),
         applicant_(applicant),
-        policy_(layout_.policies[applicant.queue]),
-        by_height_(policy_.fungibility.preference == FlavorPreference::kPreemptionOverBorrowing),
         memory_(memory),
         finder_(finder),
         probe_(probe) {}
 
-  /// The amounts of the scan's wants are in `ScanBuffers::requests`.
-  [[nodiscard]] ScanResult run(const Scan& scan, Id start, std::span<const CellAmount> earlier) {
-    const Group& group = layout_.groups[policy_.groups.first + scan.group];
-    width_ = scan.wants.count;
-    memory_.make_room(std::size_t{group.flavors.count} * width_);
-    const bool stops_to_preempt = policy_.fungibility.when_can_preempt == FlavorSearch::kMayStopSearch;
-    ScanResult result;
+  /// `earlier` is what the pod sets before this one take.
+  [[nodiscard]] ScanResult run(const Scan& scan, const Want* wants, Id start, std::span<const CellAmount> earlier) {
+    memory_.make_room(std::size_t{scan.flavors} * scan.wants.count);
+    ScanResult result{.end = start};
     std::uint64_t unsearched = 0;
     bool decided = false;
     bool usable = false;
-    for (result.end = start; result.end < group.flavors.count && !decided; ++result.end) {
-      const Id flavor = result.end;
-      Standing& verdict = memory_.verdicts[flavor] = judge(scan, group, flavor, earlier);
-      usable |= verdict.fit <= Fit::kNoCandidates;
-      if (verdict.fit == Fit::kNoCandidates) {
-        // Unless it may stop the scan, such a flavor matters only if none does.
-        if (!stops_to_preempt && !tracing(probe_)) {
-          unsearched |= std::uint64_t{1} << flavor;
-          continue;
-        }
-        verdict = search(flavor, kHopeless);
-      }
+    while (!decided && result.end < scan.flavors) {
+      const Id flavor = result.end++;
+      Standing verdict = judge(scan, wants, flavor, earlier);
+      const bool stops_to_preempt = fungibility().when_can_preempt == FlavorSearch::kMayStopSearch;
       if (verdict.fit > Fit::kNoCandidates) {
         if (result.mildest_failure == Fit::kFits || verdict.fit < result.mildest_failure)
           result.mildest_failure = verdict.fit;
         decided = (scan.malformed >> flavor & 1U) != 0;
-      } else if (verdict.fit != Fit::kNoCandidates && (verdict.fit == Fit::kFits || stops_to_preempt) &&
-                 (verdict.height == 0 || policy_.fungibility.when_can_borrow == FlavorSearch::kMayStopSearch)) {
-        result.winner = flavor;
-        decided = true;
+      } else {
+        usable = true;
+        if (verdict.fit == Fit::kNoCandidates) {
+          // Unless it may stop the scan, such a flavor matters only if none does.
+          if (stops_to_preempt || tracing(probe_)) {
+            verdict = search(scan, flavor, kHopeless);
+          } else {
+            unsearched |= std::uint64_t{1} << flavor;
+          }
+        }
+        decided = (verdict.fit == Fit::kFits || (stops_to_preempt && verdict.fit != Fit::kNoCandidates)) &&
+                  (verdict.height == 0 || fungibility().when_can_borrow == FlavorSearch::kMayStopSearch);
+        if (decided) result.winner = flavor;
       }
+      memory_.verdicts[flavor] = verdict;
     }
-    if (!decided && usable) result.winner = best(start, result.end, unsearched);
-    if (result.winner != kNone) {
-      result.verdict = memory_.verdicts[result.winner];
-      result.tries = row(result.winner);
-    }
-    report(scan, group, start, result);
+    if (!decided && usable) result.winner = best(scan, start, result.end, unsearched);
+    if (result.winner != kNone) result.fit = memory_.verdicts[result.winner].fit;
+    report(scan, start, result);
     return result;
+  }
+
+  /// Holds until the next `run`.
+  [[nodiscard]] std::span<Try> row(const Scan& scan, Id flavor) const {
+    return {memory_.tries.data() + std::size_t{flavor} * scan.wants.count, scan.wants.count};
   }
 
  private:
   static constexpr int kHopeless = 2 << 16;
+
+  [[nodiscard]] const QueuePolicy& policy() const { return layout_.policies[applicant_.queue]; }
+  [[nodiscard]] const Fungibility& fungibility() const { return policy().fungibility; }
+  [[nodiscard]] bool by_height() const {
+    return fungibility().preference == FlavorPreference::kPreemptionOverBorrowing;
+  }
 
   // docs/rules/flavors.md 5.2. Lower is better.
   [[nodiscard]] int rank(const Standing& standing) const {
     const int kind = static_cast<int>(standing.fit);
     if (standing.fit > Fit::kNoCandidates) return kHopeless + kind;
     if (standing.fit == Fit::kNoCandidates) return (1 << 16) + standing.height;
-    return by_height_ ? standing.height << 8 | kind : kind << 8 | standing.height;
+    return by_height() ? standing.height << 8 | kind : kind << 8 | standing.height;
   }
 
-  [[nodiscard]] std::span<Try> row(Id flavor) { return {memory_.tries.data() + std::size_t{flavor} * width_, width_}; }
-
   // Without searching: `kNoCandidates` stands for "needs preemption".
-  [[nodiscard]] Standing judge(const Scan& scan, const Group& group, Id flavor, std::span<const CellAmount> earlier) {
+  [[nodiscard]] Standing judge(const Scan& scan, const Want* want, Id flavor, std::span<const CellAmount> earlier) {
     if ((scan.eligible >> flavor & 1U) == 0) return {Fit::kWrongFlavor};
-    const Id* cells = &layout_.grids[group.grid + flavor * group.columns];
-    const Want* wants = &applicant_.ask->wants[scan.wants.first];
-    const std::span<Try> tries = row(flavor);
+    const Id* cells = &layout_.grids[scan.grid + flavor * scan.columns];
+    const bool follows_others = applicant_.old_slice != kNone || !earlier.empty();
     Standing verdict;
-    for (Id index = 0; index < width_; ++index) {
-      Try& attempt = tries[index];
-      attempt.cell = cells[wants[index].column];
-      attempt.extra = memory_.requests[index];
-      const bool same_flavor = applicant_.old_slice == kNone || deduct_old_slice(scan.pod_set, attempt);
-      attempt.overall = attempt.extra;
-      for (const CellAmount& taken : earlier) {
-        if (taken.cell == attempt.cell) attempt.overall = plus(attempt.extra, taken.amount);
+    for (Try& attempt : row(scan, flavor)) {
+      attempt.cell = cells[want->column];
+      attempt.extra = attempt.overall = want->amount;
+      Standing standing;
+      ++want;
+      if (follows_others && !count_others_in(scan.pod_set, earlier, attempt)) {
+        standing.fit = Fit::kWrongFlavor;
+      } else if (attempt.overall > layout_.cells[attempt.cell].potential) {
+        standing.fit = Fit::kTooLarge;
+      } else if (verdict.fit <= Fit::kNoCandidates || tracing(probe_)) {
+        // Otherwise, nothing that the usage could show is a graver failure than the one that is known already.
+        standing = judge(attempt.cell, attempt.overall);
       }
-      attempt.standing = {attempt.overall > layout_.cells[attempt.cell].potential ? Fit::kTooLarge : Fit::kFits};
-      if (!same_flavor) attempt.standing = {Fit::kWrongFlavor};
-      verdict.fit = std::max(verdict.fit, attempt.standing.fit);
-    }
-    for (Try& attempt : tries) {
-      // Nothing that the usage could show is a graver failure than one that is known already.
-      if (verdict.fit > Fit::kNoCandidates && !tracing(probe_)) break;
-      if (attempt.standing.fit == Fit::kFits) attempt.standing = judge(attempt.cell, attempt.overall);
-      verdict = {std::max(verdict.fit, attempt.standing.fit), std::max(verdict.height, attempt.standing.height)};
+      attempt.standing = standing;
+      verdict = {std::max(verdict.fit, standing.fit), std::max(verdict.height, standing.height)};
     }
     return verdict;
+  }
+
+  // Returns false if an old slice runs on another flavor.
+  [[nodiscard, gnu::noinline]] bool count_others_in(std::uint8_t pod_set, std::span<const CellAmount> earlier,
+                                                    Try& attempt) const {
+    const bool same_flavor = applicant_.old_slice == kNone || deduct_old_slice(pod_set, attempt);
+    attempt.overall = attempt.extra;
+    for (const CellAmount& taken : earlier) {
+      if (taken.cell == attempt.cell) attempt.overall = plus(attempt.extra, taken.amount);
+    }
+    return same_flavor;
   }
 
   [[nodiscard]] bool deduct_old_slice(std::uint8_t pod_set, Try& attempt) const {
@@ -151,33 +159,31 @@ class FlavorScan {
   }
 
   [[nodiscard]] Standing judge(Id id, Amount amount) const {
-    const Cell& cell = layout_.cells[id];
-    const Level source = level(ledger_, id, amount);
-    if (amount <= available(ledger_, id)) return {Fit::kFits, source.height};
-    if (amount <= cell.total || source.nearby || seeks_victims_while_borrowing())
-      return {Fit::kNoCandidates, source.height};
+    const auto [source, has_room] = supply(ledger_, id, amount);
+    if (has_room) return {Fit::kFits, height_at(layout_, source)};
+    if (amount <= layout_.cells[id].total || below_root(layout_, source) || seeks_victims_while_borrowing())
+      return {Fit::kNoCandidates, height_at(layout_, source)};
     return {Fit::kMayNotPreempt};
   }
 
   [[nodiscard]] bool seeks_victims_while_borrowing() const {
-    const Preemption& preemption = policy_.preemption;
+    const Preemption& preemption = policy().preemption;
     return preemption.borrow_within_cohort != PreemptionPolicy::kNever ||
            (ledger_.fair() && preemption.reclaim_within_cohort != PreemptionPolicy::kNever) ||
            (options_.improvements.preempt_above_nominal && preemption.within_cluster_queue != PreemptionPolicy::kNever);
   }
 
   // No search can give a better verdict. A resource that would borrow still would after reclaiming from others.
-  [[nodiscard]] Standing best_case(Id flavor) {
-    const std::span<Try> tries = row(flavor);
+  [[nodiscard]] Standing best_case(std::span<const Try> tries) const {
     const auto borrows = [](const Try& t) { return t.standing.fit != Fit::kFits && t.standing.height > 0; };
     if (std::none_of(tries.begin(), tries.end(), borrows)) return {Fit::kReclaims, 0};
-    return by_height_ ? Standing{Fit::kPreempts, 0} : Standing{Fit::kReclaims, 1};
+    return by_height() ? Standing{Fit::kPreempts, 0} : Standing{Fit::kReclaims, 1};
   }
 
   // The flavor's verdict; or, as soon as it is known not to rank below `bar`, something that does not either.
-  [[nodiscard, gnu::noinline]] Standing search(Id flavor, int bar) {
-    Standing verdict = best_case(flavor);
-    for (Try& attempt : row(flavor)) {
+  [[nodiscard, gnu::noinline]] Standing search(const Scan& scan, Id flavor, int bar) {
+    Standing verdict = best_case(row(scan, flavor));
+    for (Try& attempt : row(scan, flavor)) {
       if (rank(verdict) >= bar) break;
       if (attempt.standing.fit != Fit::kFits) {
         attempt.standing = finder_.consult({attempt.cell, attempt.overall}, attempt.standing.height);
@@ -188,7 +194,11 @@ class FlavorScan {
   }
 
   // The best verdict wins, and the earliest flavor wins a tie.
-  [[nodiscard, gnu::noinline]] Id best(Id start, Id end, std::uint64_t unsearched) {
+  [[nodiscard, gnu::noinline]] Id best(const Scan& scan, Id start, Id end, std::uint64_t unsearched) {
+    if (end - start == 1) {
+      if (unsearched != 0) memory_.verdicts[start] = search(scan, start, kHopeless);
+      return start;
+    }
     Id winner = kNone;
     int bar = kHopeless;
     // The most promising first: those that need no search, then those within the queue's own quota.
@@ -202,7 +212,7 @@ class FlavorScan {
         const auto flavor = static_cast<Id>(std::countr_zero(flavors));
         const int own_bar = winner != kNone && flavor < winner ? bar + 1 : bar;
         Standing& verdict = memory_.verdicts[flavor];
-        if ((unsearched >> flavor & 1U) != 0) verdict = search(flavor, own_bar);
+        if ((unsearched >> flavor & 1U) != 0) verdict = search(scan, flavor, own_bar);
         if (rank(verdict) >= own_bar) continue;
         winner = flavor;
         bar = rank(verdict);
@@ -211,9 +221,9 @@ class FlavorScan {
     return winner;
   }
 
-  void report([[maybe_unused]] const Scan& scan, [[maybe_unused]] const Group& group, [[maybe_unused]] Id start,
-              [[maybe_unused]] const ScanResult& result) {
+  void report([[maybe_unused]] const Scan& scan, [[maybe_unused]] Id start, [[maybe_unused]] const ScanResult& result) {
     if constexpr (Probe::kTraces) {
+      const Group& group = layout_.groups[policy().groups.first + scan.group];
       for (Id flavor = start; probe_.tracing && flavor < result.end; ++flavor) {
         FlavorTrace trace{.pod_set = scan.pod_set,
                           .flavor = layout_.flavor_names[layout_.flavor_lists[group.flavors.first + flavor]],
@@ -221,7 +231,7 @@ class FlavorScan {
                           .chosen = flavor == result.winner};
         std::vector<ResourceTrace> resources;
         if ((scan.eligible >> flavor & 1U) != 0) {
-          for (const Try& attempt : row(flavor)) resources.push_back(describe(attempt));
+          for (const Try& attempt : row(scan, flavor)) resources.push_back(describe(attempt));
         } else {
           trace.eligibility = (scan.malformed >> flavor & 1U) != 0 ? Eligibility::kMalformed : Eligibility::kIneligible;
         }
@@ -250,12 +260,9 @@ class FlavorScan {
   const Layout& layout_;
   const Options& options_;
   const Applicant& applicant_;
-  const QueuePolicy& policy_;
-  const bool by_height_;
   ScanBuffers& memory_;
   VictimFinder<Probe>& finder_;
   Probe& probe_;
-  Id width_ = 0;
 };
 
 }  // namespace allot::detail

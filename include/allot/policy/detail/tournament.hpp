@@ -19,6 +19,7 @@ struct Entry {
   Time queued_at{};
   Id queue = kNone;
   std::int32_t priority = 0;
+  Id slot = kNone;        ///< Only for a `Scheduler`.
   bool entitled = false;  ///< It has preempted for its room, and goes before all others.
   Verdict verdict = Verdict::kNoFit;
 };

@@ -45,13 +45,17 @@ class VictimFinder {
  public:
   VictimFinder(const Ledger& ledger, const Options& options, const Applicant& applicant, FinderMemory& memory,
                Probe& probe)
-      : ledger_(ledger), options_(options), applicant_(applicant), memory_(memory), probe_(probe) {
+      : ledger_(ledger), options_(options), applicant_(applicant), memory_(memory), probe_(probe) {}
+
+  /// Begins another decision.
+  void forget() {
     memory_.answers.clear();
     memory_.answer_targets.clear();
   }
 
   /// The oracle of docs/rules/flavors.md 5.1: a search for one pair alone. `height` is the pair's before any eviction.
   [[nodiscard]] Standing consult(const CellAmount& question, int height) {
+    if (futile({&question, 1})) return {Fit::kNoCandidates, height};
     if (const auto* known = recall(question)) return known->standing;
     const CellAmount shared = question_to_cohort(question);
     if (shared.cell == kNone) return note(question, probe_pair(question, height), memory_.found);
@@ -72,6 +76,7 @@ class VictimFinder {
   }
 
   void find(std::span<const Id> needed, std::span<const CellAmount> demand, Targets& targets) {
+    if (futile(demand)) return;
     if (needed.size() == 1 && demand.size() == 1 && needed[0] == demand[0].cell) {
       if (const auto* known = recall(demand[0])) {
         for (const Target& target : known->targets.of(memory_.answer_targets)) targets.push_back(target);
@@ -83,6 +88,20 @@ class VictimFinder {
   }
 
  private:
+  // Most searches of a full cluster have no candidate at all, which shows before one is set up: a queue that would
+  // borrow from the root has the advantage nowhere, so without `borrow_within_cohort` it can take only its own.
+  [[nodiscard, gnu::flatten]] bool futile(std::span<const CellAmount> demand) const {
+    const Preemption& policy = ledger_.layout().policies[applicant_.queue].preemption;
+    if (ledger_.fair() || tracing(probe_) || policy.borrow_within_cohort != PreemptionPolicy::kNever) return false;
+    const Id own = ledger_.exposure(applicant_.queue).members.first();
+    const std::uint64_t end = Reach::of(policy.within_cluster_queue, applicant_.priority).end();
+    if (own != kNone && ledger_.holder(own).seniority.rank < end) return false;
+    for (const auto& [cell, amount] : demand) {
+      if (!below_root(ledger_.layout(), supply(ledger_, cell, amount).source)) return true;
+    }
+    return false;
+  }
+
   [[nodiscard]] Standing probe_pair(const CellAmount& question, int height) {
     Targets& targets = memory_.found;
     targets.clear();
@@ -92,7 +111,7 @@ class VictimFinder {
       const bool own = std::any_of(targets.begin(), targets.end(),
                                    [](const Target& t) { return t.reason == PreemptionReason::kInClusterQueue; });
       standing = {own ? Fit::kPreempts : Fit::kReclaims,
-                  level(memory_.search.trial, question.cell, question.amount).height};
+                  height_at(ledger_.layout(), source_of(memory_.search.trial, question.cell, question.amount))};
     }
     memory_.search.trial.roll_back();
     return standing;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <compare>
 #include <concepts>
+#include <cstdint>
 #include <limits>
 
 #include "allot/quota/detail/layout.hpp"
@@ -54,14 +55,6 @@ template <Usage U>
   return std::max<Amount>(0, balance(usage, cell));
 }
 
-template <Usage U, class Amounts>
-[[nodiscard]] bool fits(const U& usage, const Amounts& amounts) {
-  for (const CellAmount& wanted : amounts) {
-    if (wanted.amount > available(usage, wanted.cell)) return false;
-  }
-  return true;
-}
-
 template <Usage U>
 [[nodiscard]] bool borrows(const U& usage, Id cell) {
   return usage.use(cell) > usage.layout().cells[cell].total;
@@ -72,23 +65,68 @@ template <Usage U>
   return plus(usage.use(cell), extra) > usage.layout().cells[cell].total;
 }
 
-/// How far away an extra amount must come from.
-struct Level {
-  int height = 0;
-  bool nearby = false;  ///< From below the root.
-};
-
+/// The lowest cell, from `id` up, that has quota for an extra amount; or else the root's.
 template <Usage U>
-[[nodiscard]] Level level(const U& usage, Id id, Amount extra) {
-  const Layout& layout = usage.layout();
+[[nodiscard]] Id source_of(const U& usage, Id id, Amount extra) {
   for (;;) {
-    const Cell& cell = layout.cells[id];
-    if (cell.parent == kNone || !would_borrow(usage, id, extra)) {
-      return {layout.nodes[cell.node].height, cell.parent != kNone};
-    }
+    const Cell& cell = usage.layout().cells[id];
+    if (cell.parent == kNone || !would_borrow(usage, id, extra)) return id;
     extra = minus(extra, surplus(cell.kept, usage.use(id)));
     id = cell.parent;
   }
+}
+
+[[nodiscard]] inline int height_at(const Layout& layout, Id cell) {
+  return layout.nodes[layout.cells[cell].node].height;
+}
+[[nodiscard]] inline bool below_root(const Layout& layout, Id cell) { return layout.cells[cell].parent != kNone; }
+
+struct Supply {
+  Id source = kNone;
+  bool fits = false;
+};
+
+template <Usage U>
+[[nodiscard, gnu::cold, gnu::noinline]] Id saturating_source(const U& usage, Id cell, Amount extra) {
+  return source_of(usage, cell, extra);
+}
+template <Usage U>
+[[nodiscard, gnu::cold, gnu::noinline]] bool saturating_fit(const U& usage, Id cell, Amount extra) {
+  return extra <= available(usage, cell);
+}
+
+/// `source_of` and `available` in one walk. Terms below 2^55 cannot saturate in a tree of less than 128 levels, so each
+/// of `balance`'s minima comes down to one comparison of plain integers.
+template <Usage U>
+[[nodiscard, gnu::always_inline]] inline Supply supply(const U& usage, Id first, Amount extra) {
+  const Cell* const cells = usage.layout().cells.data();
+  Id source = kNone;
+  bool fits = true;
+  Amount rest = extra;
+  for (Id id = first;;) {
+    const Cell& cell = cells[id];
+    const Amount use = usage.use(id);
+    if (static_cast<std::uint64_t>(use | cell.kept | extra) >> 55U != 0) [[unlikely]] {
+      return {saturating_source(usage, first, extra), saturating_fit(usage, first, extra)};
+    }
+    const Amount wanted = use + rest;
+    if (cell.parent == kNone) return {source == kNone ? id : source, (fits && wanted <= cell.total) || extra == 0};
+    if (wanted > cell.total) {
+      fits &= wanted - cell.total <= cell.borrowing_limit;
+    } else if (source == kNone) {
+      source = id;
+    }
+    if (use < cell.kept) rest -= cell.kept - use;
+    id = cell.parent;
+  }
+}
+
+template <Usage U, class Amounts>
+[[nodiscard]] bool fits(const U& usage, const Amounts& amounts) {
+  for (const CellAmount& wanted : amounts) {
+    if (!supply(usage, wanted.cell, wanted.amount).fits) return false;
+  }
+  return true;
 }
 
 /// The cell whose borrowing limit decides `balance`, or else the root's.

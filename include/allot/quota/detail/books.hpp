@@ -61,9 +61,15 @@ class Books {
     return holder != kNone && ledger.holder(holder).counted ? holder : kNone;
   }
 
-  /// The new slot, or none if `refusal` has a reason.
-  [[nodiscard]] Id enrol(const Key& key, std::string_view uid) {
+  /// The key's hash. What is done between this and `enrol` hides the wait for the index's memory.
+  [[nodiscard, gnu::flatten]] std::size_t announce(const Key& key) const {
     const std::size_t hash = absl::HashOf(key);
+    index_.expect(hash);
+    return hash;
+  }
+
+  /// The new slot, or none if `refusal` has a reason.
+  [[nodiscard, gnu::flatten]] Id enrol(const Key& key, std::size_t hash, std::string_view uid) {
     if (size() >= kMaxWorkloads || find(key, hash) != kNone) return kNone;
     const Id slot = members_.acquire();
     members_[slot].key = key;
@@ -88,9 +94,9 @@ class Books {
   Id open(Id slot, Id queue, const Assignment& assignment) {
     const Id id = members_[slot].holder = ledger.open(slot, queue);
     Holder& holder = ledger.edit(id);
-    for (const std::int32_t count : assignment.counts) holder.pods.push_back({count, count});
+    for (const std::int32_t count : assignment.counts) holder.pods.emplace_back(count, count);
     for (const Grant& grant : assignment.grants) {
-      holder.holdings.push_back({grant.cell, grant.pod_set, grant.amount, grant.amount});
+      holder.holdings.emplace_back(grant.cell, grant.pod_set, grant.amount, grant.amount);
     }
     return id;
   }
@@ -105,9 +111,9 @@ class Books {
                                          [&](const PodSetAssignment& entry) { return entry.name == pod_set.name; });
       for (const Charge& charge : assigned->charges) {
         const Id cell = ledger.intern_cell(queue, charge.flavor, charge.resource);
-        holder.holdings.push_back({cell, size_of(holder.pods), charge.amount, charge.amount});
+        holder.holdings.emplace_back(cell, size_of(holder.pods), charge.amount, charge.amount);
       }
-      holder.pods.push_back({assigned->count, assigned->count});
+      holder.pods.emplace_back(assigned->count, assigned->count);
     }
     return id;
   }
@@ -170,7 +176,7 @@ class Books {
   };
 
   [[nodiscard]] Id find(const Key& key, std::size_t hash) const {
-    return index_.find(hash, [&](Id slot) { return members_[slot].key == key; });
+    return index_.find(hash, [&](Id slot) { return same(members_[slot].key, key); });
   }
 
   Slab<Member> members_;

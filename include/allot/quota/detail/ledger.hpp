@@ -93,7 +93,6 @@ class Ledger {
   [[nodiscard]] bool fair() const { return fair_; }
   [[nodiscard]] const Exposure& exposure(Id node) const { return exposures_[node]; }
   [[nodiscard]] const Holder& holder(Id id) const { return holders_[id]; }
-  [[nodiscard]] Id holder_count() const { return holders_.size(); }
 
   /// For the fields that bear on neither usage nor order, and for all of them while it is not counted.
   Holder& edit(Id id) { return holders_[id]; }
@@ -137,27 +136,24 @@ class Ledger {
     if (holders_[id].counted != counted) toggle(id);
   }
 
-  void rerank(Id id, std::int32_t priority, bool evicted) {
+  /// Sets all that bears on usage and order at once.
+  void place(Id id, bool counted, std::int32_t priority, bool evicted) {
     Holder& holder = holders_[id];
-    if (holder.priority == priority && holder.evicted == evicted) return;
+    const bool reranked = holder.priority != priority || holder.evicted != evicted;
     holder.priority = priority;
     holder.evicted = evicted;
-    if (holder.counted) relist(id);
+    if (holder.counted != counted) {
+      toggle(id);
+    } else if (counted && reranked) {
+      relist(id);
+    }
   }
 
   /// Charges a pod set for no more than `needed` of its pods (docs/rules/quota.md 2.4).
   void set_needed_pods(Id id, std::size_t pod_set, std::int32_t needed) {
-    Holder& holder = holders_[id];
-    HeldPods& pods = holder.pods[pod_set];
+    HeldPods& pods = holders_[id].pods[pod_set];
     needed = std::min(needed, pods.granted);
-    if (std::exchange(pods.count, needed) == needed) return;
-    const bool counted = holder.counted;
-    set_counted(id, false);
-    for (Holding& holding : holder.holdings) {
-      if (holding.pod_set != pod_set) continue;
-      holding.amount = needed == pods.granted ? holding.granted : holding.granted / pods.granted * needed;
-    }
-    set_counted(id, counted);
+    if (std::exchange(pods.count, needed) != needed) rescale(id, pod_set);
   }
 
   /// The node of a queue that need not be configured.
@@ -216,22 +212,36 @@ class Ledger {
     sum = saturate(wide = (sum == kUnlimited ? wide : sum) + change);
   }
 
-  void charge(Id id, Amount change) {
-    for (; id != kNone && change != 0; id = layout_.cells[id].parent) {
-      Cell& cell = layout_.cells[id];
-      const Amount before = cell.use;
-      Amount now = 0;
-      if (before == kUnlimited || __builtin_add_overflow(before, change, &now) || now == kUnlimited) [[unlikely]] {
-        return charge_beyond_64_bits(id, change);
-      }
-      cell.use = now;
-      if (std::max(before, now) > cell.total)
-        borrow(cell, before, std::max(now, cell.total) - std::max(before, cell.total));
-      change = std::max(now, cell.kept) - std::max(before, cell.kept);
+  [[gnu::noinline]] void rescale(Id id, std::size_t pod_set) {
+    Holder& holder = holders_[id];
+    const HeldPods pods = holder.pods[pod_set];
+    const bool counted = holder.counted;
+    set_counted(id, false);
+    for (Holding& holding : holder.holdings) {
+      if (holding.pod_set != pod_set) continue;
+      holding.amount = pods.count == pods.granted ? holding.granted : holding.granted / pods.granted * pods.count;
     }
+    set_counted(id, counted);
   }
 
-  [[gnu::cold, gnu::noinline]] void charge_beyond_64_bits(Id id, absl::int128 change) {
+  void charge(Id id, Amount change) {
+    Cell* const cells = layout_.cells.data();
+    do {
+      Cell& cell = cells[id];
+      const Amount before = cell.use;
+      const std::uint64_t sum = static_cast<std::uint64_t>(before) + static_cast<std::uint64_t>(change);
+      if ((static_cast<std::uint64_t>(before) | sum) >> 62U != 0) [[unlikely]] {
+        return charge_in_128_bits(id, change);
+      }
+      const Amount now = cell.use = static_cast<Amount>(sum);
+      if (std::max(before, now) > cell.total)
+        borrow(cell, before, std::max(now, cell.total) - std::max(before, cell.total));
+      if (cell.kept != 0) change = std::max(now, cell.kept) - std::max(before, cell.kept);
+      id = cell.parent;
+    } while (id != kNone);
+  }
+
+  [[gnu::cold, gnu::noinline]] void charge_in_128_bits(Id id, absl::int128 change) {
     for (; id != kNone && change != 0; id = layout_.cells[id].parent) {
       Cell& cell = layout_.cells[id];
       const Amount old_use = cell.use;
@@ -255,14 +265,15 @@ class Ledger {
   [[gnu::flatten, gnu::noinline]] void toggle(Id id) {
     Holder& holder = holders_[id];
     const bool counted = holder.counted = !holder.counted;
-    holder.pair_bits = 0;
-    for (const Holding& holding : holder.holdings) {
-      holder.pair_bits |= pair_bit(layout_.cells[holding.cell].pair);
-      charge(holding.cell, counted ? holding.amount : -holding.amount);
-    }
     if (counted) {
-      enlist(id);
+      holder.pair_bits = 0;
+      for (const Holding& holding : holder.holdings) {
+        holder.pair_bits |= pair_bit(layout_.cells[holding.cell].pair);
+        charge(holding.cell, holding.amount);
+      }
+      enlist(id, holder);
     } else {
+      for (const Holding& holding : holder.holdings) charge(holding.cell, -holding.amount);
       exposures_[holder.queue].members.erase(id, HolderLinks{this});
     }
     refresh_path(holder.queue, kNone);
@@ -270,12 +281,11 @@ class Ledger {
 
   [[gnu::flatten, gnu::noinline]] void relist(Id id) {
     exposures_[holders_[id].queue].members.erase(id, HolderLinks{this});
-    enlist(id);
+    enlist(id, holders_[id]);
     refresh_path(holders_[id].queue, id);
   }
 
-  void enlist(Id id) {
-    Holder& holder = holders_[id];
+  void enlist(Id id, Holder& holder) {
     const Seniority& own = holder.seniority;
     holder.seniority.rank = Seniority::rank_of(holder.evicted, holder.priority);
     exposures_[holder.queue].members.insert(id, HolderLinks{this}, [&](Id other) {

@@ -82,7 +82,7 @@ class Trial {
   [[gnu::noinline]] void grow(std::size_t size) { values_.resize(size, kUnchanged); }
 
   void set(Id index, Amount value) {
-    log_.push_back({index, values_[index]});
+    log_.emplace_back(index, values_[index]);
     values_[index] = std::max(value, kUnchanged + 1);
   }
 
