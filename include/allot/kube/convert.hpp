@@ -16,6 +16,7 @@
 #include "allot/kube/requests.hpp"
 #include "allot/kube/workload.hpp"
 #include "allot/model/cohort_tree.hpp"
+#include "allot/model/detail/prefetch.hpp"
 #include "allot/model/detail/short_text.hpp"
 #include "allot/model/options.hpp"
 #include "allot/model/workload.hpp"

@@ -40,8 +40,9 @@ Result<> Engine<D>::submit(const Workload<D>& workload, const Status* status) {
   routes_.join(route_id, slot, records_);
   take_terms(slot, workload);
   if (status != nullptr) take_status(slot, *status);
-  if (eligible(slot)) offer(slot, true);
-  if (!beyond_the_rules(record, holder_id(slot))) wake(slot);
+  const Id held = status == nullptr ? kNone : holder_id(slot);
+  if (record.active && !record.finished && !record.gated && held == kNone) offer(slot, true);
+  if (!beyond_the_rules(record, held)) wake(slot);
   return {};
 }
 
@@ -66,14 +67,14 @@ Id Engine<D>::route_for(const Workload<D>& workload) {
 
 // The fields whose change needs no more than `react`.
 template <Domain D>
-void Engine<D>::take_terms(Id slot, const Workload<D>& workload) {
+[[gnu::always_inline]] inline void Engine<D>::take_terms(Id slot, const Workload<D>& workload) {
   Record& record = records_[slot];
   record.time_limit = workload.time_limit.value_or(Seconds{});
   record.priority_class = workload.priority_class.empty() ? kNone : class_names_.intern(workload.priority_class);
   record.gated = workload.gated;
   record.misconfigured = workload.misconfigured;
   record.runs_remotely = workload.runs_remotely;
-  if (workload.replaces || extras(slot)) edit_extras(slot).replaces = workload.replaces;
+  if (workload.replaces || record.extras != kNone) edit_extras(slot).replaces = workload.replaces;
 }
 
 template <Domain D>

@@ -28,10 +28,12 @@ std::size_t Engine<D>::run_cycle(H& hooks) {
     seat = gather_heads(seat);
     heads += buffers_.callers.size();
     Assignment* assignment = buffers_.assignments.data();
-    for (const auto& [slot, queue] : buffers_.callers) {
+    for (std::size_t index = 0; index < buffers_.callers.size(); ++index) {
+      prefetch_turns(index);
+      const auto [slot, queue, bucket] = buffers_.callers[index];
       if (turn_away(slot, queue)) continue;
       if constexpr (TracesHeads<H, D>) probe.tracing = hooks.on_head(books().key(slot));
-      introduce(slot, queue, applicant);
+      introduce(buffers_.callers[index], applicant);
       assigner.decide(*assignment);
       buffers_.entries.emplace_back(assignment++, applicant.queued_at, queue, applicant.priority, slot,
                                     bool{records_[slot].entitled});
@@ -73,18 +75,26 @@ template <Domain D>
   for (const Id end = blocks_admission() ? kNone : pending_.end_of_tree(seat); seat < end;
        seat = pending_.next_with_a_head(seat + 1)) {
     const Line& line = pending_.lines[pending_.line_at(seat)];
-    buffers_.callers.emplace_back(pending_.head(line), line.node);
-    if (improvements().strict_fifo_per_flavor && layout().policies[line.node].strict)
-      add_heads_of_free_flavors(line.node);
-  }
-  // Asking now for what their turns will read lets the misses of all heads overlap.
-  for (const auto& [slot, queue] : buffers_.callers) {
-    prefetch(records_[slot].priority, records_[slot].last_turn, books().key(slot));
-    if (const Id first = ledger().exposure(queue).members.first(); first != kNone)
-      prefetch(ledger().holder(first).seniority);
+    const Caller head = pending_.head(line);
+    buffers_.callers.emplace_back(head.slot, head.queue, head.bucket);
+    if (improvements().strict_fifo_per_flavor && layout().policies[line.node].strict) add_heads_of_free_flavors(head);
   }
   if (buffers_.assignments.size() < buffers_.callers.size()) buffers_.make_room();
   return seat;
+}
+
+// For the heads a little ahead of `next`: first what leads to the queue's cheapest victim, then that and the head.
+template <Domain D>
+[[gnu::always_inline]] inline void Engine<D>::prefetch_turns(std::size_t next) const {
+  const auto& callers = buffers_.callers;
+  if (next + 4 < callers.size()) prefetch(ledger().exposure(callers[next + 4].queue));
+  if (next + 2 >= callers.size()) return;
+  const Caller& caller = callers[next + 2];
+  const Record& record = records_[caller.slot];
+  prefetch(record.priority, record.last_turn, books().key(caller.slot));
+  pending_.prefetch_turn(caller);
+  const Id victim = ledger().exposure(caller.queue).members.first();
+  if (victim != kNone) prefetch(ledger().holder(victim).seniority);
 }
 
 // Section 3.
@@ -106,40 +116,41 @@ template <Domain D>
 
 // A workload that can use none of the flavors open to those ahead of it takes nothing from them, and is a head too.
 template <Domain D>
-[[gnu::noinline]] void Engine<D>::add_heads_of_free_flavors(Id queue) {
+[[gnu::noinline]] void Engine<D>::add_heads_of_free_flavors(Caller head) {
   std::array<std::uint64_t, kMaxGroups> spoken_for{};
-  const auto claim = [&](Id slot) {
+  const auto claim = [&](const Caller& caller) {
     const auto earlier = spoken_for;
     bool free = true;
-    for (const Scan& scan : ask_of(slot, queue).scans) {
+    for (const Scan& scan : ask_of(caller).scans) {
       if (scan.group == kUncovered) continue;
       free &= (earlier[scan.group] & scan.eligible) == 0;
       spoken_for[scan.group] |= scan.eligible;
     }
     return free;
   };
-  const Id head = pending_.head(pending_.lines[line_of_[queue]]);
   claim(head);
-  pending_.list_firsts(ledger(), line_of_[queue], buffers_.firsts);
+  pending_.list_firsts(ledger(), line_of_[head.queue], buffers_.firsts);
   for (const Id slot : buffers_.firsts) {
-    if (slot != head && claim(slot)) buffers_.callers.emplace_back(slot, queue);
+    const Caller other{slot, head.queue, pending_.bucket_of(slot)};
+    if (slot != head.slot && claim(other)) buffers_.callers.push_back(other);
   }
 }
 
 template <Domain D>
-const Ask& Engine<D>::ask_of(Id slot, Id queue) {
-  Bucket& bucket = pending_.bucket(pending_.bucket_of(slot));
+const Ask& Engine<D>::ask_of(const Caller& caller) {
+  Bucket& bucket = pending_.bucket(caller.bucket);
   if (bucket.ask_revision != revision_) {
     bucket.ask_revision = revision_;
-    resolve(books(), queue, forms_[bucket.key.shape].pod_sets, bucket.ask);
+    resolve(books(), caller.queue, forms_[bucket.key.shape].pod_sets, bucket.ask);
   }
   return bucket.ask;
 }
 
 template <Domain D>
-[[gnu::flatten]] void Engine<D>::introduce(Id slot, Id queue, Applicant& applicant) {
+[[gnu::flatten]] void Engine<D>::introduce(const Caller& caller, Applicant& applicant) {
+  const auto [slot, queue, bucket] = caller;
   const Record& record = records_[slot];
-  applicant.ask = &ask_of(slot, queue);
+  applicant.ask = &ask_of(caller);
   applicant.queued_at = pending_.queued_at(slot);
   applicant.queue = queue;
   applicant.priority = record.priority;

@@ -29,12 +29,6 @@ struct Effect {
   bool frees_quota = false;  ///< Those rows of docs/rules/cycle.md 7 that the states before and after do not show.
 };
 
-/// A workload that is about to have its turn.
-struct Caller {
-  Id slot = kNone;
-  Id queue = kNone;
-};
-
 /// How a turn ended.
 struct Head {
   Id slot = kNone;
@@ -243,6 +237,7 @@ class Engine {
   void changed_in(Id queue);
   void offer(Id slot, bool changed);
   [[nodiscard]] Id bucket_for(Id slot);
+  [[nodiscard]] bool stands_alone(Id slot) const;
   void file(Id slot, Id bucket, bool ready);
   void leave(Id slot);
   void forget_scans(Id slot);
@@ -284,9 +279,10 @@ class Engine {
   void report_turns(H& hooks);
   Id gather_heads(Id seat);
   [[nodiscard]] bool turn_away(Id slot, Id queue);
-  void add_heads_of_free_flavors(Id queue);
-  const Ask& ask_of(Id slot, Id queue);
-  void introduce(Id slot, Id queue, Applicant& applicant);
+  void add_heads_of_free_flavors(Caller head);
+  void prefetch_turns(std::size_t next) const;
+  const Ask& ask_of(const Caller& caller);
+  void introduce(const Caller& caller, Applicant& applicant);
   [[nodiscard]] std::span<const ScanStart> fresh_starts(Id slot, Id queue) const;
   void carry_out();
   void put_back(const Head& head, std::span<const ScanStart> starts, bool retried);

@@ -27,6 +27,13 @@ struct Line {
   std::uint64_t generation = 0;  ///< docs/rules/cycle.md 8.
 };
 
+/// A workload that is about to have its turn.
+struct Caller {
+  Id slot = kNone;
+  Id queue = kNone;
+  Id bucket = kNone;
+};
+
 struct BucketKey {
   Id line = kNone;
   Id shape = kNone;
@@ -59,14 +66,11 @@ struct alignas(64) Bucket {
 template <class = Lazy>
 class Pending {
  public:
-  Slab<Line> lines;
+  Slab<Line, FlatColumn> lines;
   std::vector<Id> freed_shapes;  ///< Of buckets that have gone, for the owner of the forms to release.
 
   [[nodiscard]] bool filed(Id slot) const { return tickets_[slot].lane != kNone; }
-  [[nodiscard]] bool ready(Id slot) const {
-    const Ticket& ticket = tickets_[slot];
-    return (std::max(ticket.stamp, lanes_[ticket.lane].stamp) & 1U) != 0;
-  }
+  [[nodiscard]] bool ready(Id slot) const { return ready(tickets_[slot]); }
   [[nodiscard]] Time queued_at(Id slot) const { return tickets_[slot].queued_at; }
   [[nodiscard]] Id bucket_of(Id slot) const { return tickets_[slot].lane / 2; }
   [[nodiscard]] bool stuck(Id slot) const { return tickets_[slot].lane % 2 != 0; }
@@ -76,7 +80,8 @@ class Pending {
   void make_room_for(Id slot) { tickets_.reach(slot); }
 
   /// The bucket, and whether it is new. A workload must be filed in a new one before anything else is done.
-  std::pair<Id, bool> find_or_add(const BucketKey& key) {
+  std::pair<Id, bool> find_or_add(const BucketKey& key, Id guess) {
+    if (guess != kNone && buckets_[guess].key == key) return {guess, false};
     const std::size_t hash = key.hash();
     if (const Id known = index_.find(hash, [&](Id id) { return buckets_[id].key == key; }); known != kNone)
       return {known, false};
@@ -86,9 +91,12 @@ class Pending {
   /// Files a workload, or moves it.
   void file(const Ledger& ledger, Id slot, Id bucket_id, bool stuck, Time queued_at, bool is_ready) {
     ++buckets_[bucket_id].size;
-    if (filed(slot)) remove_to_refile(ledger, slot);
+    Ticket& ticket = tickets_[slot];
+    if (ticket.lane != kNone) remove_to_refile(ledger, slot);
     const Id lane = bucket_id * 2 + (stuck ? 1 : 0);
-    tickets_[slot] = {.queued_at = queued_at, .stamp = stamp(is_ready), .lane = lane};
+    ticket.queued_at = queued_at;
+    ticket.stamp = stamp(is_ready);
+    ticket.lane = lane;
     (is_ready ? lanes_[lane].ready : lanes_[lane].parked).push(slot, TicketOrder{this, &ledger});
     if (is_ready) {
       reposition(ledger, lane);
@@ -169,13 +177,16 @@ class Pending {
   [[nodiscard]] Id line_at(Id seat) const { return seats_[seat].line; }
   [[nodiscard]] Id end_of_tree(Id seat) const { return seats_[seat].tree_end; }
 
-  /// Requires a ready workload. It also starts fetching what the head's turn will read.
-  [[nodiscard]] Id head(const Line& line) const {
-    if (line.sticky != kNone && ready(line.sticky)) return line.sticky;
-    const Id slot = lanes_[line.lanes.top()].first;
-    const Bucket& shape = buckets_[line.lanes.top() / 2];
-    prefetch(tickets_[slot], shape.key, shape.ask.scans, shape.ask.wants);
-    return slot;
+  /// Requires a ready workload.
+  [[nodiscard]] Caller head(const Line& line) const {
+    if (line.sticky != kNone && ready(line.sticky)) return {line.sticky, line.node, bucket_of(line.sticky)};
+    return {lanes_[line.lanes.top()].first, line.node, line.lanes.top() / 2};
+  }
+
+  /// Starts fetching what a turn will read.
+  void prefetch_turn(const Caller& caller) const {
+    const Bucket& shape = buckets_[caller.bucket];
+    prefetch(tickets_[caller.slot], shape.key, shape.ask.scans, shape.ask.wants);
   }
 
   /// Starts fetching what `withdraw` will read.
@@ -247,6 +258,10 @@ class Pending {
     }
   };
 
+  [[nodiscard]] bool ready(const Ticket& ticket) const {
+    return (std::max(ticket.stamp, lanes_[ticket.lane].stamp) & 1U) != 0;
+  }
+
   [[nodiscard]] bool older(const Ledger& ledger, Id first, Id second) const {
     const Time a = tickets_[first].queued_at;
     const Time b = tickets_[second].queued_at;
@@ -260,7 +275,7 @@ class Pending {
     bits[index / 64] = value ? bits[index / 64] | bit : bits[index / 64] & ~bit;
   }
 
-  [[gnu::noinline]] Id add(const BucketKey& key, std::size_t hash) {
+  [[gnu::noinline]] Id add(BucketKey key, std::size_t hash) {
     const Id id = buckets_.acquire();
     Bucket& added = buckets_[id];
     added.key = key;
@@ -275,8 +290,9 @@ class Pending {
   }
 
   void remove(const Ledger& ledger, Id slot) {
-    const bool was_ready = ready(slot);
-    const Id lane = std::exchange(tickets_[slot].lane, kNone);
+    Ticket& ticket = tickets_[slot];
+    const bool was_ready = ready(ticket);
+    const Id lane = std::exchange(ticket.lane, kNone);
     (was_ready ? lanes_[lane].ready : lanes_[lane].parked).erase(slot, TicketOrder{this, &ledger});
     if (was_ready) reposition(ledger, lane);
     --buckets_[lane / 2].size;
@@ -290,9 +306,10 @@ class Pending {
 
   [[gnu::flatten, gnu::noinline]] void move_lane(const Ledger& ledger, Id id, Lane& lane) {
     Line& line = lines[lane.line];
+    const bool was_empty = line.lanes.empty();
     if (std::exchange(lane.first, lane.ready.top()) != kNone) line.lanes.erase(id, LaneOrder{this, &ledger});
     if (lane.first != kNone) line.lanes.push(id, LaneOrder{this, &ledger});
-    set_bit(has_ready_, line.seat, !line.lanes.empty());
+    if (line.lanes.empty() != was_empty) set_bit(has_ready_, line.seat, was_empty);
   }
 
   void list_for_retry(const Ledger& ledger, Id line) {
@@ -323,17 +340,18 @@ class Pending {
   }
 
   [[gnu::noinline]] void drop(Id id) {
-    const Bucket& unused = buckets_[id];
+    Bucket& unused = buckets_[id];
     (unused.previous == kNone ? lines[unused.key.line].first_bucket : buckets_[unused.previous].next) = unused.next;
     if (unused.next != kNone) buckets_[unused.next].previous = unused.previous;
     index_.erase(unused.key.hash(), id);
     freed_shapes.push_back(unused.key.shape);
+    unused.key = {};
     buckets_.release(id);
   }
 
   Column<Ticket> tickets_;
-  Slab<Bucket> buckets_;
-  Column<Lane> lanes_;
+  Slab<Bucket, FlatColumn> buckets_;
+  FlatColumn<Lane> lanes_;
   Index index_;
   std::uint64_t clock_ = 0;
   std::vector<Seat> seats_;

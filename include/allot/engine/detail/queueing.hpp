@@ -75,31 +75,37 @@ void Engine<D>::changed_in(Id queue) {
 
 template <Domain D>
 [[gnu::flatten, gnu::noinline]] void Engine<D>::offer(Id slot, bool changed) {
-  if (route(slot).line == kNone) return;
+  const Record& record = records_[slot];
+  const Route& way = routes_[record.route];
+  if (way.line == kNone) return;
   const Id bucket = bucket_for(slot);
-  const bool stays = pending_.filed(slot) && (pending_.ready(slot) || !changed);
-  const bool blocked =
-      pending_.bucket(bucket).blocked && spec(queue_of(slot)).strategy != QueueingStrategy::kStrictFifo;
-  file(slot, bucket, stays ? pending_.ready(slot) : !blocked && !held_back(slot));
+  const bool held = held_back(slot);
+  bool ready = pending_.filed(slot) && pending_.ready(slot);
+  if (!ready && (changed || !pending_.filed(slot))) {
+    ready = !held && (!pending_.bucket(bucket).blocked || layout().policies[way.queue].strict);
+  }
+  pending_.file(ledger(), slot, bucket, held || !way.accepted, queued_at(record), ready);
 }
 
 template <Domain D>
 Id Engine<D>::bucket_for(Id slot) {
   const Record& record = records_[slot];
-  BucketKey key{route(slot).line, form(slot).shape, record.priority};
-  if (improvements().park_only_equals) {
-    // The shape does not show an old slice, a count to shrink from, the age among equals, or earlier victims.
-    const auto& pods = form(slot).pods;
-    const auto* more = extras(slot);
-    if ((more && (more->replaces || !more->victims.empty())) ||
-        std::any_of(pods.begin(), pods.end(), [](const PodCounts& p) { return p.effective != p.count; }) ||
-        spec(queue_of(slot)).preemption.within_cluster_queue == PreemptionPolicy::kLowerOrNewerEqualPriority) {
-      key.owner = slot;
-    }
-  }
-  const auto [bucket, added] = pending_.find_or_add(key);
+  Route& way = routes_[record.route];
+  const Id owner = improvements().park_only_equals && stands_alone(slot) ? slot : kNone;
+  const BucketKey key{way.line, forms_[record.form].shape, record.priority, owner};
+  const auto [bucket, added] = pending_.find_or_add(key, way.last_bucket);
   if (added) forms_.retain(key.shape);
-  return bucket;
+  return way.last_bucket = bucket;
+}
+
+// The shape does not show an old slice, a count to shrink from, the age among equals, or earlier victims.
+template <Domain D>
+[[gnu::noinline]] bool Engine<D>::stands_alone(Id slot) const {
+  const auto& pods = form(slot).pods;
+  const auto* more = extras(slot);
+  return (more && (more->replaces || !more->victims.empty())) ||
+         std::any_of(pods.begin(), pods.end(), [](const PodCounts& p) { return p.effective != p.count; }) ||
+         spec(queue_of(slot)).preemption.within_cluster_queue == PreemptionPolicy::kLowerOrNewerEqualPriority;
 }
 
 template <Domain D>

@@ -13,11 +13,12 @@ namespace allot::detail {
 
 /// A LocalQueue, existing or only named by workloads; or the direct way from a namespace to a ClusterQueue.
 struct Route {
-  Id line = kNone;        ///< Of its ClusterQueue, if that exists and the route is running.
-  Id queue = kNone;       ///< The node of that line.
-  Id first = kNone;       ///< Its workloads, in every state.
-  bool accepted = false;  ///< The ClusterQueue serves its namespace.
-  bool plain = false;     ///< It leads to an active queue without admission checks.
+  Id line = kNone;         ///< Of its ClusterQueue, if that exists and the route is running.
+  Id queue = kNone;        ///< The node of that line.
+  Id first = kNone;        ///< Its workloads, in every state.
+  Id last_bucket = kNone;  ///< Where its next workload will most likely be filed.
+  bool accepted = false;   ///< The ClusterQueue serves its namespace.
+  bool plain = false;      ///< It leads to an active queue without admission checks.
   bool exists = false;
   bool direct = false;
   bool in_use = false;
@@ -79,7 +80,7 @@ class Routes {
   }
 
  private:
-  Slab<Route> routes_;
+  Slab<Route, FlatColumn> routes_;
   Index index_;
 };
 

@@ -10,6 +10,7 @@
 #include <absl/hash/hash.h>
 #include <absl/strings/string_view.h>
 
+#include "allot/model/detail/prefetch.hpp"
 #include "allot/model/detail/short_text.hpp"
 #include "allot/model/detail/slab.hpp"
 
@@ -28,7 +29,7 @@ class Index {
  public:
   template <class Matches>
   [[nodiscard]] Id find(std::size_t hash, const Matches& matches) const {
-    if (entries_.empty()) return kNone;
+    if (size_ == 0) return kNone;
     for (std::size_t place = wrap(hash);; place = wrap(place + 1)) {
       const Entry& entry = entries_[place];
       if (entry.id == kNone || (entry.hash == shorten(hash) && matches(entry.id))) return entry.id;
@@ -37,12 +38,12 @@ class Index {
 
   /// Starts loading what `find` will read first.
   void expect(std::size_t hash) const {
-    if (!entries_.empty()) prefetch(entries_[wrap(hash)]);
+    if (size_ != 0) prefetch(entries_[wrap(hash)]);
   }
 
   /// Requires that `id` is absent.
   void insert(std::size_t hash, Id id) {
-    if (2 * ++size_ > entries_.size()) grow();
+    if (2 * ++size_ > mask_) grow();
     put({shorten(hash), id});
   }
 
@@ -67,7 +68,7 @@ class Index {
   };
 
   static std::uint32_t shorten(std::size_t hash) { return static_cast<std::uint32_t>(hash); }
-  [[nodiscard]] std::size_t wrap(std::size_t place) const { return place & (entries_.size() - 1); }
+  [[nodiscard]] std::size_t wrap(std::size_t place) const { return place & mask_; }
 
   void put(Entry entry) {
     std::size_t place = wrap(entry.hash);
@@ -78,12 +79,14 @@ class Index {
   [[gnu::noinline]] void grow() {
     std::vector<Entry> old(entries_.empty() ? 8 : 2 * entries_.size());
     old.swap(entries_);
+    mask_ = entries_.size() - 1;
     for (const Entry& entry : old) {
       if (entry.id != kNone) put(entry);
     }
   }
 
   std::vector<Entry> entries_;  // a power of two, at most half full
+  std::size_t mask_ = 0;
   std::size_t size_ = 0;
 };
 

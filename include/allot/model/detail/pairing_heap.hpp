@@ -44,7 +44,7 @@ class PairingHeap {
   template <class Order>
   void erase(Id id, const Order& order) {
     if (id == last_) last_ = kNone;
-    const HeapLinks own = order.links(id);
+    const HeapLinks& own = order.links(id);
     const bool several = own.child != kNone && order.links(own.child).next != kNone;
     const Id orphans = several ? join_siblings(own.child, order) : own.child;
     if (id == top_) {

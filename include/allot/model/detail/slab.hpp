@@ -1,10 +1,10 @@
 // Storage by dense id. Structures link by id and not by pointer, so copying them needs no fix-up.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <utility>
 #include <vector>
 
@@ -18,55 +18,70 @@ template <class Container>
   return static_cast<Id>(container.size());
 }
 
-/// Starts loading the cache line in which each object begins.
-template <class... T>
-[[gnu::always_inline]] inline void prefetch(const T&... objects) {
-  (__builtin_prefetch(&objects), ...);
-  asm volatile("");  // or g++ drops a loop or function that does nothing else
-}
-
-template <class T>
-[[gnu::always_inline]] inline void prefetch_end(const T& object) {
-  prefetch(static_cast<const char*>(static_cast<const void*>(&object))[sizeof(T) - 1]);
-}
-
 /// An array that grows by chunks: elements never move, and there is no doubling to pay for in time or memory.
-/// `T` must initialise itself.
+/// An element is made when it is first reached, just before it is filled. `T` must initialise itself.
 template <class T>
 class Column {
  public:
   Column() = default;
-  Column(const Column& other) {
+  Column(const Column& other) : Column() {
     chunks_.reserve(other.chunks_.size());
-    for (const auto& chunk : other.chunks_) chunks_.push_back(std::make_unique<Chunk>(*chunk));
+    for (; size_ < other.size_; ++size_) ::new (next_place()) T(other[size_]);
   }
-  Column(Column&&) noexcept = default;
+  Column(Column&& other) noexcept : chunks_(std::move(other.chunks_)), size_(std::exchange(other.size_, 0)) {}
   Column& operator=(const Column& other) { return *this = Column(other); }
-  Column& operator=(Column&&) noexcept = default;
-  ~Column() = default;
+  Column& operator=(Column&& other) noexcept {
+    chunks_.swap(other.chunks_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  ~Column() {
+    for (Id id = 0; id < size_; ++id) std::destroy_at(&(*this)[id]);
+    for (T* chunk : chunks_) std::allocator<T>().deallocate(chunk, kChunkSize);
+  }
 
-  [[gnu::always_inline]] T& operator[](Id id) { return (*chunks_[id / kChunkSize])[id % kChunkSize]; }
-  [[gnu::always_inline]] const T& operator[](Id id) const { return (*chunks_[id / kChunkSize])[id % kChunkSize]; }
+  [[gnu::always_inline]] T& operator[](Id id) { return chunks_[id / kChunkSize][id % kChunkSize]; }
+  [[gnu::always_inline]] const T& operator[](Id id) const { return chunks_[id / kChunkSize][id % kChunkSize]; }
 
   /// Element `id`, after growing to hold it.
   T& reach(Id id) {
-    while (id / kChunkSize >= chunks_.size()) [[unlikely]] {
-      grow();
-    }
+    for (; size_ <= id; ++size_) ::new (next_place()) T;
     return (*this)[id];
   }
 
  private:
-  static constexpr Id kChunkSize = 64;
-  using Chunk = std::array<T, kChunkSize>;
+  static constexpr Id kChunkSize = 128;
 
-  [[gnu::noinline]] void grow() { chunks_.push_back(std::make_unique_for_overwrite<Chunk>()); }
+  [[nodiscard]] void* next_place() {
+    if (size_ % kChunkSize == 0) [[unlikely]] {
+      grow();
+    }
+    return chunks_.back() + size_ % kChunkSize;
+  }
+  [[gnu::noinline]] void grow() { chunks_.push_back(std::allocator<T>().allocate(kChunkSize)); }
 
-  std::vector<std::unique_ptr<Chunk>> chunks_;
+  std::vector<T*> chunks_;
+  Id size_ = 0;
 };
 
-/// A `Column` that hands out its ids. A reused element is as it was left, so its buffers serve again.
+/// A `Column` in one piece, for what there are few of. It is quicker to index, but growing moves the elements.
 template <class T>
+class FlatColumn {
+ public:
+  [[gnu::always_inline]] T& operator[](Id id) { return items_[id]; }
+  [[gnu::always_inline]] const T& operator[](Id id) const { return items_[id]; }
+
+  [[gnu::noinline]] T& reach(Id id) {
+    while (items_.size() <= id) items_.emplace_back();
+    return items_[id];
+  }
+
+ private:
+  std::vector<T> items_;
+};
+
+/// A column that hands out its ids. A reused element is as it was left, so its buffers serve again.
+template <class T, template <class> class Storage = Column>
 class Slab {
  public:
   [[gnu::always_inline]] T& operator[](Id id) { return items_[id]; }
@@ -90,7 +105,7 @@ class Slab {
   [[nodiscard]] Id size() const { return end_ - size_of(free_); }
 
  private:
-  Column<T> items_;
+  Storage<T> items_;
   std::vector<Id> free_;
   Id end_ = 0;
 };

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "allot/quota/detail/ledger.hpp"
@@ -35,26 +36,22 @@ class Trial {
 
   /// docs/rules/quota.md 4.1. A negative amount changes the first cell alone.
   [[gnu::flatten, gnu::noinline]] void add(Id id, Amount amount) {
-    for (;;) {
-      const Cell& cell = layout_->cells[id];
-      const Amount before = use(id);
-      set_use(id, before, plus(before, amount));
-      const Amount spare = surplus(cell.kept, before);
-      if (cell.parent == kNone || amount <= spare) return;
-      amount = minus(amount, spare);
-      id = cell.parent;
-    }
+    change_upwards(id, [&](const Cell& cell, Amount& use) {
+      const Amount spare = surplus(cell.kept, use);
+      use = plus(use, amount);
+      if (amount <= spare) return false;
+      if (spare != 0) amount = minus(amount, spare);
+      return true;
+    });
   }
 
   [[gnu::flatten, gnu::noinline]] void remove(Id id, Amount amount) {
-    for (;;) {
-      const Cell& cell = layout_->cells[id];
-      const Amount before = use(id);
-      set_use(id, before, minus(before, amount));
-      if (cell.parent == kNone || before <= cell.kept) return;
-      amount = std::min(amount, minus(before, cell.kept));
-      id = cell.parent;
-    }
+    change_upwards(id, [&](const Cell& cell, Amount& use) {
+      const Amount borrowed = surplus(use, cell.kept);
+      use = minus(use, amount);
+      amount = std::min(amount, borrowed);
+      return borrowed > 0;
+    });
   }
 
   template <class Amounts>
@@ -68,7 +65,11 @@ class Trial {
 
   [[nodiscard]] Mark mark() const { return log_.size(); }
   void roll_back(Mark mark = 0) {
-    for (std::size_t entry = log_.size(); entry-- > mark;) values_[log_[entry].index] = log_[entry].value;
+    Amount* const values = values_.data();
+    for (const Undo *undo = log_.end(), *first = log_.begin() + mark; undo != first;) {
+      --undo;
+      values[undo->index] = undo->value;
+    }
     log_.shrink_to(mark);
   }
 
@@ -81,17 +82,31 @@ class Trial {
 
   [[gnu::noinline]] void grow(std::size_t size) { values_.resize(size, kUnchanged); }
 
-  void set(Id index, Amount value) {
-    log_.emplace_back(index, values_[index]);
-    values_[index] = std::max(value, kUnchanged + 1);
+  // `change(cell, use)` returns whether the parent is affected too.
+  template <class Change>
+  void change_upwards(Id id, const Change& change) {
+    const Cell* const cells = layout_->cells.data();
+    Amount* const values = values_.data();
+    for (;;) {
+      const Cell& cell = cells[id];
+      log_.emplace_back(id, values[id]);
+      const Amount before = values[id] == kUnchanged ? cell.use : values[id];
+      Amount now = before;
+      const bool goes_on = change(cell, now);
+      values[id] = std::max(now, kUnchanged + 1);
+      if (cell.parent == kNone) return;
+      if (tracks_excess_) track_excess(cell, before, now);
+      if (!goes_on) return;
+      id = cell.parent;
+    }
   }
 
-  void set_use(Id id, Amount before, Amount now) {
-    set(id, now);
-    const Cell& cell = layout_->cells[id];
-    if (!tracks_excess_ || cell.excess == kNone || std::max(before, now) <= cell.total) return;
+  void track_excess(const Cell& cell, Amount before, Amount now) {
+    if (cell.excess == kNone || std::max(before, now) <= cell.total) return;
     const Amount growth = minus(surplus(now, cell.total), surplus(before, cell.total));
-    set(first_excess_ + cell.excess, plus(excess(cell.excess), growth));
+    const Amount sum = plus(excess(cell.excess), growth);
+    const Id index = first_excess_ + cell.excess;
+    log_.emplace_back(index, std::exchange(values_[index], std::max(sum, kUnchanged + 1)));
   }
 
   const Layout* layout_ = nullptr;
