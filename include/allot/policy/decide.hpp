@@ -2,12 +2,12 @@
 // `Scratch`.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "allot/model/detail/prefetch.hpp"
 #include "allot/policy/detail/arbiter.hpp"
 #include "allot/policy/detail/assigner.hpp"
 #include "allot/quota/state.hpp"
@@ -56,21 +56,22 @@ bool open_decision(const Books<D>& books, const Request<D>& request, DecisionDat
     return false;
   };
   data.key = workload.key;
+  const Id queue = books.layout().find_queue(workload.queue);
+  if (queue < books.layout().queue_count()) prefetch(books.layout().policies[queue], books.layout().nodes[queue]);
   if (auto result = check_pod_sets(workload.pod_sets); !result) return misconfigured(result.error());
   if (auto result = check_terms(workload); !result) return misconfigured(result.error());
-  const Id queue = books.layout().find_queue(workload.queue);
   if (queue >= books.layout().queue_count()) {
     return misconfigured({ErrorCode::kNotFound, "queue", "there is no ClusterQueue " + in_quotes(workload.queue)});
   }
   data.catalog = books.catalog;
   data.queue = queue;
-  data.uid = workload.uid;
+  if (!workload.uid.empty()) data.uid = workload.uid;
   data.priority = workload.priority;
   data.now = request.now;
   data.queued_at = workload.created.value_or(request.now);
   data.time_limit = workload.time_limit.value_or(Seconds{});
   for (const PodSet<D>& pod_set : workload.pod_sets) {
-    data.pod_sets.push_back({{size_of(data.names), size_of(pod_set.name)}, effective_count(pod_set)});
+    data.pod_sets.emplace_back(Run{size_of(data.names), size_of(pod_set.name)}, effective_count(pod_set));
     for (const char letter : pod_set.name) data.names.push_back(letter);
   }
   data.assignment.reason = WaitReason::kSuspended;
@@ -88,22 +89,24 @@ template <Domain D, class H, class Step>
   DecisionData<D>& data = Access::inner(decision);
   if (!open_decision(books, request, data)) return decision;
 
-  std::array<PodCounts, kMaxPodSets> pods;
-  std::transform(workload.pod_sets.begin(), workload.pod_sets.end(), pods.begin(), counts_of<D>);
+  SmallVector<PodCounts, kMaxPodSets> pods;
+  for (const PodSet<D>& pod_set : workload.pod_sets) pods.push_back(counts_of(pod_set));
   resolve(books, data.queue, workload.pod_sets, memory.ask);
-  const Applicant applicant{.queue = data.queue,
-                            .priority = data.priority,
-                            .queued_at = data.queued_at,
-                            .now = request.now,
-                            .old_slice = find_old_slice(books, workload.replaces, data.queue),
-                            .ask = &memory.ask,
-                            .pods = std::span(pods).first(workload.pod_sets.size()),
-                            .starts = Access::inner(request.memory)};
+  const Applicant applicant{
+      .queue = data.queue,
+      .priority = data.priority,
+      .queued_at = data.queued_at,
+      .now = request.now,
+      .old_slice = workload.replaces ? find_old_slice(books, workload.replaces, data.queue) : kNone,
+      .ask = &memory.ask,
+      .pods = pods,
+      .starts = Access::inner(request.memory)};
   auto probe = make_probe(books, hooks);
   Assigner assigner(books.ledger, books.options, applicant, memory.assigner, probe);
   step(assigner, data.assignment);
 
   if (applicant.old_slice != kNone) data.replaces = workload.replaces;
+  if (data.assignment.targets.empty()) return decision;
   data.victims.reserve(data.assignment.targets.size());
   for (const Target& target : data.assignment.targets) {
     data.victims.push_back({books.key(books.ledger.holder(target.holder).slot), target.reason});

@@ -186,7 +186,7 @@ class Pending {
   /// Starts fetching what a turn will read.
   void prefetch_turn(const Caller& caller) const {
     const Bucket& shape = buckets_[caller.bucket];
-    prefetch(tickets_[caller.slot], shape.key, shape.ask.scans, shape.ask.wants);
+    prefetch(tickets_[caller.slot], shape.key, shape.ask.scans, shape.ask.wants.first_inline());
   }
 
   /// Starts fetching what `withdraw` will read.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -19,7 +18,7 @@ class SmallVector {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  SmallVector() { data_ = inline_.data(); }
+  SmallVector() : data_(inline_) {}
   SmallVector(const SmallVector& other) : SmallVector() { assign(other); }
   SmallVector& operator=(const SmallVector& other) {
     if (this != &other) assign(other);
@@ -33,6 +32,8 @@ class SmallVector {
   [[nodiscard]] const T* end() const { return data_ + size_; }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
+  /// Where the first element is unless it has outgrown that. It is for prefetching, and reads nothing.
+  [[nodiscard]] const T& first_inline() const { return inline_[0]; }
   T& operator[](std::size_t index) { return data_[index]; }
   const T& operator[](std::size_t index) const { return data_[index]; }
 
@@ -68,7 +69,9 @@ class SmallVector {
   T* data_;
   std::uint32_t size_ = 0;
   std::uint32_t capacity_ = kInline;
-  std::array<T, kInline> inline_;
+  union {
+    T inline_[kInline];  // in a union, so that it is not initialised
+  };
 };
 
 }  // namespace allot::detail

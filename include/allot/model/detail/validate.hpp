@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "allot/model/cohort_tree.hpp"
+#include "allot/model/detail/short_text.hpp"
 #include "allot/model/error.hpp"
 #include "allot/model/options.hpp"
 #include "allot/model/status.hpp"
@@ -60,18 +61,8 @@ Result<> check_each(std::string_view name, const List& list, const Check& check)
   return {};
 }
 
-/// The position of an element that repeats the name of an earlier one, or the size of the list.
 template <class List, class NameOf>
-[[nodiscard]] std::size_t find_repeat(const List& list, const NameOf& name_of) {
-  constexpr std::size_t kFew = 8;  // comparing these pairwise is quicker than allocating
-  if (list.size() <= kFew) {
-    for (std::size_t later = 1; later < list.size(); ++later) {
-      for (std::size_t earlier = 0; earlier < later; ++earlier) {
-        if (name_of(list[earlier]) == name_of(list[later])) return later;
-      }
-    }
-    return list.size();
-  }
+[[nodiscard, gnu::noinline]] std::size_t find_repeat_by_sorting(const List& list, const NameOf& name_of) {
   std::vector<std::pair<std::string, std::size_t>> sorted;
   sorted.reserve(list.size());
   for (const auto& element : list) sorted.emplace_back(name_of(element), sorted.size());
@@ -79,6 +70,19 @@ template <class List, class NameOf>
   const auto found =
       std::adjacent_find(sorted.begin(), sorted.end(), [](auto& a, auto& b) { return a.first == b.first; });
   return found == sorted.end() ? list.size() : found[1].second;
+}
+
+/// The position of an element that repeats the name of an earlier one, or the size of the list.
+template <class List, class NameOf>
+[[nodiscard]] std::size_t find_repeat(const List& list, const NameOf& name_of) {
+  constexpr std::size_t kFew = 8;  // comparing these pairwise is quicker than allocating
+  if (list.size() > kFew) return find_repeat_by_sorting(list, name_of);
+  for (std::size_t later = 1; later < list.size(); ++later) {
+    for (std::size_t earlier = 0; earlier < later; ++earlier) {
+      if (same_text(name_of(list[earlier]), name_of(list[later]))) return later;
+    }
+  }
+  return list.size();
 }
 
 template <class List, class NameOf>
@@ -205,7 +209,8 @@ Result<> check_pod_set(const PodSet<D>& pod_set) {
   for (std::size_t index = 0; index < pod_set.requests.size(); ++index) {
     const ResourceAmount& request = pod_set.requests[index];
     if (request.amount < 0) return invalid(item("requests", index), "is negative; expected 0 or more");
-    if (request.resource == kPodsResource) return invalid(item("requests", index), "names pods, which the count gives");
+    if (same_text(request.resource, kPodsResource))
+      return invalid(item("requests", index), "names pods, which the count gives");
   }
   return check_names("requests", pod_set.requests, [](const auto& r) -> std::string_view { return r.resource; });
 }

@@ -63,18 +63,44 @@ template <Domain D>
   return times(total == kUnlimited ? total / effective : want.per_pod, count);
 }
 
-inline void add_want(const Layout& layout, Id queue, std::string_view resource, Want want, bool ignore_undeclared,
-                     SmallVector<Want, 3>& wants) {
-  for (const Covered& covered : layout.policies[queue].covered.of(layout.covered)) {
-    if (!same_text(layout.resource_names[covered.resource], resource)) continue;
-    want.order = covered.order;
-    want.group = covered.group;
-    want.column = covered.column;
-    return wants.push_back(want);
+/// The requests that no quota of the queue covers.
+[[gnu::noinline]] inline void add_uncovered(const Layout& layout, const QueuePolicy& policy,
+                                            std::span<const ResourceAmount> requests, SmallVector<Want, 3>& wants) {
+  const auto covered = policy.covered.of(layout.covered);
+  for (std::size_t position = 0; position < requests.size(); ++position) {
+    const ResourceAmount& request = requests[position];
+    const auto covers = [&](const Covered& each) { return layout.resource_names[each.resource] == request.resource; };
+    if (request.amount == 0 || std::any_of(covered.begin(), covered.end(), covers)) continue;
+    wants.push_back({.order = resource_order(request.resource),
+                     .request = static_cast<std::uint16_t>(position),
+                     .group = kUncovered});
   }
-  want.order = resource_order(resource);
-  want.group = kUncovered;
-  if (want.per_pod != 0 && !ignore_undeclared) wants.push_back(want);
+}
+
+/// Appends one pod set's wants, sorted by `Want::order`.
+[[gnu::flatten]] inline void add_wants(const Layout& layout, const QueuePolicy& policy,
+                                       std::span<const ResourceAmount> requests, std::int32_t count,
+                                       bool ignore_undeclared, SmallVector<Want, 3>& wants) {
+  const std::size_t first = wants.size();
+  std::size_t found = 0;
+  for (const Covered& covered : policy.covered.of(layout.covered)) {
+    const std::string_view name = layout.resource_names[covered.resource];
+    std::size_t position = 0;
+    while (position < requests.size() && !same_text(requests[position].resource, name)) ++position;
+    const bool implicit = position == requests.size();
+    if (implicit && name != kPodsResource) continue;
+    found += implicit ? 0 : 1;
+    const Amount per_pod = implicit ? 1 : requests[position].amount;
+    wants.emplace_back(covered.order, per_pod, times(per_pod, count), static_cast<std::uint16_t>(position),
+                       covered.group, covered.column, implicit);
+  }
+  if (found == requests.size() || ignore_undeclared) return;
+  add_uncovered(layout, policy, requests, wants);
+  // There are a handful, too few for `std::sort` to be worth its time to compile.
+  for (std::size_t sorted = first + 1; sorted < wants.size(); ++sorted) {
+    for (std::size_t at = sorted; at > first && wants[at].order < wants[at - 1].order; --at)
+      std::swap(wants[at], wants[at - 1]);
+  }
 }
 
 template <Domain D>
@@ -82,9 +108,9 @@ void aim_at(const Books<D>& books, const Group& group, const typename D::Constra
   scan.grid = group.grid;
   scan.flavors = static_cast<std::uint8_t>(group.flavors.count);
   scan.columns = static_cast<std::uint8_t>(group.columns);
+  const auto& flavors = books.catalog->flavors;
   std::uint64_t bit = 1;
   for (const Id flavor : group.flavors.of(books.layout().flavor_lists)) {
-    const auto& flavors = books.catalog->flavors;
     const auto verdict =
         flavor < flavors.size() ? D::judge(constraints, flavors[flavor].traits) : Eligibility::kIneligible;
     if (verdict == Eligibility::kEligible) scan.eligible |= bit;
@@ -97,7 +123,6 @@ template <Domain D>
 [[gnu::noinline]] void resolve(const Books<D>& books, Id queue, const std::vector<PodSet<D>>& pod_sets, Ask& ask) {
   const Layout& layout = books.layout();
   const QueuePolicy& policy = layout.policies[queue];
-  const bool lenient = books.options.ignore_undeclared_resources;
   auto& wants = ask.wants;
   ask.counts.clear();
   ask.scans.clear();
@@ -107,24 +132,15 @@ template <Domain D>
     const std::int32_t count = effective_count(pod_sets[index]);
     ask.counts.push_back(count);
     Id next = size_of(wants);
-    std::uint16_t position = 0;
-    for (const auto& [resource, amount] : pod_sets[index].requests) {
-      add_want(layout, queue, resource, {.per_pod = amount, .amount = times(amount, count), .request = position++},
-               lenient, wants);
-    }
-    if (policy.covers_pods) {
-      add_want(layout, queue, kPodsResource, {.per_pod = 1, .amount = count, .implicit = true}, lenient, wants);
-    }
+    add_wants(layout, policy, pod_sets[index].requests, count, books.options.ignore_undeclared_resources, wants);
     if (policy.groups.count == 0 && next == wants.size()) ask.scans.push_back({.pod_set = pod_set});
-    // There are a handful, too few for `std::sort` to be worth its call or its time to compile.
-    for (Id sorted = next + 1; sorted < wants.size(); ++sorted) {
-      for (Id at = sorted; at > next && wants[at].order < wants[at - 1].order; --at)
-        std::swap(wants[at], wants[at - 1]);
-    }
 
     // The first resource of a group brings the group's others forward.
     while (next < wants.size()) {
-      Scan scan{.wants = {next, 1}, .group = wants[next].group, .pod_set = pod_set};
+      Scan& scan = ask.scans.emplace_back();
+      scan.wants = {next, 1};
+      scan.group = wants[next].group;
+      scan.pod_set = pod_set;
       if (scan.group != kUncovered) {
         for (Id later = next + 1; later < wants.size(); ++later) {
           if (wants[later].group != scan.group) continue;
@@ -133,7 +149,6 @@ template <Domain D>
         }
         aim_at(books, layout.groups[policy.groups.first + scan.group], pod_sets[index].constraints, scan);
       }
-      ask.scans.push_back(scan);
       next = scan.wants.end();
     }
   }

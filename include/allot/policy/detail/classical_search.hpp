@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "allot/model/detail/prefetch.hpp"
 #include "allot/policy/detail/search.hpp"
 
 namespace allot::detail {
@@ -14,10 +15,13 @@ enum class CandidateClass : std::uint8_t { kAdvantage, kNoAdvantage, kOwnQueue }
 
 /// A position in one of the ledger's ordered lists.
 struct Lead {
-  Seniority seniority;  ///< Of `holder`, with `kind` added to the rank.
+  static constexpr unsigned kKindShift = 36;
+
+  Seniority seniority;  ///< Of `holder`, with its class added to the rank.
   Id holder;            ///< The candidate, or for a `node` the earliest that it could yield.
   Id node;              ///< A borrower in its parent's list; none for a candidate.
-  CandidateClass kind;
+
+  [[nodiscard]] CandidateClass kind() const { return static_cast<CandidateClass>(seniority.rank >> kKindShift & 3U); }
 };
 
 struct ClassicalMemory {
@@ -132,7 +136,7 @@ class ClassicalSearch : Search<Probe> {
   template <class Enough>
   bool take_until(const Enough& enough, Targets& targets) {
     bool found = false;
-    for (Lead lead = next(); lead.holder != kNone; lead = next()) {
+    for (Candidate lead = next(); lead.holder != kNone; lead = next()) {
       const Holder& holder = ledger.holder(lead.holder);
       this->take(lead.holder, reason(lead.kind, holder));
       found = enough();
@@ -172,55 +176,66 @@ class ClassicalSearch : Search<Probe> {
     }
   }
 
-  // The first from `node` on, in its parent's list, that is over its quota for a needed pair.
+  // The first from `node` on, in its parent's list, that is over its quota for a needed pair before anyone is taken.
   [[gnu::flatten, gnu::noinline]] void push_borrower(Id node, CandidateClass kind) {
     const std::uint64_t end = reach(kind).end();
     while (node != kNone) {
       const Exposure& listed = ledger.exposure(node);
       if (listed.seniority.rank >= end) return;
-      if (this->over(trial, node) && !this->on_path(node)) {
+      if (this->over(ledger, node) && !this->on_path(node)) {
         if (layout.nodes[node].is_queue) prefetch(ledger.holder(listed.first));
-        return push({listed.seniority, listed.first, node, kind});
+        return push(listed.seniority, listed.first, node, kind);
       }
       node = listed.links.next;
     }
   }
 
-  void push_candidate(Id holder, CandidateClass kind) {
-    if (holder != kNone) push({ledger.holder(holder).seniority, holder, kNone, kind});
+  [[gnu::flatten, gnu::noinline]] void push_candidate(Id holder, CandidateClass kind) {
+    if (holder != kNone) push(ledger.holder(holder).seniority, holder, kNone, kind);
   }
 
   // The leads are sorted, the next one last. There are few, and a new one mostly belongs near that end.
-  [[gnu::flatten, gnu::noinline]] void push(Lead lead) {
-    lead.seniority.rank += std::uint64_t{static_cast<std::uint8_t>(lead.kind)} << 36U;
-    leads_.push_back(lead);
-    Lead* place = leads_.end() - 1;
-    const auto comes_first = [&](const Lead& other) {
-      return other.seniority.before(lead.seniority, [&] { return ledger.breaks_tie(other.holder, lead.holder); });
-    };
-    for (; place != leads_.begin() && comes_first(place[-1]); --place) *place = place[-1];
-    *place = lead;
+  void push(Seniority own, Id holder, Id node, CandidateClass kind) {
+    own.rank += std::uint64_t{static_cast<std::uint8_t>(kind)} << Lead::kKindShift;
+    Lead* place = &leads_.emplace_back();
+    for (const Lead* first = leads_.begin(); place != first; --place) {
+      const Lead& other = place[-1];
+      if (!other.seniority.before(own, [&] { return ledger.breaks_tie(other.holder, holder); })) break;
+      *place = other;
+    }
+    place->seniority = own;
+    place->holder = holder;
+    place->node = node;
   }
 
+  struct Candidate {
+    Id holder = kNone;
+    CandidateClass kind = kOwnQueue;
+  };
+
   // Taking only lowers the usage, so what is no longer exposed never is again, and can be dropped whole.
-  [[nodiscard, gnu::flatten, gnu::noinline]] Lead next() {
+  [[nodiscard, gnu::flatten, gnu::noinline]] Candidate next() {
+    const bool untouched = memory.taken.empty();
     while (!leads_.empty()) {
-      const Lead lead = leads_.end()[-1];
+      const Lead& lead = leads_.end()[-1];
+      const Id node = lead.node;
+      const Id holder = lead.holder;
+      const CandidateClass kind = lead.kind();
       leads_.shrink_to(leads_.size() - 1);
-      const Id owner = lead.node == kNone ? ledger.holder(lead.holder).queue : layout.nodes[lead.node].parent;
-      if (!memory.taken.empty() && !exposed(trial, owner)) continue;
-      if (lead.node == kNone) return lead;
-      const Exposure& listed = ledger.exposure(lead.node);
-      push_borrower(listed.links.next, lead.kind);
-      if (!layout.nodes[lead.node].is_queue) {
-        push_borrower(listed.members.first(), lead.kind);
+      if (!untouched && !exposed(trial, node == kNone ? ledger.holder(holder).queue : layout.nodes[node].parent))
+        continue;
+      if (node == kNone) return {holder, kind};
+      const Exposure& listed = ledger.exposure(node);
+      push_borrower(listed.links.next, kind);
+      if (!layout.nodes[node].is_queue) {
+        push_borrower(listed.members.first(), kind);
         continue;
       }
-      const Id candidate = this->next_candidate(lead.holder, reach(lead.kind));
-      if (candidate == lead.holder && this->over(trial, lead.node)) return lead;
-      push_candidate(candidate, lead.kind);
+      const Id candidate = this->next_candidate(holder, reach(kind));
+      if (candidate == holder && (untouched || this->over(trial, node))) return {holder, kind};
+      push_candidate(candidate, kind);
     }
-    return {{}, kNone, kNone, kOwnQueue};
+    return {};
   }
 
   template <Usage U>

@@ -53,6 +53,7 @@ class FairSearch : Search<Probe> {
     const FairStrategy strategy = options.fair_sharing->strategy;
     if (first_pass(strategy != FairStrategy::kLessThanInitialShare) ||
         (strategy == FairStrategy::kBoth && second_pass())) {
+      this->ignore_shares();
       withdraw_demand();
       this->fill_back([&] { return fits(trial, goal.demand); }, targets);
     }
@@ -121,8 +122,10 @@ class FairSearch : Search<Probe> {
   bool take_next(Id queue, PreemptionReason reason) {
     this->take(visit(queue).next, reason);
     const Trial::Mark mark = trial.mark();
+    trial.track_shares(false);
     withdraw_demand();
     const bool enough = fits(trial, goal.demand);
+    trial.track_shares(true);
     trial.roll_back(mark);
     if (!enough) {
       advance(queue);
@@ -147,24 +150,26 @@ class FairSearch : Search<Probe> {
     state.next = this->next_candidate(ledger.holder(state.next).links.next, reach(queue));
   }
 
-  Visit& visit(Id node) {
+  [[gnu::always_inline]] Visit& visit(Id node) {
     Visit& state = visits_[node];
+    if (state.search != search_ || state.pass != pass_) begin_visit(node, state);
+    return state;
+  }
+
+  [[gnu::noinline]] void begin_visit(Id node, Visit& state) {
     const bool is_queue = layout.nodes[node].is_queue;
     if (state.search != search_) {
       state = {.search = search_};
       if (is_queue && (node == applicant.queue || this->over(ledger, node)))
         state.next = this->first_candidate(node, reach(node));
     }
-    if (state.pass != pass_) {
-      state.pass = pass_;
-      state.dead = false;
-      if (!is_queue) {
-        state.next = this->foreign_reach.below == Reach::kNobody ? kNone : ledger.exposure(node).members.first();
-      } else if (state.set_aside != kNone) {
-        state.next = state.set_aside;
-      }
+    state.pass = pass_;
+    state.dead = false;
+    if (!is_queue) {
+      state.next = this->foreign_reach.below == Reach::kNobody ? kNone : ledger.exposure(node).members.first();
+    } else if (state.set_aside != kNone) {
+      state.next = state.set_aside;
     }
-    return state;
   }
 
   void move_path(Id node) {

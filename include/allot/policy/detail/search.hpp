@@ -71,11 +71,19 @@ class Search {
     memory.needed_pairs.clear();
     for (const Id cell : goal.needed) {
       memory.needed_pairs.push_back(layout.cells[cell].pair);
-      needed_bits_ |= pair_bit(layout.cells[cell].pair);
+      needed_bits |= pair_bit(layout.cells[cell].pair);
     }
+    if (!ledger.fair()) ignore_shares();
     for (Id node = applicant.queue; node != kNone; node = layout.nodes[node].parent) {
       memory.path[layout.nodes[node].depth] = node;
     }
+  }
+
+  /// Shares depend on every pair. Without them, a search need only follow the pairs that it asks for.
+  void ignore_shares() {
+    trial.track_shares(false);
+    watched_bits_ = needed_bits;
+    for (const CellAmount& asked : goal.demand) watched_bits_ |= pair_bit(layout.cells[asked.cell].pair);
   }
 
   [[nodiscard]] bool on_path(Id node) const {
@@ -89,6 +97,11 @@ class Search {
     return node;
   }
 
+  /// Whether the node is over its quota for a needed pair.
+  [[nodiscard]] bool over(const Ledger& usage, Id node) const {
+    if ((usage.exposure(node).borrowed_bits & needed_bits) == 0) return false;
+    return usage.pair_bits_are_exact() || over<Ledger>(usage, node);
+  }
   template <Usage U>
   [[nodiscard]] bool over(const U& usage, Id node) const {
     for (const Id pair : memory.needed_pairs) {
@@ -114,7 +127,7 @@ class Search {
   }
 
   void take(Id holder, PreemptionReason reason) {
-    trial.remove(ledger.holder(holder).holdings);
+    for_each_watched(holder, [&](const Holding& holding) { trial.remove(holding.cell, holding.amount); });
     memory.taken.push_back({holder, reason});
     if (tracing(probe)) memory.ever_taken.push_back(holder);
   }
@@ -127,7 +140,7 @@ class Search {
     while (target != memory.taken.begin()) {
       --target;
       const Trial::Mark mark = trial.mark();
-      trial.add(ledger.holder(target->holder).holdings);
+      for_each_watched(target->holder, [&](const Holding& holding) { trial.add(holding.cell, holding.amount); });
       if (still_fits()) continue;
       trial.roll_back(mark);
       targets.push_back(*target);
@@ -168,11 +181,19 @@ class Search {
   SearchMemory& memory;
   Trial& trial;
   Probe& probe;
+  std::uint64_t needed_bits = 0;
 
  private:
+  template <class Visitor>
+  void for_each_watched(Id holder, const Visitor& visit) const {
+    for (const Holding& holding : ledger.holder(holder).holdings) {
+      if ((pair_bit(layout.cells[holding.cell].pair) & watched_bits_) != 0) visit(holding);
+    }
+  }
+
   [[nodiscard]] bool uses_needed(const Holder& holder) const {
-    if ((holder.pair_bits & needed_bits_) == 0) return false;
-    if (layout.pairs.size() <= 64) return true;
+    if ((holder.pair_bits & needed_bits) == 0) return false;
+    if (ledger.pair_bits_are_exact()) return true;
     const auto& pairs = memory.needed_pairs;
     return std::any_of(holder.holdings.begin(), holder.holdings.end(), [&](const Holding& holding) {
       return std::find(pairs.begin(), pairs.end(), layout.cells[holding.cell].pair) != pairs.end();
@@ -212,7 +233,7 @@ class Search {
     return targets.empty() || particular == Fate::kWouldBorrow ? particular : Fate::kNotReached;
   }
 
-  std::uint64_t needed_bits_ = 0;
+  std::uint64_t watched_bits_ = ~std::uint64_t{0};
 };
 
 }  // namespace allot::detail

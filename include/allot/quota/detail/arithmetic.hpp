@@ -154,7 +154,7 @@ struct NodeShare {
   double ratio = 0;  ///< Before weighting. It tells infinite shares apart.
   bool borrowing = false;
 
-  friend std::partial_ordering operator<=>(const NodeShare& a, const NodeShare& b) {
+  [[gnu::always_inline]] friend std::partial_ordering operator<=>(const NodeShare& a, const NodeShare& b) {
     constexpr double kInfinite = std::numeric_limits<double>::infinity();
     return a.value == kInfinite && b.value == kInfinite ? a.ratio <=> b.ratio : a.value <=> b.value;
   }

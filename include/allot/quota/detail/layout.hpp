@@ -87,7 +87,6 @@ struct QueuePolicy {
   Preemption preemption{};
   Fungibility fungibility{};
   bool strict = false;
-  bool covers_pods = false;
   bool has_checks = false;
   bool has_multi_cluster_check = false;
 };

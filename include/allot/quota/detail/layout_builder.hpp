@@ -234,7 +234,6 @@ class LayoutBuilder {
           {{size_of(layout_.flavor_lists), size_of(group.flavors)}, size_of(layout_.grids), size_of(columns)});
       for (std::size_t column = 0; column < columns.size(); ++column) {
         const std::string& resource = columns[column].resource;
-        policy.covers_pods |= resource == kPodsResource;
         layout_.covered.push_back({resource_order(resource), layout_.resource_names.find(resource),
                                    static_cast<std::uint8_t>(policy.groups.count), static_cast<std::uint8_t>(column)});
       }

@@ -81,8 +81,9 @@ struct Exposure {
   ListLinks links{};  ///< In the parent's `members`.
   Id first = kNone;   ///< The holder that the first members lead to; none if the node is not in the parent's list.
   Id borrowed_cells = 0;
-  Seniority seniority{};  ///< That of `first`.
-  NodeShare share{};      ///< Kept only under fair sharing.
+  std::uint64_t borrowed_bits = 0;  ///< The `pair_bit`s of those cells; with more than 64 pairs, maybe others too.
+  Seniority seniority{};            ///< That of `first`.
+  NodeShare share{};                ///< Kept only under fair sharing.
 };
 
 class Ledger {
@@ -91,6 +92,7 @@ class Ledger {
   [[nodiscard]] Amount use(Id cell) const { return layout_.cells[cell].use; }
   [[nodiscard]] Amount excess(Id entry) const { return layout_.excesses[entry].amount; }
   [[nodiscard]] bool fair() const { return fair_; }
+  [[nodiscard]] bool pair_bits_are_exact() const { return layout_.pairs.size() <= 64; }
   [[nodiscard]] const Exposure& exposure(Id node) const { return exposures_[node]; }
   [[nodiscard]] const Holder& holder(Id id) const { return holders_[id]; }
 
@@ -258,7 +260,17 @@ class Ledger {
   }
 
   void borrow(const Cell& cell, Amount old_use, absl::int128 growth) {
-    exposures_[cell.node].borrowed_cells += (cell.use > cell.total ? 1U : 0U) - (old_use > cell.total ? 1U : 0U);
+    if (const bool borrows = cell.use > cell.total; borrows != (old_use > cell.total)) {
+      Exposure& exposure = exposures_[cell.node];
+      if (borrows) {
+        ++exposure.borrowed_cells;
+        exposure.borrowed_bits |= pair_bit(cell.pair);
+      } else if (--exposure.borrowed_cells == 0) {
+        exposure.borrowed_bits = 0;
+      } else if (pair_bits_are_exact()) {
+        exposure.borrowed_bits &= ~pair_bit(cell.pair);
+      }
+    }
     if (cell.excess != kNone) add_exactly(layout_.excesses[cell.excess].amount, excess_sums_[cell.excess], growth);
   }
 

@@ -25,6 +25,9 @@ class Trial {
     }
   }
 
+  /// Changes made while this is off cost less, and do not show in any share. It can be on only under fair sharing.
+  void track_shares(bool on) { tracks_excess_ = on; }
+
   [[nodiscard]] const Layout& layout() const { return *layout_; }
   [[nodiscard]] Amount use(Id cell) const {
     return values_[cell] == kUnchanged ? layout_->cells[cell].use : values_[cell];
@@ -36,21 +39,21 @@ class Trial {
 
   /// docs/rules/quota.md 4.1. A negative amount changes the first cell alone.
   [[gnu::flatten, gnu::noinline]] void add(Id id, Amount amount) {
-    change_upwards(id, [&](const Cell& cell, Amount& use) {
-      const Amount spare = surplus(cell.kept, use);
-      use = plus(use, amount);
-      if (amount <= spare) return false;
-      if (spare != 0) amount = minus(amount, spare);
+    change_upwards(id, amount, []<class Math>(Math, Amount kept, Amount& use, Amount& rest) {
+      const Amount spare = kept > use ? Math::minus(kept, use) : 0;
+      use = Math::plus(use, rest);
+      if (rest <= spare) return false;
+      rest = Math::minus(rest, spare);
       return true;
     });
   }
 
   [[gnu::flatten, gnu::noinline]] void remove(Id id, Amount amount) {
-    change_upwards(id, [&](const Cell& cell, Amount& use) {
-      const Amount borrowed = surplus(use, cell.kept);
-      use = minus(use, amount);
-      amount = std::min(amount, borrowed);
-      return borrowed > 0;
+    change_upwards(id, amount, []<class Math>(Math, Amount kept, Amount& use, Amount& rest) {
+      const Amount before = std::exchange(use, Math::minus(use, rest));
+      if (before <= kept) return false;
+      rest = std::min(rest, Math::minus(before, kept));
+      return true;
     });
   }
 
@@ -82,32 +85,44 @@ class Trial {
 
   [[gnu::noinline]] void grow(std::size_t size) { values_.resize(size, kUnchanged); }
 
-  // `change(cell, use)` returns whether the parent is affected too.
+  struct Saturating {
+    static Amount plus(Amount a, Amount b) { return std::max(detail::plus(a, b), kUnchanged + 1); }
+    static Amount minus(Amount a, Amount b) { return std::max(detail::minus(a, b), kUnchanged + 1); }
+  };
+  struct Plain {
+    static Amount plus(Amount a, Amount b) { return a + b; }
+    static Amount minus(Amount a, Amount b) { return a - b; }
+  };
+
+  // `change` works on one cell, and returns whether its parent is affected too.
   template <class Change>
-  void change_upwards(Id id, const Change& change) {
-    const Cell* const cells = layout_->cells.data();
-    Amount* const values = values_.data();
-    for (;;) {
-      const Cell& cell = cells[id];
-      log_.emplace_back(id, values[id]);
-      const Amount before = values[id] == kUnchanged ? cell.use : values[id];
-      Amount now = before;
-      const bool goes_on = change(cell, now);
-      values[id] = std::max(now, kUnchanged + 1);
-      if (cell.parent == kNone) return;
-      if (tracks_excess_) track_excess(cell, before, now);
-      if (!goes_on) return;
-      id = cell.parent;
-    }
+  void change_upwards(Id id, Amount amount, const Change& change) {
+    do {
+      const Cell& cell = layout_->cells[id];
+      const Amount before = use(id);
+      const Amount excess_before = tracks_excess_ && cell.excess != kNone ? excess(cell.excess) : 0;
+      // No sum of three such terms can saturate.
+      const bool small = static_cast<std::uint64_t>(before | amount | cell.kept | excess_before) >> 60U == 0;
+      id = small ? step(Plain{}, id, before, excess_before, amount, change)
+                 : step(Saturating{}, id, before, excess_before, amount, change);
+    } while (id != kNone);
   }
 
-  void track_excess(const Cell& cell, Amount before, Amount now) {
-    if (cell.excess == kNone || std::max(before, now) <= cell.total) return;
-    const Amount growth = minus(surplus(now, cell.total), surplus(before, cell.total));
-    const Amount sum = plus(excess(cell.excess), growth);
-    const Id index = first_excess_ + cell.excess;
-    log_.emplace_back(index, std::exchange(values_[index], std::max(sum, kUnchanged + 1)));
+  // Returns the next cell to change, or none.
+  template <class Math, class Change>
+  Id step(Math math, Id id, Amount before, Amount excess_before, Amount& amount, const Change& change) {
+    const Cell& cell = layout_->cells[id];
+    Amount now = before;
+    const bool goes_on = change(math, cell.kept, now, amount);
+    set(id, now);
+    if (tracks_excess_ && cell.excess != kNone && std::max(before, now) > cell.total) {
+      const auto above = [&](Amount used) { return used > cell.total ? Math::minus(used, cell.total) : 0; };
+      set(first_excess_ + cell.excess, Math::plus(excess_before, Math::minus(above(now), above(before))));
+    }
+    return goes_on ? cell.parent : kNone;
   }
+
+  void set(Id index, Amount value) { log_.emplace_back(index, std::exchange(values_[index], value)); }
 
   const Layout* layout_ = nullptr;
   bool tracks_excess_ = false;
