@@ -131,13 +131,14 @@ class WarningPass {
   }
 
   void check_drift(const std::string& key) {
-    const std::optional<AnyJob> job = playback_.job(key);
-    if (!job || !jobs_seen_.insert(playback_.job_item(key)).second) return;
-    const kube::Drift drift = std::visit([this](const auto& typed) { return kube::find_drift(typed, catalog_); }, *job);
+    const Item* const origin = playback_.job_item(key);
+    if (origin == nullptr || !jobs_seen_.insert(origin).second) return;
+    const kube::Drift drift =
+        std::visit([this](const auto& typed) { return kube::find_drift(typed, catalog_); }, playback_.job(*origin));
     // Whether a check that is not in the input is MultiKueue's, nobody can tell.
     const auto queue = scheduler_.state().queue(queue_of(*scheduler_.workload(key)));
     if (drift == kube::Drift::kNone || (queue && queue->inactive() == InactiveReason::kAdmissionCheckNotFound)) return;
-    const Item& item = *playback_.job_item(key);
+    const Item& item = *origin;
     warn(item, kDrift, "spec.managedBy",
          quote(item.key) +
              (drift == kube::Drift::kStranded

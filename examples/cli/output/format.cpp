@@ -22,6 +22,7 @@ std::string without_idle_zeros(std::string decimal) {
 std::optional<std::string> exact_quotient(Amount amount, Amount unit) {
   const Amount step = unit % 1000 == 0 ? unit / 1000 : unit / 8;
   if (amount < unit || amount % step != 0) return std::nullopt;
+  if (amount % unit == 0) return std::to_string(amount / unit);
   return without_idle_zeros(absl::StrFormat("%d.%03d", amount / unit, amount % unit / step * (1000 / (unit / step))));
 }
 
@@ -48,7 +49,7 @@ std::string shortest_with_suffix(Amount amount) {
 std::string format_amount(std::string_view resource, Amount amount) {
   if (amount == kUnlimited) return "unlimited";
   if (amount == 0) return "0";
-  if (resource == "cpu") return exact_quotient(amount, 1000).value_or(std::to_string(amount) + "m");
+  if (resource == "cpu") return amount < 1000 ? std::to_string(amount) + "m" : *exact_quotient(amount, 1000);
   constexpr Amount kTooLongToRead = 1'000'000;
   return counts_bytes(resource) || amount >= kTooLongToRead ? shortest_with_suffix(amount) : std::to_string(amount);
 }

@@ -51,12 +51,13 @@ TextTable::TextTable(std::vector<Column> columns) : columns_(std::move(columns))
 TextTable& TextTable::cell(std::string_view text, Colour colour) {
   // One freak cell must not pad every other row to its length.
   constexpr std::size_t kWidest = 100;
-  const std::string safe = printable(text);
+  const std::size_t start = text_.size();
+  append_printable(text_, text);
+  const std::string_view safe = std::string_view(text_).substr(start);
   const std::size_t column = cells_.size() % columns_.size();
-  if (!safe.empty()) {
+  if (safe.size() > widths_[column]) {
     widths_[column] = std::max({widths_[column], std::min(width_of(safe), kWidest), width_of(columns_[column].title)});
   }
-  text_ += safe;
   cells_.push_back({static_cast<std::uint32_t>(safe.size()), colour});
   return *this;
 }

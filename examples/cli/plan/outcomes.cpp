@@ -74,14 +74,13 @@ class OutcomeFinder {
       outcome.time_left = remaining_time(*workload.time_limit, status, scheduler_.now());
     }
     give_reason(workload, status, outcome);
-    if (!status.finished) outcome.job = settings_of(outcome);
+    if (!status.finished) outcome.job = settings_of(workload, outcome);
     if (outcome.holds_quota) outcome.checks = std::move(status.checks);
     return outcome;
   }
 
   [[nodiscard]] WorkloadOutcome of_stuck_job(const std::string& key, const Playback::Stuck& stuck) const {
-    const Object job = stuck.job->object();
-    const std::string queue(kube::value_of(metadata_of(job)->labels, kube::kQueueNameLabel));
+    const std::string queue(kube::value_of(stuck.job->metadata().labels, kube::kQueueNameLabel));
     return {.key = key,
             .item = stuck.job,
             .reason = std::string(to_string(WaitReason::kMisconfigured)),
@@ -146,25 +145,33 @@ class OutcomeFinder {
     return head->second;
   }
 
-  [[nodiscard]] std::optional<JobSettings> settings_of(const WorkloadOutcome& outcome) const {
-    std::optional<AnyJob> job = playback_.job(outcome.key);
-    if (!job) return std::nullopt;
-    // While a larger slice waits, the job runs on the old one.
-    const std::optional<Status> old_slice = scheduler_.status(outcome.replaces);
-    const bool on_old_slice = old_slice && phase(*old_slice) == Phase::kAdmitted;
-    const kube::Workload workload = playback_.manifest(on_old_slice ? outcome.replaces : outcome.key);
+  [[nodiscard]] std::optional<JobSettings> settings_of(const KubeWorkload& queued,
+                                                       const WorkloadOutcome& outcome) const {
     JobSettings settings{.job = playback_.job_item(outcome.key)};
+    if (settings.job == nullptr) return std::nullopt;
+    // While a larger slice waits, the job runs on the old one.
+    const std::optional<Status> old_slice = queued.replaces ? scheduler_.status(*queued.replaces) : std::nullopt;
+    const bool on_old_slice = old_slice && phase(*old_slice) == Phase::kAdmitted;
+    // Stopping a job gives it its workload's template, and size if it can shrink. One made from the job has the same.
+    const bool is_as_queued =
+        outcome.item == settings.job && !on_old_slice &&
+        std::ranges::none_of(queued.pod_sets, [](const auto& pods) { return pods.min_count.has_value(); });
+    AnyJob job = playback_.job(*settings.job);
     std::visit(
         [&](auto& typed) {
-          kube::stop(typed, &workload, playback_.catalog());
-          const Result<> started =
-              is_admitted(workload) ? kube::start(typed, workload, playback_.catalog()) : Result<>();
-          if (!started) settings.error = started.error().path + " " + started.error().message;
+          typed.spec.suspend |= is_as_queued;
+          if (!is_as_queued || outcome.phase == Phase::kAdmitted) {
+            const kube::Workload workload = playback_.manifest(on_old_slice ? outcome.replaces : outcome.key);
+            if (!is_as_queued) kube::stop(typed, &workload, playback_.catalog());
+            const Result<> started =
+                is_admitted(workload) ? kube::start(typed, workload, playback_.catalog()) : Result<>();
+            if (!started) settings.error = started.error().path + " " + started.error().message;
+          }
           settings.suspend = typed.spec.suspend;
           settings.managed_by = typed.spec.managed_by;
           settings.parts = parts_of(typed);
         },
-        *job);
+        job);
     return settings;
   }
 

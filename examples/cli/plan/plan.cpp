@@ -19,16 +19,16 @@ class StoryTeller {
 
   void see(const KubeEvent& event) {
     if (event.type() == EventType::kWaits || event.type() == EventType::kUpdated) return;
-    RecordedEvent recorded = *to_recorded(event);
     const std::size_t wave = playback_.wave();
-    if (keeps_events_) keep(wave, recorded);
+    if (keeps_events_) keep(wave, *to_recorded(event));
     if (event.type() == EventType::kEvicted) {
       if (loses_nothing(event)) return;
+      const RecordedEvent recorded = *to_recorded(event);
       Evictions& evictions = story_.evictions[recorded.workload];
       evictions = {evictions.count + 1, recorded.reason, recorded.preemption, recorded.by};
     }
     WaveStory& part = story_.waves[wave - 1];
-    if (++part.counts[event.type()] <= WaveStory::kMostListed) part.listed.push_back(std::move(recorded));
+    if (++part.counts[event.type()] <= WaveStory::kMostListed) part.listed.push_back(*to_recorded(event));
   }
 
  private:

@@ -1,6 +1,7 @@
 // Kubernetes' own types: metadata, pod templates, and the small kinds around them.
 #include <algorithm>
 
+#include <absl/container/inlined_vector.h>
 #include <absl/strings/str_format.h>
 
 #include "reader/kinds.hpp"
@@ -17,11 +18,11 @@ void append_opaque(std::string& text, Node node, Words except) {
       text += ']';
     }
   } else if (node.is_map()) {
-    std::vector<Node> members;
+    absl::InlinedVector<Node, 16> members;
     for (const Node member : node) {
       if (std::ranges::find(except, member.key()) == except.end()) members.push_back(member);
     }
-    std::ranges::sort(members, {}, &Node::key);
+    if (!std::ranges::is_sorted(members, {}, &Node::key)) std::ranges::sort(members, {}, &Node::key);
     for (const Node member : members) {
       const std::size_t before = text.size();
       text.append(member.key()).push_back('{');
@@ -84,6 +85,7 @@ kube::NodeSelectorTerm decode_term(const Field& field) {
 constexpr std::string_view kRequiredAffinity = "requiredDuringSchedulingIgnoredDuringExecution";
 
 std::vector<kube::NodeSelectorTerm> decode_required_affinity(const Field& affinity) {
+  if (!affinity) return {};
   const Field of_nodes = affinity.mostly({"nodeAffinity"})["nodeAffinity"];
   const Field required = of_nodes.mostly({kRequiredAffinity})[kRequiredAffinity];
   return required.only({"nodeSelectorTerms"})["nodeSelectorTerms"].list(decode_term);
@@ -91,6 +93,7 @@ std::vector<kube::NodeSelectorTerm> decode_required_affinity(const Field& affini
 
 std::string other_scheduling(Node spec) {
   const Node affinity = spec["affinity"];
+  if (!affinity && !spec["topologySpreadConstraints"] && !spec["resourceClaims"]) return {};
   const std::array parts{opaque(affinity["nodeAffinity"], {kRequiredAffinity}), opaque(affinity, {"nodeAffinity"}),
                          opaque(spec["topologySpreadConstraints"]), opaque(spec["resourceClaims"])};
   if (std::ranges::all_of(parts, &std::string::empty)) return {};
@@ -191,14 +194,14 @@ kube::Toleration decode_toleration(const Field& field) {
 }
 
 kube::ResourceList decode_resource_list(const Field& field) {
-  std::vector<kube::ResourceList::Entry> entries;
+  absl::InlinedVector<std::pair<std::string_view, kube::Quantity>, 8> entries;
   field.for_members([&](std::string_view name, const Field& value) {
     if (has_placeholder(name))
       value.fail(code::kUnrendered, "the key is a placeholder that was not expanded; render it first");
-    entries.push_back({std::string(name), value.quantity().value_or(kube::Quantity())});
+    entries.emplace_back(name, value.quantity().value_or(kube::Quantity()));
   });
   // In order, each insertion is at the end.
-  std::ranges::sort(entries, {}, &kube::ResourceList::Entry::name);
+  std::ranges::sort(entries, {}, [](const auto& entry) { return entry.first; });
   kube::ResourceList list;
   for (const auto& [name, quantity] : entries) list[name] = quantity;
   return list;

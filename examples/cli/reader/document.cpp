@@ -100,14 +100,6 @@ std::optional<bool> Node::boolean() const {
 
 std::size_t Node::size() const { return static_cast<std::size_t>(std::ranges::distance(begin(), end())); }
 
-Node Node::operator[](std::string_view key) const {
-  if (!is_map()) return {};
-  for (const Node member : *this) {
-    if (member.entry_->key.size == key.size() && member.key() == key) return member;
-  }
-  return {};
-}
-
 std::vector<Node> Node::repeated_keys(bool at_any_depth) const {
   std::vector<Node> found;
   if (entry_ == nullptr) return found;

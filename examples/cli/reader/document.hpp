@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "allot/model/detail/short_text.hpp"
+
 #include "reader/input.hpp"
 
 namespace allot::cli {
@@ -131,6 +133,14 @@ inline Node::Iterator Node::begin() const {
 
 inline Node::Iterator Node::end() const {
   return entry_ != nullptr ? Iterator(document_, entry_ + entry_->extent, entry_ + entry_->extent) : Iterator();
+}
+
+inline Node Node::operator[](std::string_view key) const {
+  if (!is_map()) return {};
+  for (const Document::Entry *at = entry_ + 1, *end = entry_ + entry_->extent; at != end; at += at->extent) {
+    if (allot::detail::same_text(document_->view(at->key), key) && !at->hidden) return {*document_, at};
+  }
+  return {};
 }
 
 /// Receives what is parsed, as soon as it is complete. The nodes are valid during the call only.

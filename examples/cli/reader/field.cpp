@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <limits>
 
 #include <absl/strings/str_format.h>
@@ -52,10 +53,26 @@ bool within(std::string_view path, std::string_view ancestor) {
          (path.size() == ancestor.size() || path[ancestor.size()] == '.' || path[ancestor.size()] == '[');
 }
 
+// The one form that the API server writes, which Abseil takes ten times as long to read.
+std::optional<Time> time_in_utc(std::string_view text) {
+  constexpr std::string_view kForm = "0000-00-00T00:00:00Z";
+  const auto fits = [](char form, char byte) { return form == '0' ? byte >= '0' && byte <= '9' : byte == form; };
+  if (!std::ranges::equal(kForm, text, fits)) return std::nullopt;
+  const auto pair = [text](std::size_t at) {
+    return static_cast<unsigned>((text[at] - '0') * 10 + text[at + 1] - '0');
+  };
+  const auto date = std::chrono::year(static_cast<int>(pair(0) * 100 + pair(2))) / std::chrono::month(pair(5)) /
+                    std::chrono::day(pair(8));
+  if (!date.ok() || pair(11) > 23 || pair(14) > 59 || pair(17) > 59) return std::nullopt;
+  return Time{std::chrono::sys_days(date).time_since_epoch() + Seconds{pair(11) * 3600 + pair(14) * 60 + pair(17)}};
+}
+
 }  // namespace
 
 bool has_placeholder(std::string_view text) {
-  return text.find('$') != std::string_view::npos || text.find("{{") != std::string_view::npos;
+  char last = 0;
+  return std::ranges::any_of(
+      text, [&](char byte) { return (std::exchange(last, byte) == '{' && byte == '{') || byte == '$'; });
 }
 
 bool Findings::explained(std::string_view path) const {
@@ -125,16 +142,13 @@ void Field::refuse_repeated_keys(bool at_any_depth) const {
   }
 }
 
-bool Field::expect(NodeType type) const {
-  if (node_.type() == type) return true;
-  if (!node_) return false;
+[[gnu::noinline]] void Field::refuse_type(NodeType type) const {
   const bool scalar = !node_.is_map() && !node_.is_list();
   const char* text = scalar ? "text, so put it in quotes" : "text";
   refuse(code::kWrongType, type == NodeType::kMap ? "a map" : type == NodeType::kList ? "a list" : text);
-  return false;
 }
 
-Field Field::operator[](std::string_view key) const {
+[[gnu::flatten]] Field Field::operator[](std::string_view key) const {
   const Node child = expect(NodeType::kMap) ? node_[key] : Node();
   if (child.line() != 0) return {child, *findings_};
   Field missing = *this;
@@ -155,7 +169,8 @@ Field Field::required(std::string_view key, std::string_view expected) const {
 
 void Field::check_keys(Words keys, bool complete) const {
   for_members([&](std::string_view key, const Field& member) {
-    if (std::ranges::find(keys, key) != keys.end()) return;
+    if (std::ranges::any_of(keys, [key](std::string_view known) { return allot::detail::same_text(known, key); }))
+      return;
     if (const auto other = renamed(key, keys)) {
       member.warn(code::kUnknownField,
                   absl::StrFormat("belongs to another API version and is ignored; this one has %s", *other));
@@ -233,6 +248,7 @@ std::optional<kube::Quantity> Field::quantity() const {
 
 std::optional<Time> Field::time() const {
   if (!node_) return std::nullopt;
+  if (const std::optional<Time> usual = time_in_utc(node_.text())) return usual;
   std::string text(node_.text());
   if (text.size() > 10 && text[10] == ' ') text[10] = 'T';  // As YAML libraries write a time back.
   absl::Time parsed;

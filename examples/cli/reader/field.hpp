@@ -139,7 +139,11 @@ class Field {
 
  private:
   /// Whether it is present and of that type. Another type is an error.
-  [[nodiscard]] bool expect(NodeType type) const;
+  [[nodiscard]] bool expect(NodeType type) const {
+    if (node_ && node_.type() != type) refuse_type(type);
+    return node_.type() == type;
+  }
+  void refuse_type(NodeType type) const;
   void refuse_choice(const std::vector<std::string_view>& words) const;
   void check_keys(Words keys, bool complete) const;
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 #include <utility>
 
 namespace allot::cli {
@@ -9,17 +11,24 @@ namespace {
 
 constexpr std::uint32_t kNameMask = 0xffffff;
 
-// FNV-1a. Only siblings need to differ, and a collision costs no more than a wrong line.
+// Only siblings need to differ, and a collision costs no more than a wrong line.
 std::uint32_t hash_name(std::string_view name) {
-  std::uint32_t hash = 2166136261U;
-  for (const char byte : name) hash = (hash ^ static_cast<unsigned char>(byte)) * 16777619U;
-  return (hash ^ hash >> 24) & kNameMask;
+  std::uint64_t hash = name.size();
+  const auto mix = [&hash](std::uint64_t bytes) { hash = (std::rotl(hash, 29) ^ bytes) * 0x9e3779b97f4a7c15U; };
+  std::uint64_t bytes = 0;
+  for (; name.size() >= sizeof bytes; name.remove_prefix(sizeof bytes)) {
+    std::memcpy(&bytes, name.data(), sizeof bytes);
+    mix(bytes);
+  }
+  for (const char byte : name) bytes = bytes << 8U | static_cast<unsigned char>(byte);
+  mix(bytes);
+  return static_cast<std::uint32_t>(hash >> 40U);
 }
 
 bool is_bulk(std::string_view key) {
   static constexpr auto kBulk = std::to_array<std::string_view>(
       {"managedFields", "env", "args", "command", "volumes", "volumeMounts", "securityContext", "topologyAssignment"});
-  return std::ranges::find(kBulk, key) != kBulk.end();
+  return std::ranges::any_of(kBulk, [key](std::string_view bulk) { return allot::detail::same_text(bulk, key); });
 }
 
 }  // namespace

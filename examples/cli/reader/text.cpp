@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
+#include <utility>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_format.h>
@@ -57,6 +60,16 @@ class Folded {
   std::size_t size_ = 0;
 };
 
+// A bit for each letter of the word, whatever its case. One slip takes at most one of them away.
+std::uint32_t letters_of(std::string_view word) {
+  std::uint32_t bits = 0;
+  for (const char letter : word) {
+    const unsigned place = (static_cast<unsigned char>(letter) | 0x20U) - 'a';
+    if (place < 26) bits |= 1U << place;
+  }
+  return bits;
+}
+
 // Insertions, deletions, replacements and swaps of neighbours. Any result above `most` only means "too many".
 std::size_t count_slips(std::string_view a, std::string_view b, std::size_t most) {
   while (!a.empty() && !b.empty() && a[0] == b[0]) {
@@ -77,7 +90,14 @@ std::size_t count_slips(std::string_view a, std::string_view b, std::size_t most
 
 std::string printable(std::string_view text) {
   std::string result;
-  result.reserve(text.size());
+  append_printable(result, text);
+  return result;
+}
+
+void append_printable(std::string& result, std::string_view text) {
+  const auto* const special = std::ranges::find_if(text, [](char byte) { return byte < ' ' || byte > '~'; });
+  result.append(text.data(), static_cast<std::size_t>(special - text.begin()));
+  text = {special, text.end()};
   while (!text.empty()) {
     const auto [code, bytes] = first_character(text);
     if (bytes == 0 || code < 0x20 || code == 0x7f) {
@@ -89,7 +109,6 @@ std::string printable(std::string_view text) {
     }
     text.remove_prefix(std::max<std::size_t>(bytes, 1));
   }
-  return result;
 }
 
 std::string quote(std::string_view text) {
@@ -103,14 +122,16 @@ std::string quote(std::string_view text) {
 std::optional<std::string_view> near_miss(std::string_view word, std::span<const std::string_view> candidates) {
   if (word.size() > kLongestWord || std::ranges::find(candidates, word) != candidates.end()) return std::nullopt;
   const Folded folded(word);
+  const std::uint32_t letters = letters_of(word);
   // Short words lie close to each other without being related.
   const std::size_t allowed = word.size() >= 8 ? 2 : word.size() >= 3 ? 1 : 0;
   std::size_t fewest = allowed + 1;
   std::optional<std::string_view> best;
   for (const std::string_view candidate : candidates) {
     if (candidate.size() > kLongestWord || candidate.size() + allowed < folded.view().size()) continue;
-    if (candidate.size() - static_cast<std::size_t>(std::ranges::count_if(candidate, is_separator)) >
-        folded.view().size() + allowed)
+    const std::uint32_t its_letters = letters_of(candidate);
+    if (std::cmp_greater(std::max(std::popcount(letters & ~its_letters), std::popcount(its_letters & ~letters)),
+                         allowed))
       continue;
     const std::size_t slips = count_slips(folded.view(), Folded(candidate).view(), allowed);
     if (slips < fewest) {

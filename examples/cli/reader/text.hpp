@@ -11,6 +11,7 @@ namespace allot::cli {
 /// `text` as one line of valid UTF-8 that cannot steer a terminal. Control characters and invalid bytes become `\xNN`;
 /// characters that are invisible or turn the direction of writing become `\uNNNN`. Applying it twice changes no more.
 [[nodiscard]] std::string printable(std::string_view text);
+void append_printable(std::string& result, std::string_view text);
 
 /// Printable, in double quotes, and cut short if it is long.
 [[nodiscard]] std::string quote(std::string_view text);

@@ -17,7 +17,15 @@ namespace allot::cli {
 namespace {
 
 AnyJob job_of(const Item& item) {
-  return item.kind == Kind::kJob ? AnyJob(item.as<kube::Job>()) : AnyJob(item.as<kube::JobSet>());
+  AnyJob job;
+  item.kind == Kind::kJob ? item.read_into(std::get<kube::Job>(job)) : item.read_into(job.emplace<kube::JobSet>());
+  return job;
+}
+
+// Here a workload goes by its job's key, and not by the name that Kueue would give it.
+template <class J>
+Result<kube::Workload> workload_of(const J& job, const kube::Catalog& catalog) {
+  return kube::detail::make_named_workload(job.metadata.name, job, catalog);
 }
 
 template <class J>
@@ -39,12 +47,10 @@ bool grows(const KubeWorkload& from, const KubeWorkload& to) {
 
 }  // namespace
 
-std::optional<AnyJob> Playback::job(const std::string& key) const {
-  const Item* const origin = job_item(key);
-  if (origin == nullptr) return std::nullopt;
-  AnyJob result = job_of(*origin);
+AnyJob Playback::job(const Item& origin) const {
+  AnyJob result = job_of(origin);
   std::visit(
-      [&state = jobs_[origin->job]](auto& typed) {
+      [&state = jobs_[origin.job]](auto& typed) {
         set_queue_name(typed.metadata, state.queue_name);
         typed.spec.managed_by = state.managed_by;
       },
@@ -57,13 +63,16 @@ kube::Workload Playback::manifest(const std::string& key) const {
   const KubeWorkload workload = *scheduler_.workload(key);
   kube::Workload result;
   if (origin.kind == Kind::kWorkload) {
-    result = origin.as<kube::Workload>();
+    origin.read_into(result);
   } else {
     AnyJob source = job_of(origin);
     // Its priority class may have gone since.
-    Result<kube::Workload> made =
-        std::visit([&](const auto& typed) { return kube::make_workload(typed, catalog_); }, source);
-    result = made ? *std::move(made) : kube::Workload{.spec = {.pod_sets = pod_sets_of(source)}};
+    Result<kube::Workload> made = std::visit([&](const auto& typed) { return workload_of(typed, catalog_); }, source);
+    if (made) {
+      result = std::move(*made);
+    } else {
+      result.spec.pod_sets = pod_sets_of(source);
+    }
     result.metadata.ns = origin.ns();
     result.metadata.name = key.substr(key.find('/') + 1);
   }
@@ -96,7 +105,8 @@ void Playback::apply_job(const Item& next) {
   if (entry.child) return;
   stuck_.erase(entry.workload);
   if (!next.deleted) {
-    std::visit([&]<class J>(J&& typed) { apply_job(next, std::forward<J>(typed)); }, job_of(next));
+    AnyJob job = job_of(next);
+    std::visit([&](auto& typed) { apply_job(next, typed); }, job);
     return;
   }
   JobState& state = jobs_[next.job];
@@ -128,7 +138,7 @@ bool Playback::take_defaults(const Item& next, J& typed) {
 template <class J>
 std::optional<KubeWorkload> Playback::workload_for(const Item& next, const J& typed) {
   const std::string& key = waves_->jobs()[next.job].workload;
-  Result<kube::Workload> made = kube::make_workload(typed, catalog_);
+  Result<kube::Workload> made = workload_of(typed, catalog_);
   const std::vector<Error> errors =
       made ? kube::validate(*made, catalog_.configuration().improvements) : std::vector{made.error()};
   if (!errors.empty()) {
@@ -143,7 +153,7 @@ std::optional<KubeWorkload> Playback::workload_for(const Item& next, const J& ty
 }
 
 template <class J>
-void Playback::apply_job(const Item& next, J typed) {
+void Playback::apply_job(const Item& next, J& typed) {
   JobState& state = jobs_[next.job];
   if (!take_defaults(next, typed)) return;
   const bool again = std::exchange(state.applied, true);

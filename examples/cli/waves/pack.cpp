@@ -1,5 +1,6 @@
 #include "waves/pack.hpp"
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <stdexcept>
@@ -63,21 +64,39 @@ void visit_fields(T& object, Visit& visit) {
 
 class Packer {
  public:
-  explicit Packer(std::string& out) : out_(out) {}
-
   void operator()(const auto&... values) { (write(values), ...); }
 
+  [[nodiscard]] std::string bytes() && {
+    return spilled_.empty() ? std::string(buffer_.data(), used_) : spilled_.append(buffer_.data(), used_);
+  }
+
  private:
+  [[gnu::noinline]] void spill(std::string_view more) {
+    spilled_.append(buffer_.data(), std::exchange(used_, 0)).append(more);
+  }
+
+  void write_bytes(std::string_view bytes) {
+    if (bytes.size() > buffer_.size() - used_) return spill(bytes);
+    allot::detail::copy_text(buffer_.data() + used_, bytes);
+    used_ += bytes.size();
+  }
+
   void write_number(std::uint64_t number) {
-    for (; number >= 0x80; number >>= 7) out_ += static_cast<char>(number | 0x80);
-    out_ += static_cast<char>(number);
+    constexpr std::size_t kLongest = 10;
+    if (buffer_.size() - used_ < kLongest) spill({});
+    std::size_t at = used_;
+    for (; number >= 0x80; number >>= 7) buffer_[at++] = static_cast<char>(number | 0x80);
+    buffer_[at] = static_cast<char>(number);
+    used_ = at + 1;
   }
 
   void write(const std::string& text) {
     write_number(text.size());
-    out_ += text;
+    if (!text.empty()) write_bytes(text);
   }
-  void write(const kube::Quantity& quantity) { out_.append(reinterpret_cast<const char*>(&quantity), sizeof quantity); }
+  void write(const kube::Quantity& quantity) {
+    write_bytes({reinterpret_cast<const char*>(&quantity), sizeof quantity});
+  }
   void write(const Time& time) { write(time.time_since_epoch().count()); }
   template <class T>
   void write(const std::optional<T>& value) {
@@ -99,32 +118,33 @@ class Packer {
     }
   }
 
-  std::string& out_;
+  std::size_t used_ = 0;
+  std::string spilled_;
+  std::array<char, 2048> buffer_;  // Most objects fit, and then take one allocation.
 };
 
 class Unpacker {
  public:
-  explicit Unpacker(std::string_view bytes) : rest_(bytes) {}
+  explicit Unpacker(std::string_view bytes) : next_(bytes.data()) {}
 
   void operator()(auto&... values) { (read(values), ...); }
 
  private:
-  std::string_view take(std::size_t size) {
-    const std::string_view taken = rest_.substr(0, size);
-    rest_.remove_prefix(size);
-    return taken;
-  }
+  [[gnu::always_inline]] std::string_view take(std::size_t size) { return {std::exchange(next_, next_ + size), size}; }
 
-  std::uint64_t read_number() {
+  [[gnu::always_inline]] std::uint64_t read_number() {
     std::uint64_t number = 0;
     for (int shift = 0;; shift += 7) {
-      const auto byte = static_cast<unsigned char>(take(1)[0]);
+      const auto byte = static_cast<unsigned char>(*next_++);
       number |= std::uint64_t{byte & 0x7fU} << shift;
       if (byte < 0x80) return number;
     }
   }
 
-  void read(std::string& text) { text = take(read_number()); }
+  // Most fields are empty, before and after.
+  [[gnu::always_inline]] void read(std::string& text) {
+    if (const std::size_t size = read_number(); size != 0 || !text.empty()) text = take(size);
+  }
   void read(kube::Quantity& quantity) {
     static_assert(std::is_trivially_copyable_v<kube::Quantity>);
     std::memcpy(&quantity, take(sizeof quantity).data(), sizeof quantity);
@@ -144,12 +164,12 @@ class Unpacker {
     } else if constexpr (std::is_aggregate_v<T>) {
       visit_fields(value, *this);
     } else {
-      value.resize(read_number());
+      if (const std::size_t size = read_number(); size != value.size()) value.resize(size);
       for (auto& item : value) read(item);
     }
   }
 
-  std::string_view rest_;
+  const char* next_;
 };
 
 template <std::size_t kIndex = 1>
@@ -162,16 +182,14 @@ void unpack_kind(std::size_t index, Unpacker& unpacker, Object& object) {
 }  // namespace
 
 std::string pack(const Object& object) {
-  constexpr std::size_t kUsualSize = 1000;
-  std::string bytes(1, static_cast<char>(object.index()));
-  bytes.reserve(kUsualSize);
+  Packer packer;
+  packer(static_cast<unsigned char>(object.index()));
   std::visit(
       [&]<class T>(const T& typed) {
-        if constexpr (!std::is_same_v<T, kube::Configuration>) Packer{bytes}(typed);
+        if constexpr (!std::is_same_v<T, kube::Configuration>) packer(typed);
       },
       object);
-  bytes.shrink_to_fit();
-  return bytes;
+  return std::move(packer).bytes();
 }
 
 Object unpack(std::string_view bytes) {
@@ -180,5 +198,10 @@ Object unpack(std::string_view bytes) {
   unpack_kind(static_cast<unsigned char>(bytes[0]), unpacker, object);
   return object;
 }
+
+void unpack(std::string_view bytes, kube::Workload& fresh) { Unpacker(bytes.substr(1))(fresh); }
+void unpack(std::string_view bytes, kube::Job& fresh) { Unpacker(bytes.substr(1))(fresh); }
+void unpack(std::string_view bytes, kube::JobSet& fresh) { Unpacker(bytes.substr(1))(fresh); }
+void unpack(std::string_view bytes, kube::ObjectMeta& fresh) { Unpacker(bytes.substr(1))(fresh); }
 
 }  // namespace allot::cli

@@ -13,4 +13,11 @@ namespace allot::cli {
 [[nodiscard]] std::string pack(const Object& object);
 [[nodiscard]] Object unpack(std::string_view bytes);
 
+/// Moving an object costs as much as unpacking it, so the numerous kinds can be unpacked in place.
+void unpack(std::string_view bytes, kube::Workload& fresh);
+void unpack(std::string_view bytes, kube::Job& fresh);
+void unpack(std::string_view bytes, kube::JobSet& fresh);
+/// Every kind begins with its metadata.
+void unpack(std::string_view bytes, kube::ObjectMeta& fresh);
+
 }  // namespace allot::cli

@@ -70,10 +70,11 @@ class Playback {
   [[nodiscard]] const Item* item(const std::string& key) const;
   /// The job behind it, or null.
   [[nodiscard]] const Item* job_item(const std::string& key) const;
-  /// That job, with the queue name and `managedBy` that Kueue gave it.
-  [[nodiscard]] std::optional<AnyJob> job(const std::string& key) const;
   /// As a Kubernetes object, with its present counts and status.
   [[nodiscard]] kube::Workload manifest(const std::string& key) const;
+
+  /// The job of a `job_item`, with the queue name and `managedBy` that Kueue gave it.
+  [[nodiscard]] AnyJob job(const Item& origin) const;
 
   /// A job that asks for a queue, but for which Kueue can make no Workload.
   struct Stuck {
@@ -110,7 +111,7 @@ class Playback {
   void meet_jobs();
   void apply_job(const Item& item);
   template <class J>
-  void apply_job(const Item& item, J job);
+  void apply_job(const Item& item, J& job);
   template <class J>
   bool take_defaults(const Item& item, J& job);
   template <class J>

@@ -117,7 +117,8 @@ class ReferenceCheck {
 
   void follow_queue_name(std::string_view name, std::string_view path) {
     if (name.empty()) return;
-    need(Kind::kLocalQueue, absl::StrFormat("%s/%s", item_->ns(), name), "nothing is admitted through it", "%s", path);
+    need(Kind::kLocalQueue, std::string(item_->ns()).append("/").append(name), "nothing is admitted through it", "%s",
+         path);
   }
 
   void follow_pod(const kube::PodSpec& pod, std::string_view path) {

@@ -60,8 +60,7 @@ class JobLinker {
   void add_job(Item& item) {
     Ownership::Owner& owner = owners_[item];
     if (owner.job == kNoJob) {
-      const Object object = item.object();
-      const kube::ObjectMeta& metadata = *metadata_of(object);
+      const kube::ObjectMeta metadata = item.metadata();
       owner = {.job = jobs_.size(), .uid = metadata.uid, .names_queue = names_queue(metadata)};
       jobs_.push_back({.first = &item, .workload = item.key});
       if (std::string key = prebuilt_workload(metadata); !key.empty()) prebuilt_.emplace(std::move(key), owner.job);
@@ -71,7 +70,7 @@ class JobLinker {
   }
 
   void add_workload(Item& item) {
-    const kube::ObjectMeta metadata = item.as<kube::Workload>().metadata;
+    const kube::ObjectMeta metadata = item.metadata();
     if (const auto found = prebuilt_.find(item.key); found != prebuilt_.end()) item.job = found->second;
     for (const kube::OwnerReference& reference : metadata.owner_references) {
       Ownership::Owner* const owner = owners_.find(reference, metadata.ns);
@@ -85,8 +84,7 @@ class JobLinker {
   void mark_children() {
     for (const std::size_t index : owned_) {
       JobEntry& job = jobs_[index];
-      const Object object = job.first->object();
-      const kube::ObjectMeta& metadata = *metadata_of(object);
+      const kube::ObjectMeta metadata = job.first->metadata();
       for (const kube::OwnerReference& reference : metadata.owner_references) {
         const Ownership::Owner* const owner = owners_.find(reference, metadata.ns);
         if (owner == nullptr || owner->job == index || job.has_workload) continue;
@@ -114,6 +112,13 @@ std::string_view to_string(Kind kind) {
 Object Item::object() const {
   Object result = unpack(packed);
   if (kube::ObjectMeta& metadata = *metadata_of(result); metadata.name.empty()) metadata.name = name();
+  return result;
+}
+
+kube::ObjectMeta Item::metadata() const {
+  kube::ObjectMeta result;
+  unpack(packed, result);
+  if (result.name.empty()) result.name = name();
   return result;
 }
 

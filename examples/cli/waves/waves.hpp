@@ -19,6 +19,7 @@
 #include "reader/decode.hpp"
 #include "reader/diagnostics.hpp"
 #include "reader/source.hpp"
+#include "waves/pack.hpp"
 
 namespace allot::cli {
 
@@ -66,9 +67,21 @@ struct Item {
   std::string packed{};
 
   [[nodiscard]] Object object() const;
+  [[nodiscard]] kube::ObjectMeta metadata() const;
   template <class T>
   [[nodiscard]] T as() const {
-    return std::get<T>(object());
+    T result;
+    read_into(result);
+    return result;
+  }
+  template <class T>
+  void read_into(T& fresh) const {
+    if constexpr (requires { unpack(packed, fresh); }) {
+      unpack(packed, fresh);
+      if (fresh.metadata.name.empty()) fresh.metadata.name = name();
+    } else {
+      fresh = std::get<T>(object());
+    }
   }
   [[nodiscard]] std::string_view name() const { return std::string_view(key).substr(key.find('/') + 1); }
   [[nodiscard]] std::string_view ns() const {

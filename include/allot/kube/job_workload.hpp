@@ -131,6 +131,26 @@ template <JobAdapter J>
   return {std::string(JobTraits<J>::kApiVersion), std::string(JobTraits<J>::kKind), metadata.name, metadata.uid, true};
 }
 
+/// `make_workload` for a caller that has no use for Kueue's name, whose digest is half of the cost.
+template <JobAdapter J>
+[[nodiscard]] Result<Workload> make_named_workload(std::string name, const J& job, const Catalog& catalog,
+                                                   const Workload* replaced = nullptr) {
+  const ObjectMeta& from = JobTraits<J>::metadata(job);
+  Workload workload{.metadata = {.name = std::move(name), .owner_references = {reference_to(job)}},
+                    .spec = {.pod_sets = pod_sets_of(job, catalog),
+                             .queue_name = std::string(value_of(from.labels, kQueueNameLabel)),
+                             .maximum_execution_time_seconds = time_limit_of(from)}};
+  if (const Result<> found = set_priority(workload.spec, from, catalog); !found) return found.error();
+  copy_metadata(from, catalog, workload.metadata);
+  if (scales(job)) {
+    Labels& annotations = workload.metadata.annotations;
+    put(annotations, kElasticAnnotation, "true");
+    put(annotations, kSliceNameAnnotation, slice_name((replaced != nullptr ? *replaced : workload).metadata));
+    if (replaced != nullptr) put(annotations, kReplacementForAnnotation, key_of(replaced->metadata));
+  }
+  return workload;
+}
+
 }  // namespace detail
 
 /// The name that Kueue gives the job's Workload. For an elastic job it changes with `metadata.generation`.
@@ -149,21 +169,7 @@ template <JobAdapter J>
 /// have an invalid Workload, so `validate` the result.
 template <JobAdapter J>
 [[nodiscard]] Result<Workload> make_workload(const J& job, const Catalog& catalog, const Workload* replaced = nullptr) {
-  const ObjectMeta& from = JobTraits<J>::metadata(job);
-  Workload workload{.metadata = {.name = workload_name(job), .owner_references = {detail::reference_to(job)}},
-                    .spec = {.pod_sets = detail::pod_sets_of(job, catalog),
-                             .queue_name = std::string(value_of(from.labels, kQueueNameLabel)),
-                             .maximum_execution_time_seconds = detail::time_limit_of(from)}};
-  if (const Result<> found = detail::set_priority(workload.spec, from, catalog); !found) return found.error();
-  detail::copy_metadata(from, catalog, workload.metadata);
-  if (detail::scales(job)) {
-    Labels& annotations = workload.metadata.annotations;
-    detail::put(annotations, kElasticAnnotation, "true");
-    detail::put(annotations, kSliceNameAnnotation,
-                detail::slice_name((replaced != nullptr ? *replaced : workload).metadata));
-    if (replaced != nullptr) detail::put(annotations, kReplacementForAnnotation, key_of(replaced->metadata));
-  }
-  return workload;
+  return detail::make_named_workload(workload_name(job), job, catalog, replaced);
 }
 
 /// Like `to_model(workload, catalog)`, with what only the job knows: `runs_remotely`.

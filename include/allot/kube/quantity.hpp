@@ -209,9 +209,23 @@ struct Suffix {
 };
 
 [[nodiscard]] inline std::string_view take_digits(std::string_view& text) {
-  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
-  text.remove_prefix(digits.size());
+  std::size_t size = 0;
+  while (size < text.size() && text[size] >= '0' && text[size] <= '9') ++size;
+  const std::string_view digits = text.substr(0, size);
+  text.remove_prefix(size);
   return digits;
+}
+
+/// `digits` with that suffix, if it is a whole number that is sure to be below 10^18.
+[[nodiscard]] inline std::optional<std::int64_t> small_whole_number(std::string_view digits, Suffix suffix) {
+  const bool binary = suffix.format == QuantityFormat::kBinarySi;
+  if (digits.empty() || suffix.power < 0 || std::ssize(digits) + (binary ? 1 + 3 * suffix.power : suffix.power) > 18) {
+    return std::nullopt;
+  }
+  std::int64_t value = 0;
+  for (const char digit : digits) value = value * 10 + (digit - '0');
+  for (int step = 0; step < suffix.power; ++step) value *= binary ? 1024 : 10;
+  return value;
 }
 
 /// Returns whether the sign was a minus.
@@ -265,6 +279,9 @@ inline Result<Quantity> Quantity::parse(std::string_view text) {
     return refuse(ErrorCode::kLimit, "has too large an exponent; expected -999 to 999");
   }
 
+  if (const auto value = decimals.empty() ? detail::small_whole_number(digits, *suffix) : std::nullopt) {
+    return Quantity(negative ? -*value : *value, suffix->format);
+  }
   digits = detail::trimmed(std::move(digits));
   for (int step = 0; binary && step < suffix->power; ++step) digits = detail::product(digits, "1024");
   digits = detail::shifted(std::move(digits), 9 + (binary ? 0 : suffix->power) - std::ssize(decimals));

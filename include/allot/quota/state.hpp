@@ -65,28 +65,17 @@ class State {
     if (!status.admission || status.finished || status.deactivated) {
       return Error{ErrorCode::kWrongState, "admission", "the status is not that of a workload that holds quota"};
     }
-    auto pod_sets = workload.pod_sets;
-    for (const Result<>& result :
-         {detail::check_terms(workload), detail::check_pod_sets(pod_sets), detail::check_status(status, pod_sets),
-          detail::set_counts<D>("reclaimable", status.reclaimable, &PodSet<D>::reclaimable, pod_sets)}) {
-      if (!result) return result;
-    }
+    if (auto result = detail::check_terms(workload); !result) return result;
+    const auto pod_sets = detail::restored_pod_sets(workload, status);
+    if (!pod_sets) return pod_sets.error();
     const detail::Id slot = inner_.enrol(workload.key, inner_.announce(workload.key), workload.uid);
     if (slot == detail::kNone) return inner_.refusal(workload.key);
 
-    const detail::Id id = inner_.open(slot, *status.admission, pod_sets);
+    const detail::Id id = inner_.open(slot, status, *pod_sets);
     detail::Holder& holder = inner_.ledger.edit(id);
-    holder.priority = workload.priority;
-    holder.evicted = status.eviction.has_value();
-    holder.seniority.reserved_at = status.reserved_at;
-    holder.admitted = status.admitted_at.has_value();
-    holder.admitted_at = status.admitted_at.value_or(Time{});
     holder.queued_at = workload.created.value_or(status.reserved_at);
     holder.time_limit = workload.time_limit.value_or(Seconds{});
-    for (std::size_t i = 0; i < pod_sets.size(); ++i) {
-      inner_.ledger.set_needed_pods(id, i, detail::effective_count(pod_sets[i]));
-    }
-    inner_.ledger.set_counted(id, true);
+    inner_.ledger.place(id, true, workload.priority, status.eviction.has_value());
     return {};
   }
 

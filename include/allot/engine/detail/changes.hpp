@@ -48,12 +48,8 @@ Result<> Engine<D>::submit(const Workload<D>& workload, const Status* status) {
 
 template <Domain D>
 [[gnu::noinline]] Result<Id> Engine<D>::form_for(const Workload<D>& workload, const Status& status) {
-  auto pod_sets = workload.pod_sets;
-  for (const Result<>& result : {check_pod_sets(pod_sets), check_status(status, pod_sets),
-                                 set_counts<D>("reclaimable", status.reclaimable, &PodSet<D>::reclaimable, pod_sets)}) {
-    if (!result) return result.error();
-  }
-  return forms_.acquire(pod_sets);
+  const auto pod_sets = restored_pod_sets(workload, status);
+  return pod_sets ? forms_.acquire(*pod_sets) : Result<Id>(pod_sets.error());
 }
 
 template <Domain D>
@@ -107,13 +103,9 @@ template <Domain D>
     more.pods_since = status.pods_since;
   }
   if (!status.admission) return;
-  Holder& account = edit_books().ledger.edit(edit_books().open(slot, *status.admission, form(slot).pod_sets));
-  account.seniority.reserved_at = status.reserved_at;
-  account.admitted = status.admitted_at.has_value();
-  account.admitted_at = status.admitted_at.value_or(Time{});
-  charge_needed_pods(slot);
+  edit_books().open(slot, status, form(slot).pod_sets);
   sync_holder(slot);
-  changed_in(account.queue);
+  changed_in(holder(slot).queue);
 }
 
 template <Domain D>

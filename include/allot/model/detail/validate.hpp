@@ -277,6 +277,17 @@ Result<> set_counts(std::string_view path, std::span<const PodSetCount> counts, 
   });
 }
 
+/// The pod sets of a workload that has a past, checked, and with the reclaimable pods of its status.
+template <Domain D>
+Result<std::vector<PodSet<D>>> restored_pod_sets(const Workload<D>& workload, const Status& status) {
+  auto pod_sets = workload.pod_sets;
+  for (const Result<>& result : {check_pod_sets(pod_sets), check_status(status, pod_sets),
+                                 set_counts<D>("reclaimable", status.reclaimable, &PodSet<D>::reclaimable, pod_sets)}) {
+    if (!result) return result.error();
+  }
+  return pod_sets;
+}
+
 template <Domain D>
 [[nodiscard]] std::int32_t effective_count(const PodSet<D>& pod_set) {
   return pod_set.count - std::min(pod_set.reclaimable, pod_set.count);

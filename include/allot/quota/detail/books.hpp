@@ -90,7 +90,7 @@ class Books {
     members_.release(slot);
   }
 
-  /// The next three make and unmake a holder. A new one is not counted yet.
+  /// The next four make and unmake a holder. A new one is not counted yet.
   Id open(Id slot, Id queue, const Assignment& assignment) {
     const Id id = members_[slot].holder = ledger.open(slot, queue);
     Holder& holder = ledger.edit(id);
@@ -115,6 +115,17 @@ class Books {
       }
       holder.pods.emplace_back(assigned->count, assigned->count);
     }
+    return id;
+  }
+
+  /// Requires `restored_pod_sets`, and a status with an admission.
+  Id open(Id slot, const Status& status, const std::vector<PodSet<D>>& pod_sets) {
+    const Id id = open(slot, *status.admission, pod_sets);
+    Holder& holder = ledger.edit(id);
+    holder.seniority.reserved_at = status.reserved_at;
+    holder.admitted = status.admitted_at.has_value();
+    holder.admitted_at = status.admitted_at.value_or(Time{});
+    for (std::size_t i = 0; i < pod_sets.size(); ++i) ledger.set_needed_pods(id, i, effective_count(pod_sets[i]));
     return id;
   }
 
