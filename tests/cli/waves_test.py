@@ -19,6 +19,12 @@ class Facts(Case):
         plan = self.plan([*setup(cohortName="all"), workload("new", 3)], [running("old", 2, "guest")], queue("guest", 0, cohortName="all"))
         self.assertEqual(plan.states, {"old": "admitted", "new": "pending"})
 
+    def test_a_fact_of_any_size_holds_its_quota(self):
+        for size in [*range(1700, 2100, 40), 50_000]:
+            old = running("old", 3)
+            old["metadata"]["annotations"] = {"example.com/note": "n" * size}
+            self.assertEqual(self.plan([*setup(), old, workload("new", 2)]).states, {"old": "admitted", "new": "pending"})
+
     def test_a_reservation_survives_objects_that_come_later(self):
         reserved = running("old", types=["QuotaReserved"])
         for objects in itertools.permutations(checked_setup()):

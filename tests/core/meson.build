@@ -1,10 +1,11 @@
-# One executable for the tests of quota/, policy/ and engine/, so that the engine is compiled once.
+# One executable for the tests of model/, quota/, policy/ and engine/, so that the engine is compiled once.
 test('core', executable('core-test',
   files(
     '../engine/changes_test.cpp',
     '../engine/cycle_test.cpp',
     '../engine/lifecycle_test.cpp',
     '../engine/settle_test.cpp',
+    '../model/text_test.cpp',
     '../policy/deadline_test.cpp',
     '../policy/flavors_test.cpp',
     '../policy/order_test.cpp',

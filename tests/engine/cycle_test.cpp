@@ -16,6 +16,28 @@ TEST_CASE("cycle: a head that does not fit blocks a StrictFIFO queue, and steps 
   CHECK(!flowing.has_heads());
 }
 
+TEST_CASE("cycle: trees whose queues alternate by name each settle their own conflicts") {
+  Cluster c(tree(
+      {queue("A", "one", 2), queue("B", "two", 2), queue("C", "one", 2), queue("D", "two", 2), queue("E", "", 2)}));
+  CHECK(c.turn({job("a", "A", 3), job("b", "B", 3, 1), job("c", "C", 3, 1), job("d", "D", 3), job("e", "E", 2)}) ==
+        "a waits:WaitingForQuota; b reserved admitted; c reserved admitted; d waits:WaitingForQuota; "
+        "e reserved admitted");
+}
+
+TEST_CASE("cluster_queue: where a workload has its reservation, or else where it asks for one") {
+  Cluster c(with_door(tree({queue("Q", "", 4), queue("R", "", 4)})));
+  c.turn({through_door("runs", 4), job("direct", "not yet", 1)});
+  c.add(through_door("waits", 1));
+  CHECK(c.cluster_queue("direct") == "not yet");
+  CHECK(c.cluster_queue("waits") == "Q");
+  CHECK(c.cluster_queue("unknown") == "");
+  c.configure(removal(ObjectKind::kLocalQueue, "door", "team"));
+  CHECK(c.cluster_queue("waits") == "");
+  c.configure(with(Tree{}, [](Tree& batch) { batch.local_queues.push_back({"team", "door", "R"}); }));
+  CHECK(c.cluster_queue("waits") == "R");
+  CHECK(c.cluster_queue("runs") == "Q");
+}
+
 TEST_CASE("cycle: a head with a failed check is turned away, and the check's recovery does not wake it") {
   for (const CheckState failure : {CheckState::kRetry, CheckState::kRejected}) {
     Cluster c(checked(tree({queue("Q", "", 4)})));

@@ -20,6 +20,18 @@ TEST_CASE("a quantity past a limit is refused, and one at the limit is exact") {
   CHECK(to_string(quantity("1000000E")) == "1000000E");
 }
 
+TEST_CASE("a whole number is the same quantity with and without decimals, at any length") {
+  for (const char* suffix : {"", "k", "T", "E", "Ki", "Gi", "Pi", "Ei", "e3", "e17", "m"}) {
+    for (std::size_t length = 1; length <= 20; ++length) {
+      for (const std::string& digits :
+           {std::string(length, '9'), std::string(length, '0'), std::string(length, '9').insert(0, "-")}) {
+        CAPTURE(digits + suffix);
+        CHECK(to_string(quantity(digits + suffix)) == to_string(quantity(digits + ".0" + suffix)));
+      }
+    }
+  }
+}
+
 TEST_CASE("sums and products are exact") {
   struct Row {
     const char* a;

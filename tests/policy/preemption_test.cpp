@@ -59,6 +59,28 @@ TEST_CASE("preemption: a queue gives only while it is over its quota") {
   CHECK(decided(state, job("w", "Q", 5, 1)) == "s:InClusterQueue t1:InCohortReclamation");
 }
 
+TEST_CASE("preemption: among more than 64 pairs, only the needed one makes a borrower or a candidate") {
+  // "r0" and "r64" share a bit in the masks of pairs.
+  std::vector<std::string> names(65);
+  std::vector<ResourceGroup> groups{{{{"f"}}}, {{{"g"}}}};
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    names[index] = std::to_string(index).insert(0, "r");
+    groups[index / 64].flavors[0].quotas.push_back({names[index], 2});
+  }
+  for (const Options& options : {Options{}, kFair}) {
+    auto state =
+        state_of(tree({queue("Q", "C", groups, kReclaimAny), queue("T", "C", groups), queue("U", "C", groups)}),
+                 {{asking("t-within", "T", {{"r0", 2}}), "f", 9},
+                  {asking("t-other", "T", {{"r64", 3}}), "g", 8},
+                  {asking("u-other", "U", {{"r64", 3}}), "g", 7},
+                  {asking("u-over", "U", {{"r0", 4}}), "f", 1}},
+                 options);
+    CHECK(decided(state, asking("w", "Q", {{"r0", 2}})) == "u-over:InCohortReclamation");
+    must(state.release("u-other"));
+    CHECK(decided(state, asking("w", "Q", {{"r0", 2}})) == "u-over:InCohortReclamation");
+  }
+}
+
 TEST_CASE("preemption: a workload that fits its cohort reclaims from outside it") {
   const auto state =
       state_of(tree({queue("Q", "M", 2, kReclaimAny), queue("Y", "M", 4), queue("Z", "R", 0)}, {{"M", "R"}}),

@@ -63,6 +63,37 @@ std::string find_wrap(const KubeScheduler& scheduler, const Tree& tree) {
 
 }  // namespace
 
+TEST_CASE("one walk in plain integers finds the room and the source that the formulas do") {
+  const auto amount = [](Dice& dice) {
+    return dice.one_in(12) ? dice.among<Amount>({(Amount{1} << 55) - 1, Amount{1} << 55, kUnlimited - 1, kUnlimited})
+                           : Amount{dice.between(0, 12)};
+  };
+  const auto property = [&](std::uint64_t seed, int /*length*/) {
+    Dice dice(seed);
+    for (int round = 0; round < 100; ++round) {
+      // A chain of cells is all that either reads, and any usage is possible after a restore.
+      detail::Layout chain;
+      const auto cells = static_cast<detail::Id>(dice.between(1, 4));
+      for (detail::Id id = 0; id < cells; ++id) {
+        detail::Cell cell{
+            .use = amount(dice), .total = amount(dice), .parent = id + 1 < cells ? id + 1 : detail::kNone};
+        if (dice.one_in(2)) cell.kept = std::max<Amount>(0, detail::minus(cell.total, amount(dice)));
+        if (dice.one_in(2)) cell.borrowing_limit = amount(dice);
+        cell.lent = detail::minus(cell.total, cell.kept);
+        chain.cells.push_back(cell);
+      }
+      detail::Ledger ledger;
+      (void)ledger.lay_out(std::move(chain), false);
+      const Amount extra = dice.one_in(10) ? -Amount{dice.between(1, 5)} : amount(dice);
+      const detail::Supply found = detail::supply(ledger, 0, extra);
+      if (found.fits != (extra <= detail::available(ledger, 0))) return "the room in round " + std::to_string(round);
+      if (found.source != detail::source_of(ledger, 0, extra)) return "the source in round " + std::to_string(round);
+    }
+    return std::string();
+  };
+  CHECK(for_histories(100, property) == "");
+}
+
 TEST_CASE("huge amounts and counts saturate and never wrap") {
   const auto property = [](std::uint64_t seed, int length) {
     Dice dice(seed);

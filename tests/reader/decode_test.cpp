@@ -104,7 +104,16 @@ TEST_CASE("a time is read in any zone") {
     CHECK(decoded<kube::Workload>("metadata:\n  creationTimestamp: " + time).metadata.creation_timestamp ==
           Time{Seconds{1767225610}});
   }
-  CHECK_THROWS_AS(decoded<kube::Workload>("metadata: {creationTimestamp: infinite-future}"), cli::ReadError);
+  const auto created = [](const std::string& time) {
+    return decoded<kube::Workload>("metadata:\n  creationTimestamp: " + time).metadata.creation_timestamp;
+  };
+  for (const std::string time : {"2024-02-29T23:59:59", "1969-12-31T00:00:00", "2016-12-31T23:59:60"}) {
+    CHECK(created(time + "Z") == created(time + "+00:00"));
+  }
+  for (const char* time : {"infinite-future", "2026-02-29T00:00:00Z", "2026-13-01T00:00:00Z", "2026-01-00T00:00:00Z",
+                           "2026-01-01T24:00:00Z", "2026-01-01T00:60:00Z", "2026-01-01T00:00:61Z"}) {
+    CHECK_THROWS_AS(created(time), cli::ReadError);
+  }
 }
 
 TEST_CASE("sections of a Configuration are switched on as their version says") {

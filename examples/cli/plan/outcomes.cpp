@@ -54,11 +54,13 @@ class OutcomeFinder {
       : playback_(playback), scheduler_(playback.scheduler()), story_(story) {}
 
   WorkloadOutcome of_workload(const std::string& key) {
+    const Item* const item = playback_.item(key);
+    if (item->job != kNoJob) prefetch_bytes(*item);
     const KubeWorkload workload = *scheduler_.workload(key);
     Status status = *scheduler_.status(key);
     WorkloadOutcome outcome{
         .key = key,
-        .item = playback_.item(key),
+        .item = item,
         .phase = phase(status),
         .local_queue = workload.local_queue,
         .cluster_queue = status.admission ? status.admission->queue : queue_behind(workload.ns, workload.local_queue),

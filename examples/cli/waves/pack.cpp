@@ -1,5 +1,6 @@
 #include "waves/pack.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -66,8 +67,9 @@ class Packer {
  public:
   void operator()(const auto&... values) { (write(values), ...); }
 
-  [[nodiscard]] std::string bytes() && {
-    return spilled_.empty() ? std::string(buffer_.data(), used_) : spilled_.append(buffer_.data(), used_);
+  [[nodiscard]] std::string_view copy_to(std::pmr::memory_resource& arena) const {
+    auto* const copy = static_cast<char*>(arena.allocate(spilled_.size() + used_, 1));
+    return {copy, std::copy_n(buffer_.data(), used_, std::ranges::copy(spilled_, copy).out)};
   }
 
  private:
@@ -120,7 +122,7 @@ class Packer {
 
   std::size_t used_ = 0;
   std::string spilled_;
-  std::array<char, 2048> buffer_;  // Most objects fit, and then take one allocation.
+  std::array<char, 2048> buffer_;  // Most objects fit.
 };
 
 class Unpacker {
@@ -181,7 +183,7 @@ void unpack_kind(std::size_t index, Unpacker& unpacker, Object& object) {
 
 }  // namespace
 
-std::string pack(const Object& object) {
+std::string_view pack(const Object& object, std::pmr::memory_resource& arena) {
   Packer packer;
   packer(static_cast<unsigned char>(object.index()));
   std::visit(
@@ -189,7 +191,7 @@ std::string pack(const Object& object) {
         if constexpr (!std::is_same_v<T, kube::Configuration>) packer(typed);
       },
       object);
-  return std::move(packer).bytes();
+  return packer.copy_to(arena);
 }
 
 Object unpack(std::string_view bytes) {

@@ -2,7 +2,7 @@
 // LimitRange may come last, and as structs they would take several times the size of the file.
 #pragma once
 
-#include <string>
+#include <memory_resource>
 #include <string_view>
 
 #include "reader/decode.hpp"
@@ -10,7 +10,7 @@
 namespace allot::cli {
 
 /// Of any kind but Configuration. The bytes mean nothing outside this process.
-[[nodiscard]] std::string pack(const Object& object);
+[[nodiscard]] std::string_view pack(const Object& object, std::pmr::memory_resource& arena);
 [[nodiscard]] Object unpack(std::string_view bytes);
 
 /// Moving an object costs as much as unpacking it, so the numerous kinds can be unpacked in place.

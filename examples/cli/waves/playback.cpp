@@ -88,6 +88,7 @@ void Playback::apply_workloads(const Wave& wave) {
   }
   for (const Wave& arrived : std::span(waves_->all()).first(wave_).last(wave_ == start ? start : 1)) {
     for (const Item& next : arrived.items) {
+      prefetch_after(next, arrived);
       if (next.kind > Kind::kWorkload) apply_job(next);
       if (next.kind != Kind::kWorkload) continue;
       if (const auto fact = facts_ahead_.find(next.key); fact == facts_ahead_.end()) {

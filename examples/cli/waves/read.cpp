@@ -1,5 +1,6 @@
 // From paths to items: their names, their times, and which of two repeats counts.
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <tuple>
 
@@ -46,7 +47,7 @@ class Clock {
 
 bool has_namespace(Kind kind) { return kind == Kind::kLimitRange || kind >= Kind::kLocalQueue; }
 
-Arrival to_arrival(Manifest&& manifest) {
+Arrival to_arrival(Manifest&& manifest, std::pmr::memory_resource& arena) {
   kube::ObjectMeta& metadata = *metadata_of(manifest.object);
   metadata.annotations.erase("kubectl.kubernetes.io/last-applied-configuration");
   const auto kind = static_cast<Kind>(manifest.object.index());
@@ -59,7 +60,7 @@ Arrival to_arrival(Manifest&& manifest) {
                    .key = has_namespace(kind) ? metadata.ns + '/' + name : name,
                    .source = std::move(manifest.source),
                    .created = metadata.creation_timestamp.value_or(Time{}),
-                   .packed = pack(manifest.object)},
+                   .packed = pack(manifest.object, arena)},
           .dated = metadata.creation_timestamp.has_value(),
           .generated = metadata.name.empty(),
           .watched = manifest.change != Change::kNone};
@@ -92,17 +93,34 @@ void number_generated_names(std::vector<std::vector<Arrival>>& waves) {
 
 std::string place_of(const Source& source) { return absl::StrFormat("%s:%d", source.file(), source.line()); }
 
+// Equal ones stay in the order of the input. The start of each key is copied out, to spare most comparisons a miss.
+std::vector<Arrival*> by_kind_and_key(std::vector<Arrival>& arrivals) {
+  struct Entry {
+    std::array<std::uint64_t, 3> start{};
+    Arrival* arrival = nullptr;
+  };
+  std::vector<Entry> entries(arrivals.size());
+  for (std::size_t index = 0; index < arrivals.size(); ++index) {
+    const Item& item = arrivals[index].item;
+    Entry& entry = entries[index] = {{static_cast<std::uint64_t>(item.kind)}, &arrivals[index]};
+    for (std::size_t at = 1; at < sizeof entry.start; ++at) {
+      std::uint64_t& word = entry.start[at / 8];
+      word = word << 8U | (at <= item.key.size() ? static_cast<unsigned char>(item.key[at - 1]) : 0U);
+    }
+  }
+  std::ranges::sort(entries, [](const Entry& a, const Entry& b) {
+    return std::tie(a.start, a.arrival->item.key, a.arrival) < std::tie(b.start, b.arrival->item.key, b.arrival);
+  });
+  std::vector<Arrival*> order(entries.size());
+  std::ranges::transform(entries, order.begin(), &Entry::arrival);
+  return order;
+}
+
 // As with `kubectl apply`, the last of two counts, and the first gives it its place in the queue.
 std::vector<Item> without_repeats(std::vector<Arrival> arrivals, Diagnostics& diagnostics) {
-  std::vector<Arrival*> order;
-  order.reserve(arrivals.size());
-  for (Arrival& arrival : arrivals) order.push_back(&arrival);
-  std::ranges::sort(order, [](const Arrival* a, const Arrival* b) {
-    return std::tie(a->item.kind, a->item.key, a) < std::tie(b->item.kind, b->item.key, b);
-  });
   std::vector<Item> items;
   items.reserve(arrivals.size());
-  for (Arrival* arrival : order) {
+  for (Arrival* arrival : by_kind_and_key(arrivals)) {
     Item& item = arrival->item;
     if (!items.empty() && items.back().kind == item.kind && items.back().key == item.key) {
       const Item& earlier = items.back();
@@ -131,7 +149,7 @@ void Waves::read(const CommonOptions& options, Diagnostics& diagnostics) {
     auto* const configuration = std::get_if<kube::Configuration>(&manifest.object);
     if (configuration == nullptr) {
       clock.see(manifest.object);
-      arrivals.back().push_back(to_arrival(std::move(manifest)));
+      arrivals.back().push_back(to_arrival(std::move(manifest), *arena_));
       return;
     }
     if (configured_at && *configuration != configuration_ && manifest.change == Change::kNone) {

@@ -175,7 +175,8 @@ void check_references(const Waves& waves, Diagnostics& diagnostics) {
   ReferenceCheck check(waves);
   for (const Wave& wave : waves.all()) {
     for (const Item& item : wave.items) {
-      if (waves.find(item.kind, item.key) == &item) check.visit(item);
+      prefetch_after(item, wave);
+      if (item.last && !item.deleted) check.visit(item);
     }
   }
   check.follow_namespaces();

@@ -33,11 +33,11 @@ class Ownership {
     bool has_workload = false;
   };
 
-  Owner& operator[](const Item& job) { return owners_[absl::StrFormat("%s/%s", to_string(job.kind), job.key)]; }
+  Owner& operator[](const Item& job) { return owners_[std::string(to_string(job.kind)).append("/").append(job.key)]; }
 
   /// Null if the object was owned by an earlier job of that name.
   Owner* find(const kube::OwnerReference& reference, const std::string& ns) {
-    Owner& owner = owners_[absl::StrFormat("%s/%s/%s", reference.kind, ns, reference.name)];
+    Owner& owner = owners_[reference.kind + '/' + ns + '/' + reference.name];
     return owner.uid.empty() || reference.uid.empty() || owner.uid == reference.uid ? &owner : nullptr;
   }
 
@@ -115,6 +115,16 @@ Object Item::object() const {
   return result;
 }
 
+void prefetch_bytes(const Item& item) {
+  allot::detail::prefetch(*item.key.data());
+  for (std::size_t at = 0; at < std::min<std::size_t>(item.packed.size(), 512); at += 64)
+    allot::detail::prefetch(item.packed[at]);
+}
+
+void prefetch_after(const Item& item, const Wave& wave) {
+  if (&item != &wave.items.back()) prefetch_bytes((&item)[1]);
+}
+
 kube::ObjectMeta Item::metadata() const {
   kube::ObjectMeta result;
   unpack(packed, result);
@@ -137,8 +147,12 @@ const Item* Waves::find(Kind kind, std::string_view key) const {
 
 void Waves::index() {
   for (std::size_t wave = 0; wave < waves_.size(); ++wave) {
-    for (const Item& item : waves_[wave].items) {
-      versions_.try_emplace({item.kind, item.key}, Versions{.first_wave = wave}).first->second.last = &item;
+    versions_.reserve(versions_.size() + waves_[wave].items.size());
+    for (Item& item : waves_[wave].items) {
+      prefetch_after(item, waves_[wave]);
+      Item*& last = versions_.try_emplace({item.kind, item.key}, Versions{.first_wave = wave}).first->second.last;
+      if (last != nullptr) last->last = false;
+      (last = &item)->last = true;
     }
   }
 }
@@ -147,12 +161,14 @@ void Waves::link_jobs(Diagnostics& diagnostics) {
   JobLinker linker(jobs_);
   for (Wave& wave : waves_) {
     for (Item& item : wave.items) {
+      prefetch_after(item, wave);
       if (item.kind > Kind::kWorkload) linker.add_job(item);
     }
   }
   if (jobs_.empty()) return;
   for (Wave& wave : waves_) {
     for (Item& item : wave.items) {
+      prefetch_after(item, wave);
       if (item.kind == Kind::kWorkload) linker.add_workload(item);
     }
   }

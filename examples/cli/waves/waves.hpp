@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <memory>
+#include <memory_resource>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +16,8 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+
+#include "allot/model/detail/index.hpp"
 
 #include "command.hpp"
 #include "reader/decode.hpp"
@@ -59,12 +63,13 @@ inline constexpr std::size_t kNoJob = std::numeric_limits<std::size_t>::max();
 struct Item {
   Kind kind = Kind::kWorkload;
   bool deleted = false;  ///< By a watch event.
+  bool last = false;     ///< No later wave has another version.
   bool fact = false;     ///< A Workload that holds quota.
   std::string key{};     ///< `name`, or `namespace/name`. A `generateName` has been numbered.
   Source source{};
-  Time created{};            ///< As dated, or else its place after all that are.
-  std::size_t job = kNoJob;  ///< In `Waves::jobs`: itself, or the job that owns this Workload.
-  std::string packed{};
+  Time created{};             ///< As dated, or else its place after all that are.
+  std::size_t job = kNoJob;   ///< In `Waves::jobs`: itself, or the job that owns this Workload.
+  std::string_view packed{};  ///< Kept by its `Waves`.
 
   [[nodiscard]] Object object() const;
   [[nodiscard]] kube::ObjectMeta metadata() const;
@@ -93,6 +98,11 @@ struct Wave {
   std::string path{};
   std::vector<Item> items{};  ///< By kind and key, each once.
 };
+
+/// Items are sorted by key, but their bytes lie in the order of the input, so it pays to ask for them early.
+void prefetch_bytes(const Item& item);
+/// For the next item of the wave.
+void prefetch_after(const Item& item, const Wave& wave);
 
 /// A Job or JobSet, over all waves.
 struct JobEntry {
@@ -136,8 +146,14 @@ class Waves {
 
  private:
   struct Versions {
-    const Item* last = nullptr;
+    Item* last = nullptr;
     std::size_t first_wave = 0;
+  };
+  using Identity = std::pair<Kind, std::string_view>;
+  struct IdentityHash {
+    std::size_t operator()(const Identity& identity) const {
+      return allot::detail::hash_text(identity.second) + static_cast<std::size_t>(identity.first);
+    }
   };
 
   void read(const CommonOptions& options, Diagnostics& diagnostics);
@@ -147,12 +163,13 @@ class Waves {
   [[nodiscard]] std::size_t first_wave(Kind kind, std::string_view key) const;
   [[nodiscard]] std::size_t first_active_wave(const std::string& queue_name) const;
 
+  std::unique_ptr<std::pmr::monotonic_buffer_resource> arena_ = std::make_unique<std::pmr::monotonic_buffer_resource>();
   std::vector<Wave> waves_;
   std::vector<JobEntry> jobs_;
   kube::Configuration configuration_;
   Time now_{};
   bool dated_ = false;
-  absl::flat_hash_map<std::pair<Kind, std::string_view>, Versions> versions_;
+  absl::flat_hash_map<Identity, Versions, IdentityHash> versions_;
   std::map<std::string, absl::flat_hash_set<std::string>, std::less<>> refused_;  // Keys by kind.
   std::vector<const Item*> facts_;
   std::size_t start_ = 0;

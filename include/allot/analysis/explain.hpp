@@ -50,7 +50,7 @@ template <Domain D>
   Explanation<D> result;
   result.workload = std::move(*workload);
   result.status = *scheduler.status(key);
-  result.queue = detail::QueueFinder<D>(scheduler).queue_of(key);
+  result.queue = scheduler.cluster_queue(key);
   result.history = recorder.history();
   if (result.status.finished) {
     result.cause = Cause::kFinished;

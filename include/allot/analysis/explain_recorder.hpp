@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "allot/analysis/detail/loans.hpp"
-#include "allot/analysis/detail/queue_finder.hpp"
+#include "allot/analysis/detail/same_tree.hpp"
 #include "allot/analysis/explain_records.hpp"
 #include "allot/engine/scheduler.hpp"
 
@@ -26,7 +26,7 @@ class Recorder {
   using Key = typename D::Key;
 
   /// It reads `scheduler` while that runs, so the scheduler must outlive it and stay where it is.
-  Recorder(const Scheduler<D>& scheduler, Key key) : scheduler_(&scheduler), key_(std::move(key)), queues_(scheduler) {}
+  Recorder(const Scheduler<D>& scheduler, Key key) : scheduler_(&scheduler), key_(std::move(key)) {}
   Recorder(const Scheduler<D>&&, Key) = delete;
 
   [[nodiscard]] const Scheduler<D>& scheduler() const { return *scheduler_; }
@@ -51,9 +51,7 @@ class Recorder {
     turn_due_ = true;
     turn_ = {};
     queue_ = {};
-    if (credit_ <= 0) return false;
-    credit_ -= kCostOfAQueue * static_cast<std::int64_t>(queues_.forget());
-    return true;
+    return credit_ > 0;
   }
 
   void on_attempt(const AttemptTrace& trace) {
@@ -85,7 +83,7 @@ class Recorder {
     search.needed.assign(trace.needed.begin(), trace.needed.end());
     search.joint = trace.joint;
     search.found = trace.found;
-    if (queue_.empty()) queue_ = queues_.queue_of(key_);
+    if (queue_.empty()) queue_ = scheduler_->cluster_queue(key_);
   }
 
   void on_candidate(const Running<D>& candidate, Fate fate) {
@@ -119,7 +117,6 @@ class Recorder {
   static constexpr std::size_t kMaxVictims = 1000;
   static constexpr std::int64_t kMaxCredit = 4'000'000;  // in candidates
   static constexpr std::int64_t kCreditPerHead = 20;
-  static constexpr std::int64_t kCostOfAQueue = 30;
 
   [[nodiscard]] static Bound bound(const Node& node, std::string_view flavor, std::string_view resource) {
     const QuotaFigures quota = node.quota(flavor, resource).value_or(QuotaFigures{});
@@ -142,7 +139,7 @@ class Recorder {
                return wanted.flavor == held.flavor && wanted.resource == held.resource;
              });
     });
-    return overlaps && queues_.same_tree(key_, rival.key);
+    return overlaps && detail::same_tree(*scheduler_, key_, rival.key);
   }
 
   void close_turn(const TurnTrace& trace) {
@@ -181,8 +178,7 @@ class Recorder {
     if (const auto running = scheduler_->state().running(key_)) record.loans = detail::loans_of(*running);
     if (const auto preemptor = event.by() != nullptr ? scheduler_->workload(*event.by()) : std::nullopt) {
       record.by = preemptor->key;
-      queues_.forget();
-      record.by_queue = queues_.queue_of(preemptor->key);
+      record.by_queue = scheduler_->cluster_queue(preemptor->key);
       record.by_priority = preemptor->priority;
     }
     history_.last_eviction = std::move(record);
@@ -191,7 +187,6 @@ class Recorder {
 
   const Scheduler<D>* scheduler_;
   Key key_;
-  detail::QueueFinder<D> queues_;
   History<D> history_;
   std::int64_t credit_ = kMaxCredit;
 

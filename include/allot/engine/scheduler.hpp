@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -192,6 +193,12 @@ class Scheduler {
   [[nodiscard]] std::optional<Workload<D>> workload(const Key& key) const {
     const detail::Id slot = inner_.books().find(key);
     return slot == detail::kNone ? std::nullopt : std::optional(inner_.workload(slot));
+  }
+
+  /// The ClusterQueue that it has its reservation in, or else asks for. Empty if it or its LocalQueue is unknown.
+  [[nodiscard]] std::string cluster_queue(const Key& key) const {
+    const detail::Id slot = inner_.books().find(key);
+    return slot == detail::kNone ? std::string() : inner_.cluster_queue(slot);
   }
 
   /// Of all workloads, in an order that depends only on the calls so far.

@@ -23,8 +23,7 @@ void set_others(Explanation<D>& result, std::vector<typename D::Key> others) {
 template <Domain D>
 [[nodiscard]] std::vector<typename D::Key> in_same_tree(const Scheduler<D>& scheduler, const typename D::Key& key,
                                                         std::vector<typename D::Key> others) {
-  QueueFinder<D> queues(scheduler);
-  std::erase_if(others, [&](const auto& other) { return !queues.same_tree(key, other); });
+  std::erase_if(others, [&](const auto& other) { return !same_tree(scheduler, key, other); });
   return others;
 }
 
@@ -64,7 +63,7 @@ class Diagnosis {
 
   /// Sets the cause and its facts. `ask_head` looks into why a head that blocks the workload waits itself.
   void run(bool ask_head = true) {
-    result_.queue = QueueFinder<D>(scheduler_).queue_of(key_);
+    result_.queue = scheduler_.cluster_queue(key_);
     std::optional<Cause> cause = outside_its_queue();
     if (!cause) cause = turned_away();
     result_.cause = cause ? *cause : in_its_queue();

@@ -62,9 +62,8 @@ class RoomSearch {
     if (facts_.cause == Cause::kBehindHead) return trials_.attempt({{EditKind::kBestEffortFifo, queue_}});
     Edits edits;
     if (facts_.cause == Cause::kRoomHeld) {
-      QueueFinder<D> finder(settled_);
       for (const Key& rival : facts_.others) {
-        edits.push_back({EditKind::kBestEffortFifo, {ObjectKind::kClusterQueue, finder.queue_of(rival)}});
+        edits.push_back({EditKind::kBestEffortFifo, {ObjectKind::kClusterQueue, settled_.cluster_queue(rival)}});
       }
     }
     if (facts_.cause == Cause::kPodsNotReady) edits.push_back(end(facts_.others));

@@ -159,6 +159,9 @@ class Engine {
   [[nodiscard]] std::vector<Id> waiting_in(Id queue) const;
   [[nodiscard]] bool parked(Id slot) const { return pending_.filed(slot) && !pending_.ready(slot); }
   [[nodiscard]] Admission admission(Id slot) const { return books().admission(holder_id(slot), form(slot).pod_sets); }
+  [[nodiscard]] const std::string& cluster_queue(Id slot) const {
+    return reserved(slot) ? layout().name_of(holder(slot).queue) : route(slot).cluster_queue;
+  }
   [[nodiscard]] std::string_view cluster(Id slot) const {
     return extras(slot) ? std::string_view(extras(slot)->cluster) : "";
   }
