@@ -18,7 +18,7 @@ TEXT = {str(path.relative_to(ROOT)): path.read_text() for path in sorted(ROOT.rg
 
 LAYERS = ["version.hpp", "model", "quota", "policy", "engine", "analysis", "allot.hpp", "kube"]
 STANDARD = set("""algorithm array bit bitset cassert charconv chrono climits cmath compare concepts cstddef cstdint cstring
-    deque forward_list functional initializer_list iterator limits list map memory numeric optional queue ranges set span
+    deque forward_list functional initializer_list iterator limits list map memory new numeric optional queue ranges set span
     string string_view system_error tuple type_traits unordered_map unordered_set utility variant vector""".split())
 LIBRARIES = ("absl/container/", "absl/hash/", "absl/numeric/", "absl/strings/", "range/v3/")
 IMPURE = re.compile(r"\b(throw|thread_local|\w+_clock::now|absl::(Now|F?PrintF)|std::(exit|abort|getenv|f?printf))\b")
