@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures `allot plan` on large kubectl dumps that it generates: CPU seconds and peak memory.
 
-    bench/plan_dump.py build/examples/cli/allot [--megabytes 25 100] [--command tree]
+    bench/plan_dump.py build/examples/cli/allot [--megabytes 10 100] [--command tree]
 """
 
 import argparse
@@ -20,6 +20,7 @@ Object = dict[str, Any]
 
 KUEUE = "kueue.x-k8s.io/v1beta2"
 QUEUES = 200
+ENDS_IN_A_LOOP = 3  # The exit status of a whole answer whose preemptions would go on for ever.
 START = datetime(2026, 1, 1, tzinfo=timezone.utc)
 
 
@@ -120,7 +121,7 @@ def write_dump(out: TextIO, form: str, kinds: str, size: int) -> int:
 def measure(command: list[str]) -> tuple[float, float]:
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
+    if os.waitstatus_to_exitcode(status) not in (0, ENDS_IN_A_LOOP):
         sys.exit(f"{' '.join(command)} exited with {os.waitstatus_to_exitcode(status)}")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
@@ -128,10 +129,11 @@ def measure(command: list[str]) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("allot", help="the executable, from a release build")
-    parser.add_argument("--megabytes", type=float, nargs="+", default=[25, 100])
+    parser.add_argument("--megabytes", type=float, nargs="+", default=[10, 100])
     parser.add_argument("--forms", nargs="+", choices=["yaml", "json", "compact-json"], default=["yaml", "json"])
     parser.add_argument("--kinds", nargs="+", choices=["workloads", "jobs", "both"], default=["workloads"])
     parser.add_argument("--command", choices=["plan", "tree", "check"], default="plan")
+    parser.add_argument("--runs", type=int, default=3, help="of which the quickest counts")
     parser.add_argument("--keep", type=Path, help="a folder to leave the dumps in")
     options = parser.parse_args()
 
@@ -142,7 +144,8 @@ def main() -> None:
             with path.open("w", encoding="utf-8") as out:
                 count = write_dump(out, form, kinds, int(megabytes * 1e6))
             for output in ("text", "json"):
-                seconds, peak = measure([options.allot, options.command, "-o", output, str(path)])
+                command = [options.allot, options.command, "-o", output, str(path)]
+                seconds, peak = min(measure(command) for _ in range(options.runs))
                 print(f"{path.name:<28}{count:>10}{output:>8}{seconds:>8.2f}{peak:>9.0f}", flush=True)
 
 

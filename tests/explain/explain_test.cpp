@@ -58,6 +58,22 @@ TEST_CASE("a workload that has had no turn is explained, and the scheduler is le
   CHECK(told.remedies[2].edits.at(0).workloads == std::vector<std::uint64_t>{1});
 }
 
+TEST_CASE("under block_admission, a workload that fits waits for the pods of another") {
+  FullQueue full;
+  full.tree.queues[0].resource_groups[0].flavors[0].quotas[0].nominal = 8;
+  REQUIRE(full.scheduler.apply(full.tree, kStart));
+  full.scheduler.set_options({.wait_for_pods_ready = WaitForPodsReady{.block_admission = true}}, kStart);
+  // It holds quota and is not admitted, so its pods cannot become ready.
+  full.tree.checks = {{"budget"}};
+  full.tree.queues[0].checks = {{"budget"}};
+  REQUIRE(full.scheduler.apply(full.tree, kStart));
+  full.submit(3, 1, 1);
+  full.submit(2, 1);
+  const Explanation<> told = *explain(full.scheduler, 2, {.settle = {.checks_ready = false}});
+  CHECK(told.cause == Cause::kPodsNotReady);
+  CHECK(told.others == std::vector<std::uint64_t>{3});
+}
+
 TEST_CASE("more quota must also serve those who wait ahead") {
   FullQueue full;
   full.submit(3, 2);

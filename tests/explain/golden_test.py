@@ -98,6 +98,17 @@ class Explain(unittest.TestCase):
             self.assertEqual((done.returncode, done.stdout), (2, ""))
             self.assertIn(advice.lower(), done.stderr.lower())
 
+    def test_a_job_that_gets_no_workload(self):
+        labels = {"kueue.x-k8s.io/queue-name": "busy", "kueue.x-k8s.io/priority-class": "absent"}
+        pod = {"spec": {"restartPolicy": "Never", "containers": [{"name": "work", "image": "busybox"}]}}
+        with tempfile.TemporaryDirectory() as folder:
+            job = pathlib.Path(folder, "job.json")
+            job.write_text(json.dumps({"apiVersion": "batch/v1", "kind": "Job", "spec": {"template": pod},
+                                       "metadata": {"name": "stuck", "labels": labels}}))
+            told = json.loads(explain("stuck", [*waves("16049"), job], "-o", "json").stdout)
+        self.assertEqual(told["cause"], "NoWorkload")
+        self.assertIn('is "absent"; expected the name of a WorkloadPriorityClass', told["summary"])
+
     def test_a_name_in_two_namespaces(self):
         with tempfile.TemporaryDirectory() as folder:
             twin = pathlib.Path(folder, "twin.yaml")

@@ -166,6 +166,27 @@ TEST_CASE("hooks: fill-back spares what it can, and a veto moves the choice") {
   CHECK(vetoing.fates["c"] == kVetoed);
 }
 
+TEST_CASE("hooks: each search is reported, even one without candidates, and so is a resource without quota") {
+  struct Steps {
+    void on_search(const SearchTrace& trace) {
+      append(seen, trace.joint ? "joint" : "probe");
+      seen.append(":").append(trace.needed[0].resource).append(trace.found ? "!" : "");
+    }
+    void on_uncovered(const UncoveredTrace& trace) { append(seen, "uncovered:" + std::to_string(trace.request)); }
+
+    std::string seen;
+  };
+  const auto state = state_of(tree({queue("Q", "", 4, kWithinQueue)}), {job("a", "Q", 4)});
+  const auto steps_of = [&](const Job& workload) {
+    Steps steps;
+    (void)decide(state, Request{workload}, steps);
+    return steps.seen;
+  };
+  CHECK(steps_of(job("w", "Q", 1, 1)) == "probe:cpu! joint:cpu!");
+  CHECK(steps_of(job("w", "Q", 1)) == "probe:cpu joint:cpu");
+  CHECK(steps_of(asking("w", "Q", {{"none", 0}, {"gpu", 1}})) == "uncovered:1");
+}
+
 TEST_CASE("hooks: partial admission probes by bisection") {
   const Job workload = with(job("w", "Q", {pods(10, 1)}), [](Job& w) { w.pod_sets[0].min_count = 3; });
   Witness watching;

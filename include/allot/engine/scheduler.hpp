@@ -15,7 +15,9 @@
 #include "allot/engine/detail/cycle.hpp"
 #include "allot/engine/detail/inspect.hpp"
 #include "allot/engine/detail/lifecycle.hpp"
+#include "allot/engine/detail/pause.hpp"
 #include "allot/engine/detail/queueing.hpp"
+#include "allot/engine/detail/timers.hpp"
 
 namespace allot {
 

@@ -1,10 +1,9 @@
-// One scheduling cycle (docs/rules/cycle.md 2 to 6).
+// One scheduling cycle (docs/rules/cycle.md 4 to 6).
 #pragma once
 
 #include <algorithm>
-#include <array>
 
-#include "allot/engine/detail/engine.hpp"
+#include "allot/engine/detail/heads.hpp"
 
 namespace allot::detail {
 
@@ -64,114 +63,6 @@ void Engine<D>::report_turns(H& hooks) {
     hooks.on_turn(books().key(entry.slot),
                   TurnTrace{entry.verdict, named(layout(), assignment.usage), named(layout(), held)});
   }
-}
-
-// Those of the tree at `seat`, or of all if one reservation may hold up the others. Returns the next tree's seat.
-template <Domain D>
-[[gnu::flatten, gnu::noinline]] Id Engine<D>::gather_heads(Id seat) {
-  buffers_.callers.clear();
-  buffers_.entries.clear();
-  buffers_.turned_away.clear();
-  for (const Id end = blocks_admission() ? kNone : pending_.end_of_tree(seat); seat < end;
-       seat = pending_.next_with_a_head(seat + 1)) {
-    const Line& line = pending_.lines[pending_.line_at(seat)];
-    const Caller head = pending_.head(line);
-    buffers_.callers.emplace_back(head.slot, head.queue, head.bucket);
-    if (improvements().strict_fifo_per_flavor && layout().policies[line.node].strict) add_heads_of_free_flavors(head);
-  }
-  if (buffers_.assignments.size() < buffers_.callers.size()) buffers_.make_room();
-  return seat;
-}
-
-// For the heads a little ahead of `next`: first what leads to the queue's cheapest victim, then that and the head.
-template <Domain D>
-[[gnu::always_inline]] inline void Engine<D>::prefetch_turns(std::size_t next) const {
-  const auto& callers = buffers_.callers;
-  if (next + 4 < callers.size()) prefetch(ledger().exposure(callers[next + 4].queue));
-  if (next + 2 >= callers.size()) return;
-  const Caller& caller = callers[next + 2];
-  const Record& record = records_[caller.slot];
-  prefetch(record.priority, record.last_turn, books().key(caller.slot));
-  pending_.prefetch_turn(caller);
-  const Id victim = ledger().exposure(caller.queue).members.first();
-  if (victim != kNone) prefetch(ledger().holder(victim).seniority);
-}
-
-// Section 3.
-template <Domain D>
-[[gnu::always_inline]] inline bool Engine<D>::turn_away(Id slot, Id queue) {
-  const auto as = [&](Verdict verdict, WaitReason reason) {
-    buffers_.turned_away.emplace_back(slot, verdict, reason);
-    return true;
-  };
-  for (const CheckStatus& check : checks(slot)) {
-    if (check.state >= CheckState::kRetry) return as(Verdict::kTurnedAway, WaitReason::kPendingEvaluation);
-  }
-  if (layout().nodes[queue].broken) return as(Verdict::kTurnedAway, WaitReason::kSuspended);
-  // All workloads of a namespace that the queue does not serve are stuck, so the others need not read their route.
-  if (pending_.stuck(slot) && !route(slot).accepted) return as(Verdict::kWrongNamespace, WaitReason::kMisconfigured);
-  if (records_[slot].misconfigured) return as(Verdict::kTurnedAway, WaitReason::kMisconfigured);
-  return false;
-}
-
-// A workload that can use none of the flavors open to those ahead of it takes nothing from them, and is a head too.
-template <Domain D>
-[[gnu::noinline]] void Engine<D>::add_heads_of_free_flavors(Caller head) {
-  std::array<std::uint64_t, kMaxGroups> spoken_for{};
-  const auto claim = [&](const Caller& caller) {
-    const auto earlier = spoken_for;
-    bool free = true;
-    for (const Scan& scan : ask_of(caller).scans) {
-      if (scan.group == kUncovered) continue;
-      free &= (earlier[scan.group] & scan.eligible) == 0;
-      spoken_for[scan.group] |= scan.eligible;
-    }
-    return free;
-  };
-  claim(head);
-  pending_.list_firsts(ledger(), line_of_[head.queue], buffers_.firsts);
-  for (const Id slot : buffers_.firsts) {
-    const Caller other{slot, head.queue, pending_.bucket_of(slot)};
-    if (slot != head.slot && claim(other)) buffers_.callers.push_back(other);
-  }
-}
-
-template <Domain D>
-const Ask& Engine<D>::ask_of(const Caller& caller) {
-  Bucket& bucket = pending_.bucket(caller.bucket);
-  if (bucket.ask_revision != revision_) {
-    bucket.ask_revision = revision_;
-    resolve(books(), caller.queue, forms_[bucket.key.shape].pod_sets, bucket.ask);
-  }
-  return bucket.ask;
-}
-
-template <Domain D>
-[[gnu::flatten]] void Engine<D>::introduce(const Caller& caller, Applicant& applicant) {
-  const auto [slot, queue, bucket] = caller;
-  const Record& record = records_[slot];
-  applicant.ask = &ask_of(caller);
-  applicant.queued_at = pending_.queued_at(slot);
-  applicant.queue = queue;
-  applicant.priority = record.priority;
-  applicant.pods = forms_[record.form].pods;
-  applicant.starts = {};
-  if (record.memory != kNone) applicant.starts = fresh_starts(slot, queue);
-  applicant.old_slice = kNone;
-  applicant.evicted_before = {};
-  if (record.extras == kNone) return;
-  const Extras<Key>& more = extras_[record.extras];
-  applicant.old_slice = find_old_slice(books(), more.replaces, queue);
-  if (more.victims_since == calm_since_[layout().nodes[queue].root]) applicant.evicted_before = more.victims;
-}
-
-template <Domain D>
-std::span<const ScanStart> Engine<D>::fresh_starts(Id slot, Id queue) const {
-  const Record& record = records_[slot];
-  const Memory& memory = memories_[record.memory];
-  const bool same_shape = memory.priority == record.priority && memory.shape_hash == forms_[form(slot).shape].hash;
-  const bool recent = memory.cycle + 1 == cycles_ || memory.generation == pending_.lines[line_of_[queue]].generation;
-  return same_shape && recent ? std::span<const ScanStart>(memory.starts) : std::span<const ScanStart>();
 }
 
 template <Domain D>
@@ -283,81 +174,6 @@ void Engine<D>::reserve(Id slot, Id old_slice) {
   if (old_slice == kNone) return;
   note(EventType::kReplaced, old_slice).by = slot;
   finish(old_slice, FinishReason::kWorkloadSliceReplaced);
-}
-
-// docs/rules/lifecycle.md 9. A workload that has just got quota is not ready, so the second reservation always waits.
-template <Domain D>
-std::size_t Engine<D>::turns_before_pause() const {
-  if (!blocks_admission()) return buffers_.turns.size();
-  bool blocked = unready_ > 0;
-  const auto pause = std::find_if(buffers_.turns.begin(), buffers_.turns.end(), [&](Id index) {
-    return buffers_.entries[index].verdict == Verdict::kReserves && std::exchange(blocked, true);
-  });
-  return static_cast<std::size_t>(pause - buffers_.turns.begin());
-}
-
-// Kueue goes on after a pause with the usage from before it, so the verdicts are known already.
-template <Domain D>
-void Engine<D>::defer(std::span<const Id> turns) {
-  for (std::size_t left = turns.size(); left > 0; --left) {
-    const Id index = turns[left - 1];
-    const Assignment& assignment = *buffers_.entries[index].assignment;
-    DeferredTurn<D>& turn = deferred_.emplace_back();
-    turn.head = outcome_of(buffers_.entries[index]);
-    turn.starts = assignment.starts;
-    const Id slot = turn.head.slot;
-    records_[slot].deferred = true;
-    for (const Target& target : assignment.targets) {
-      turn.victims.push_back({books().key(ledger().holder(target.holder).slot), target.reason});
-    }
-    if (turn.head.verdict != Verdict::kReserves) continue;
-    edit_books().open(slot, buffers_.entries[index].queue, assignment);
-    turn.admission = admission(slot);
-    edit_books().close(slot);
-  }
-}
-
-// Returns the number of turns that it got through.
-template <Domain D>
-std::size_t Engine<D>::resume() {
-  std::size_t done = 0;
-  for (; !deferred_.empty(); deferred_.pop_back(), ++done) {
-    DeferredTurn<D>& turn = deferred_.back();
-    const Id slot = turn.head.slot;
-    if (!records_[slot].deferred) continue;
-    if (turn.head.verdict == Verdict::kReserves && unready_ > 0) {
-      if (!std::exchange(turn.announced, true)) {
-        note(EventType::kWaits, slot).waits = records_[slot].last_turn = WaitReason::kWaitingForPodsReady;
-      }
-      break;
-    }
-    records_[slot].deferred = false;
-    if (turn.head.verdict == Verdict::kReserves) {
-      reserve_deferred(turn);
-      continue;
-    }
-    put_back(turn.head, turn.starts, turn.retried);
-    if (turn.head.verdict != Verdict::kPreempts) continue;
-    for (const auto& [key, reason] : turn.victims) {
-      if (const Id victim = books().find_counted(key); victim != kNone)
-        preempt(slot, ledger().holder(victim).slot, reason);
-    }
-  }
-  return done;
-}
-
-template <Domain D>
-void Engine<D>::reserve_deferred(const DeferredTurn<D>& turn) {
-  const Id slot = turn.head.slot;
-  const Id id = edit_books().open(slot, turn.admission, form(slot).pod_sets);
-  const Id old_slice =
-      extras(slot) ? find_old_slice(books(), extras(slot)->replaces, ledger().holder(id).queue) : kNone;
-  // Kueue makes no new test here, even if the quota has shrunk during the pause.
-  if (!may_overcommit(options()) && !fits_in_place_of(ledger(), ledger().holder(id).holdings, old_slice)) {
-    edit_books().close(slot);
-    return put_back({slot, Verdict::kNoRoomLeft, WaitReason::kWaitingForQuota}, turn.starts, turn.retried);
-  }
-  reserve(slot, old_slice == kNone ? kNone : ledger().holder(old_slice).slot);
 }
 
 }  // namespace allot::detail

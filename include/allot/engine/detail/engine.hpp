@@ -11,6 +11,7 @@
 #include "allot/engine/detail/forms.hpp"
 #include "allot/engine/detail/pending.hpp"
 #include "allot/engine/detail/routes.hpp"
+#include "allot/engine/detail/turns.hpp"
 #include "allot/engine/event.hpp"
 #include "allot/policy/deadline.hpp"
 #include "allot/policy/decide.hpp"
@@ -27,52 +28,6 @@ struct Before {
 struct Effect {
   bool unparks = false;      ///< docs/rules/cycle.md 1.1.
   bool frees_quota = false;  ///< Those rows of docs/rules/cycle.md 7 that the states before and after do not show.
-};
-
-/// How a turn ended.
-struct Head {
-  Id slot = kNone;
-  Verdict verdict = Verdict::kTurnedAway;
-  WaitReason reason = WaitReason::kPendingEvaluation;
-};
-
-[[nodiscard]] inline Head outcome_of(const Entry& entry) {
-  if (entry.verdict == Verdict::kNoFit) return {entry.slot, entry.verdict, entry.assignment->reason};
-  const bool preempts = entry.verdict == Verdict::kPreempts;
-  return {entry.slot, entry.verdict,
-          preempts ? WaitReason::kWaitingForPreemptedWorkloads : WaitReason::kWaitingForQuota};
-}
-
-/// A turn of a cycle that `block_admission` has paused. It is in names, as the configuration may change meanwhile.
-template <Domain D>
-struct DeferredTurn {
-  Head head;
-  ScanStarts starts;
-  Admission admission;
-  std::vector<Victim<D>> victims;
-  bool retried = false;
-  bool announced = false;
-};
-
-/// Working memory, which a copy of the engine has no use for.
-struct CycleBuffers {
-  CycleBuffers() = default;
-  CycleBuffers(const CycleBuffers& /*other*/) {}
-  CycleBuffers(CycleBuffers&&) noexcept = default;
-  CycleBuffers& operator=(const CycleBuffers&) = delete;
-  CycleBuffers& operator=(CycleBuffers&&) noexcept = default;
-  ~CycleBuffers() = default;
-
-  [[gnu::noinline]] void make_room() { assignments.resize(callers.size()); }
-
-  AssignerMemory assigner;
-  Arbiter<> arbiter;
-  SmallVector<Caller, 8> callers;
-  SmallVector<Head, 8> turned_away;
-  std::vector<Assignment> assignments;  // never shrunk, so that their buffers last
-  SmallVector<Entry, 8> entries;        // beside `assignments`
-  std::span<const Id> turns;
-  std::vector<Id> firsts;
 };
 
 template <Domain D>
@@ -250,11 +205,8 @@ class Engine {
   void end_calm(Id slot);
 
   // lifecycle.hpp
-  struct TimerOrder;
-  void fire_timers(Time time);
   void come_to_rest();
   [[nodiscard]] bool beyond_the_rules(const Record& record, Id held) const;
-  void set_timer(Id slot, std::optional<Time> due);
   void run_rules(Id slot);
   [[nodiscard]] std::optional<Effect> first_rule(Id slot);
   [[nodiscard]] bool delay_for_retry(Id slot);
@@ -271,28 +223,37 @@ class Engine {
   void drop_reservation(Id slot);
   void time_out(Id slot);
   void pass_deadline(Id slot);
+
+  // timers.hpp
+  struct TimerOrder;
+  void fire_timers(Time time);
+  void set_timer(Id slot, std::optional<Time> due);
   [[nodiscard]] std::optional<Time> pods_deadline(Id slot) const;
   [[nodiscard]] std::optional<Time> execution_deadline(Id slot) const;
   [[nodiscard]] std::optional<Time> shelter_end(Id slot);
+
+  // heads.hpp
+  Id gather_heads(Id seat);
+  void prefetch_turns(std::size_t next) const;
+  [[nodiscard]] bool turn_away(Id slot, Id queue);
+  void add_heads_of_free_flavors(Caller head);
+  const Ask& ask_of(const Caller& caller);
+  void introduce(const Caller& caller, Applicant& applicant);
+  [[nodiscard]] std::span<const ScanStart> fresh_starts(Id slot, Id queue) const;
 
   // cycle.hpp
   template <class H>
   std::size_t run_cycle(H& hooks);
   template <class H>
   void report_turns(H& hooks);
-  Id gather_heads(Id seat);
-  [[nodiscard]] bool turn_away(Id slot, Id queue);
-  void add_heads_of_free_flavors(Caller head);
-  void prefetch_turns(std::size_t next) const;
-  const Ask& ask_of(const Caller& caller);
-  void introduce(const Caller& caller, Applicant& applicant);
-  [[nodiscard]] std::span<const ScanStart> fresh_starts(Id slot, Id queue) const;
   void carry_out();
   void put_back(const Head& head, std::span<const ScanStart> starts, bool retried);
   void park_alone(Id slot);
   void remember_scans(Id slot, const Line& line, std::span<const ScanStart> starts);
   void preempt(Id slot, Id victim, PreemptionReason reason);
   void reserve(Id slot, Id old_slice);
+
+  // pause.hpp
   [[nodiscard]] std::size_t turns_before_pause() const;
   void defer(std::span<const Id> turns);
   std::size_t resume();

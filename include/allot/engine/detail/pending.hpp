@@ -11,6 +11,7 @@
 
 #include "allot/model/detail/index.hpp"
 #include "allot/model/detail/pairing_heap.hpp"
+#include "allot/model/detail/prefetch.hpp"
 #include "allot/policy/detail/ask.hpp"
 
 namespace allot::detail {

@@ -55,11 +55,11 @@ void Engine<D>::sync_holder(Record& record, Id id) {
   }
   if (record.in_transit != in_transit) {
     record.in_transit = in_transit;
-    in_transit ? ++in_transit_ : --in_transit_;
+    in_transit_ = in_transit ? in_transit_ + 1 : in_transit_ - 1;
   }
   if (record.unready != unready) {
     record.unready = unready;
-    unready ? ++unready_ : --unready_;
+    unready_ = unready ? unready_ + 1 : unready_ - 1;
   }
 }
 
