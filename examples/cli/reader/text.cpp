@@ -96,7 +96,7 @@ std::string printable(std::string_view text) {
 
 void append_printable(std::string& result, std::string_view text) {
   const auto* const special = std::ranges::find_if(text, [](char byte) { return byte < ' ' || byte > '~'; });
-  result.append(text.data(), static_cast<std::size_t>(special - text.begin()));
+  result += std::string_view(text.begin(), special);
   text = {special, text.end()};
   while (!text.empty()) {
     const auto [code, bytes] = first_character(text);

@@ -133,10 +133,10 @@ template <JobAdapter J>
 
 /// `make_workload` for a caller that has no use for Kueue's name, whose digest is half of the cost.
 template <JobAdapter J>
-[[nodiscard]] Result<Workload> make_named_workload(std::string name, const J& job, const Catalog& catalog,
+[[nodiscard]] Result<Workload> make_named_workload(const std::string& name, const J& job, const Catalog& catalog,
                                                    const Workload* replaced = nullptr) {
   const ObjectMeta& from = JobTraits<J>::metadata(job);
-  Workload workload{.metadata = {.name = std::move(name), .owner_references = {reference_to(job)}},
+  Workload workload{.metadata = {.name = name, .owner_references = {reference_to(job)}},
                     .spec = {.pod_sets = pod_sets_of(job, catalog),
                              .queue_name = std::string(value_of(from.labels, kQueueNameLabel)),
                              .maximum_execution_time_seconds = time_limit_of(from)}};

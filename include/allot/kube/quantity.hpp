@@ -80,7 +80,9 @@ class Quantity {
   }
 
   /// The exact value times 10^9, in decimal.
-  [[nodiscard]] std::string nanos() const { return sign() == 0 ? "0" : (sign() < 0 ? "-" : "") + magnitude(); }
+  [[nodiscard]] std::string nanos() const {
+    return sign() == 0 ? "0" : std::string(sign() < 0 ? 1 : 0, '-').append(magnitude());
+  }
   [[nodiscard]] constexpr QuantityFormat format() const { return format_; }
   [[nodiscard]] constexpr int sign() const {
     const std::int64_t any = high_ | units_ | nanos_;

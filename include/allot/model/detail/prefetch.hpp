@@ -12,7 +12,7 @@ template <class... T>
 
 template <class T>
 [[gnu::always_inline]] inline void prefetch_end(const T& object) {
-  prefetch(static_cast<const char*>(static_cast<const void*>(&object))[sizeof(T) - 1]);
+  prefetch(reinterpret_cast<const char*>(&object)[sizeof(T) - 1]);
 }
 
 }  // namespace allot::detail

@@ -17,16 +17,17 @@ void copy_ends(char* to, std::string_view text) {
 }
 
 template <std::size_t kWidth>
-[[nodiscard, gnu::always_inline]] inline bool same_ends(const char* a, const char* b, std::size_t size) {
-  return std::memcmp(a, b, kWidth) == 0 && std::memcmp(a + size - kWidth, b + size - kWidth, kWidth) == 0;
+[[nodiscard, gnu::always_inline]] inline bool same_ends(std::string_view a, std::string_view b) {
+  const std::size_t last = a.size() - kWidth;
+  return std::memcmp(&a[0], &b[0], kWidth) == 0 && std::memcmp(&a[last], &b[last], kWidth) == 0;
 }
 
 [[nodiscard, gnu::always_inline]] inline bool same_text(std::string_view a, std::string_view b) {
   const std::size_t size = a.size();
   if (size != b.size()) return false;
   if (size > 16) return std::memcmp(a.data(), b.data(), size) == 0;
-  if (size >= 8) return same_ends<8>(a.data(), b.data(), size);
-  if (size >= 4) return same_ends<4>(a.data(), b.data(), size);
+  if (size >= 8) return same_ends<8>(a, b);
+  if (size >= 4) return same_ends<4>(a, b);
   return size == 0 || (a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1]);
 }
 

@@ -22,7 +22,7 @@ class Uid {
     const std::size_t head = std::min(text.size(), kPrefixBytes);
     if (head >= 4) {
       // The two words overlap where they have the same bytes.
-      prefix_ = word_at(text.data()) << 32U | word_at(text.data() + head - 4) << (8 * (kPrefixBytes - head));
+      prefix_ = word_at(&text[0]) << 32U | word_at(&text[head - 4]) << (8 * (kPrefixBytes - head));
     } else {
       for (std::size_t i = 0; i < head; ++i) prefix_ |= byte_at(&text[i]) << (8 * (kPrefixBytes - 1 - i));
     }
