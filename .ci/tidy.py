@@ -4,28 +4,53 @@ import json
 import os
 import pathlib
 import re
+import shlex
 import subprocess
 import sys
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 NOT_TO_COMPILE = {ROOT / "tests/hygiene/bad_models.cpp"}
 
+# Most of a unit's time goes to the headers, so the units under these folders are read as one. Names that are private
+# to a file must differ within a group, as they must within a unity build.
+GROUPS = {
+    "command": ["examples/cli"],
+    "tests": ["tests/allocations", "tests/explain", "tests/kube", "tests/lint", "tests/reader", "tests/simulate",
+              "tests/vectors"],
+}
+
 
 def sources_of(unit: pathlib.Path) -> set[pathlib.Path]:
     """A unity file is a list of includes."""
     included = re.findall(r'#include\s*[<"](.*\.cpp)[>"]', unit.read_text())
-    return {unit, *((unit.parent / name).resolve() for name in included)}
+    return {unit}.union(*(sources_of((unit.parent / name).resolve()) for name in included))
+
+
+def merge_groups(folder: pathlib.Path, database: list[dict[str, str]]) -> list[dict[str, str]]:
+    for name, places in GROUPS.items():
+        members = [entry for entry in database if entry["file"].startswith(tuple(f"{place}/" for place in places))]
+        unit = folder / f"{name}-group.cpp"
+        unit.write_text("".join(f'#include "{entry["file"]}"\n' for entry in members))
+        flags = dict.fromkeys(flag for entry in members for flag in shlex.split(entry["command"])
+                              if flag.startswith(("-I", "-D", "-W", "-std=", "-isystem")))
+        database = [entry for entry in database if entry not in members]
+        database.append({"directory": str(folder), "file": unit.name,
+                         "command": shlex.join(["clang++", *flags, "-c", unit.name])})
+    return database
 
 
 def main(folder: pathlib.Path) -> int:
-    database = json.loads((folder / "compile_commands.json").read_text())
+    database = merge_groups(folder, json.loads((folder / "compile_commands.json").read_text()))
+    merged = folder / "merged"
+    merged.mkdir(exist_ok=True)
+    (merged / "compile_commands.json").write_text(json.dumps(database))
     units = {(folder / entry["file"]).resolve() for entry in database}
     sources = {path for top in ("bench", "examples", "tests") for path in (ROOT / top).rglob("*.cpp")}
     # For these, clang-tidy borrows the flags of a neighbour, which may be built without exceptions.
     units |= sources.difference(NOT_TO_COMPILE, *map(sources_of, units))
 
     def tidy(unit: pathlib.Path) -> bool:
-        done = subprocess.run(["clang-tidy-19", "--quiet", f"-p={folder}", f"--config-file={ROOT}/.clang-tidy",
+        done = subprocess.run(["clang-tidy-19", "--quiet", f"-p={merged}", f"--config-file={ROOT}/.clang-tidy",
                                f"--extra-arg=-I{ROOT}/examples/cli", "--extra-arg=-fexceptions", unit],
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         print(done.stdout if done.returncode else f"{os.path.relpath(unit, ROOT)}: clean", flush=True)

@@ -25,7 +25,7 @@ std::string answer_scenario(const Scenario& scenario, Diagnostics& diagnostics) 
       diagnostics.add({.code = error.code == ErrorCode::kLimit ? code::kLimit : code::kInvalidValue,
                        .file = scenario.file,
                        .line = step.line,
-                       .field = detail::item("steps", steps.size() - 1),
+                       .field = allot::detail::item("steps", steps.size() - 1),
                        .message = subject + ": " + error.message});
       return {};
     }

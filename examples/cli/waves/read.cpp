@@ -16,7 +16,7 @@
 namespace allot::cli {
 namespace {
 
-struct Arrival {
+struct Incoming {
   Item item;
   bool dated = false;
   bool generated = false;  // Its key is a prefix still.
@@ -47,7 +47,7 @@ class Clock {
 
 bool has_namespace(Kind kind) { return kind == Kind::kLimitRange || kind >= Kind::kLocalQueue; }
 
-Arrival to_arrival(Manifest&& manifest, std::pmr::memory_resource& arena) {
+Incoming to_incoming(Manifest&& manifest, std::pmr::memory_resource& arena) {
   kube::ObjectMeta& metadata = *metadata_of(manifest.object);
   metadata.annotations.erase("kubectl.kubernetes.io/last-applied-configuration");
   const auto kind = static_cast<Kind>(manifest.object.index());
@@ -67,19 +67,19 @@ Arrival to_arrival(Manifest&& manifest, std::pmr::memory_resource& arena) {
 }
 
 // Workloads and jobs are numbered together, as a job's workload takes its name.
-void number_generated_names(std::vector<std::vector<Arrival>>& waves) {
+void number_generated_names(std::vector<std::vector<Incoming>>& waves) {
   const auto family = [](const Item& item) { return std::min(item.kind, Kind::kWorkload); };
-  const auto has_generated = [](const auto& wave) { return std::ranges::any_of(wave, &Arrival::generated); };
+  const auto has_generated = [](const auto& wave) { return std::ranges::any_of(wave, &Incoming::generated); };
   if (std::ranges::none_of(waves, has_generated)) return;
   absl::flat_hash_set<std::pair<Kind, std::string>> taken;
   for (const auto& wave : waves) {
-    for (const Arrival& arrival : wave) {
+    for (const Incoming& arrival : wave) {
       if (!arrival.generated) taken.emplace(family(arrival.item), arrival.item.key);
     }
   }
   absl::flat_hash_map<std::pair<Kind, std::string>, std::size_t> counters;
   for (auto& wave : waves) {
-    for (Arrival& arrival : wave) {
+    for (Incoming& arrival : wave) {
       if (!arrival.generated) continue;
       Item& item = arrival.item;
       const std::string prefix = item.key;
@@ -94,10 +94,10 @@ void number_generated_names(std::vector<std::vector<Arrival>>& waves) {
 std::string place_of(const Source& source) { return absl::StrFormat("%s:%d", source.file(), source.line()); }
 
 // Equal ones stay in the order of the input. The start of each key is copied out, to spare most comparisons a miss.
-std::vector<Arrival*> by_kind_and_key(std::vector<Arrival>& arrivals) {
+std::vector<Incoming*> by_kind_and_key(std::vector<Incoming>& arrivals) {
   struct Entry {
     std::array<std::uint64_t, 3> start{};
-    Arrival* arrival = nullptr;
+    Incoming* arrival = nullptr;
   };
   std::vector<Entry> entries(arrivals.size());
   for (std::size_t index = 0; index < arrivals.size(); ++index) {
@@ -111,16 +111,16 @@ std::vector<Arrival*> by_kind_and_key(std::vector<Arrival>& arrivals) {
   std::ranges::sort(entries, [](const Entry& a, const Entry& b) {
     return std::tie(a.start, a.arrival->item.key, a.arrival) < std::tie(b.start, b.arrival->item.key, b.arrival);
   });
-  std::vector<Arrival*> order(entries.size());
+  std::vector<Incoming*> order(entries.size());
   std::ranges::transform(entries, order.begin(), &Entry::arrival);
   return order;
 }
 
 // As with `kubectl apply`, the last of two counts, and the first gives it its place in the queue.
-std::vector<Item> without_repeats(std::vector<Arrival> arrivals, Diagnostics& diagnostics) {
+std::vector<Item> without_repeats(std::vector<Incoming> arrivals, Diagnostics& diagnostics) {
   std::vector<Item> items;
   items.reserve(arrivals.size());
-  for (Arrival* arrival : by_kind_and_key(arrivals)) {
+  for (Incoming* arrival : by_kind_and_key(arrivals)) {
     Item& item = arrival->item;
     if (!items.empty() && items.back().kind == item.kind && items.back().key == item.key) {
       const Item& earlier = items.back();
@@ -142,14 +142,14 @@ std::vector<Item> without_repeats(std::vector<Arrival> arrivals, Diagnostics& di
 
 void Waves::read(const CommonOptions& options, Diagnostics& diagnostics) {
   ManifestReader reader(diagnostics, {.improvements = options.improvements});
-  std::vector<std::vector<Arrival>> arrivals;
+  std::vector<std::vector<Incoming>> arrivals;
   std::optional<Source> configured_at;
   Clock clock;
   const auto take = [&](Manifest&& manifest) {
     auto* const configuration = std::get_if<kube::Configuration>(&manifest.object);
     if (configuration == nullptr) {
       clock.see(manifest.object);
-      arrivals.back().push_back(to_arrival(std::move(manifest), *arena_));
+      arrivals.back().push_back(to_incoming(std::move(manifest), *arena_));
       return;
     }
     if (configured_at && *configuration != configuration_ && manifest.change == Change::kNone) {
@@ -172,8 +172,8 @@ void Waves::read(const CommonOptions& options, Diagnostics& diagnostics) {
 
   number_generated_names(arrivals);
   Time last_arrival = std::max(now_, clock.latest().value_or(now_));
-  for (std::vector<Arrival>& wave : arrivals) {
-    for (Arrival& arrival : wave) {
+  for (std::vector<Incoming>& wave : arrivals) {
+    for (Incoming& arrival : wave) {
       if (!arrival.dated && arrival.item.kind >= Kind::kWorkload) arrival.item.created = last_arrival += Seconds{1};
     }
     waves_.push_back({options.paths[waves_.size()], without_repeats(std::move(wave), diagnostics)});
