@@ -138,9 +138,8 @@ class WarningPass {
     // Whether a check that is not in the input is MultiKueue's, nobody can tell.
     const auto queue = scheduler_.state().queue(queue_of(*scheduler_.workload(key)));
     if (drift == kube::Drift::kNone || (queue && queue->inactive() == InactiveReason::kAdmissionCheckNotFound)) return;
-    const Item& item = *origin;
-    warn(item, kDrift, "spec.managedBy",
-         quote(item.key) +
+    warn(*origin, kDrift, "spec.managedBy",
+         quote(origin->key) +
              (drift == kube::Drift::kStranded
                   ? " is left to MultiKueue, but its queue has no MultiKueue check: it will hold quota and never run"
                   : " is not left to MultiKueue, but its queue has a MultiKueue check, which will reject it; create it "

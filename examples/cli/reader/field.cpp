@@ -53,7 +53,7 @@ bool within(std::string_view path, std::string_view ancestor) {
          (path.size() == ancestor.size() || path[ancestor.size()] == '.' || path[ancestor.size()] == '[');
 }
 
-// The one form that the API server writes, which Abseil takes ten times as long to read.
+// The one form that the API server writes, for which Abseil's general parser is slow.
 std::optional<Time> time_in_utc(std::string_view text) {
   constexpr std::string_view kForm = "0000-00-00T00:00:00Z";
   const auto fits = [](char form, char byte) { return form == '0' ? byte >= '0' && byte <= '9' : byte == form; };

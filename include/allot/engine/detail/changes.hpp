@@ -41,7 +41,7 @@ Result<> Engine<D>::submit(const Workload<D>& workload, const Status* status) {
   take_terms(slot, workload);
   if (status != nullptr) take_status(slot, *status);
   const Id held = status == nullptr ? kNone : holder_id(slot);
-  if (record.active && !record.finished && !record.gated && held == kNone) offer(slot, true);
+  if (eligible(record, held)) offer(slot, true);
   if (!beyond_the_rules(record, held)) wake(slot);
   return {};
 }

@@ -285,7 +285,7 @@ template <Domain D>
   // Straight to the ready list, whether held back or of a blocked shape, as in Kueue.
   for_each_on_route(route_id, [&](Id slot) {
     leave(slot);
-    if (line != kNone && eligible(slot)) file(slot, bucket_for(slot), true);
+    if (line != kNone && eligible(records_[slot], holder_id(slot))) file(slot, bucket_for(slot), true);
   });
 }
 

@@ -159,12 +159,8 @@ class Engine {
     const Record& record = records_[slot];
     return record.hold || (record.extras != kNone && backing_off(slot));
   }
-  [[nodiscard]] bool blocks_admission() const {
-    return options().wait_for_pods_ready && options().wait_for_pods_ready->block_admission;
-  }
-  [[nodiscard]] bool eligible(Id slot) const {
-    const Record& record = records_[slot];
-    return record.active && !record.finished && !record.gated && !reserved(slot);
+  [[nodiscard, gnu::always_inline]] static bool eligible(const Record& record, Id held) {
+    return record.active && !record.finished && !record.gated && held == kNone;
   }
 
   [[gnu::always_inline]] Note& note(EventType type, Id slot) {

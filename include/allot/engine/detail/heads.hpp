@@ -16,7 +16,7 @@ template <Domain D>
   buffers_.callers.clear();
   buffers_.entries.clear();
   buffers_.turned_away.clear();
-  for (const Id end = blocks_admission() ? kNone : pending_.end_of_tree(seat); seat < end;
+  for (const Id end = blocks_admission(options()) ? kNone : pending_.end_of_tree(seat); seat < end;
        seat = pending_.next_with_a_head(seat + 1)) {
     const Line& line = pending_.lines[pending_.line_at(seat)];
     const Caller head = pending_.head(line);

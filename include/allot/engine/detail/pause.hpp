@@ -11,7 +11,7 @@ namespace allot::detail {
 // A workload that has just got quota is not ready, so the second reservation always waits.
 template <Domain D>
 std::size_t Engine<D>::turns_before_pause() const {
-  if (!blocks_admission()) return buffers_.turns.size();
+  if (!blocks_admission(options())) return buffers_.turns.size();
   bool blocked = unready_ > 0;
   const auto pause = std::find_if(buffers_.turns.begin(), buffers_.turns.end(), [&](Id index) {
     return buffers_.entries[index].verdict == Verdict::kReserves && std::exchange(blocked, true);

@@ -25,13 +25,13 @@ template <Domain D>
   }
   if (was.holding && !holding && layout().nodes[was.queue].inactive) vacated(was.queue);
 
-  if (live && !record.gated && held == kNone) {
+  if (eligible(record, held)) {
     if (!was_reserved || !backing_off(slot)) offer(slot, effect.unparks);
   } else if (!was_reserved) {  // or else it was in no queue
     leave(slot);
   }
   if (!live || (was_reserved && (held == kNone || effect.frees_quota))) request_retry(routes_[record.route].queue);
-  if (improvements().retry_on_every_change) request_retry(was_reserved ? was.queue : queue_of(slot));
+  changed_in(was_reserved ? was.queue : routes_[record.route].queue);
   if (!beyond_the_rules(record, held)) wake(slot);
 }
 
@@ -75,16 +75,14 @@ void Engine<D>::changed_in(Id queue) {
 
 template <Domain D>
 [[gnu::flatten, gnu::noinline]] void Engine<D>::offer(Id slot, bool changed) {
-  const Record& record = records_[slot];
-  const Route& way = routes_[record.route];
+  const Route& way = route(slot);
   if (way.line == kNone) return;
   const Id bucket = bucket_for(slot);
-  const bool held = held_back(slot);
   bool ready = pending_.filed(slot) && pending_.ready(slot);
   if (!ready && (changed || !pending_.filed(slot))) {
-    ready = !held && (!pending_.bucket(bucket).blocked || layout().policies[way.queue].strict);
+    ready = !held_back(slot) && (!pending_.bucket(bucket).blocked || layout().policies[way.queue].strict);
   }
-  pending_.file(ledger(), slot, bucket, held || !way.accepted, queued_at(record), ready);
+  file(slot, bucket, ready);
 }
 
 template <Domain D>

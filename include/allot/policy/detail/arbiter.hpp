@@ -23,6 +23,10 @@ namespace allot::detail {
 
 [[nodiscard]] inline bool may_overcommit(const Options& options) { return !options.improvements.no_overcommit; }
 
+[[nodiscard]] inline bool blocks_admission(const Options& options) {
+  return options.wait_for_pods_ready && options.wait_for_pods_ready->block_admission;
+}
+
 template <class = Lazy>
 class Arbiter {
  public:
@@ -34,7 +38,7 @@ class Arbiter {
     entries_ = entries;
     working_.bind(ledger);
     turns_.clear();
-    const bool blocks = options.wait_for_pods_ready && options.wait_for_pods_ready->block_admission;
+    const bool blocks = blocks_admission(options);
     line_up(lists_all || blocks || ledger.fair());
     for (const Place* first = places_.begin(); first != places_.end();) {
       const Place* last = first;
