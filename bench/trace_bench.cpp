@@ -12,9 +12,9 @@
 
 #include <benchmark/benchmark.h>
 
-#include "reader/text.hpp"
-#include "scenario/events.hpp"
-#include "scenario/player.hpp"
+#include "commands/replay/events.hpp"
+#include "commands/replay/player.hpp"
+#include "reader/text/text.hpp"
 
 namespace {
 

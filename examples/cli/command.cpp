@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "reader/text.hpp"
+#include "reader/text/text.hpp"
 
 namespace allot::cli {
 

@@ -10,7 +10,7 @@
 #include "allot/model/options.hpp"
 #include "allot/model/time.hpp"
 
-#include "reader/diagnostics.hpp"
+#include "reader/text/diagnostics.hpp"
 
 namespace allot::cli {
 

@@ -8,7 +8,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/time/time.h>
 
-#include "reader/text.hpp"
+#include "reader/text/text.hpp"
 
 namespace allot::cli {
 namespace {

@@ -16,15 +16,15 @@
 
 #include "allot/version.hpp"
 
-#include "check/check.hpp"
 #include "command.hpp"
-#include "explain/explain.hpp"
+#include "commands/check/check.hpp"
+#include "commands/explain/explain.hpp"
+#include "commands/plan/plan.hpp"
+#include "commands/replay/replay.hpp"
+#include "commands/simulate/simulate.hpp"
+#include "commands/tree/tree.hpp"
 #include "improvements.hpp"
-#include "plan/plan.hpp"
-#include "reader/text.hpp"
-#include "scenario/replay.hpp"
-#include "simulate/simulate.hpp"
-#include "tree/tree.hpp"
+#include "reader/text/text.hpp"
 
 namespace allot::cli {
 namespace {

@@ -1,4 +1,4 @@
-# The command's own headers are included as "reader/document.hpp".
+# The command's own headers are included as "reader/document/document.hpp".
 cli_include = include_directories('.')
 
 subdir('reader')
@@ -24,25 +24,25 @@ command_dep = declare_dependency(
   dependencies: [engine_dep, reader_dep])
 
 overview_lib = static_library('overview',
-  'plan/outcomes.cpp', 'plan/plan.cpp', 'plan/plan_json.cpp', 'plan/plan_text.cpp',
-  'tree/survey.cpp', 'tree/tree.cpp', 'tree/tree_picture.cpp', 'tree/tree_text.cpp',
-  'check/check.cpp', 'check/warnings.cpp',
+  'commands/plan/outcomes.cpp', 'commands/plan/plan.cpp', 'commands/plan/plan_json.cpp', 'commands/plan/plan_text.cpp',
+  'commands/tree/survey.cpp', 'commands/tree/tree.cpp', 'commands/tree/tree_picture.cpp', 'commands/tree/tree_text.cpp',
+  'commands/check/check.cpp', 'commands/check/warnings.cpp',
   dependencies: [command_dep, json_dep],
   override_options: one_unit)
 
 explain_lib = static_library('explain',
-  'explain/explain.cpp', 'explain/flavors.cpp', 'explain/json.cpp', 'explain/remedies.cpp', 'explain/sections.cpp',
-  'explain/summary.cpp', 'explain/text.cpp', 'explain/words.cpp',
+  'commands/explain/explain.cpp', 'commands/explain/flavors.cpp', 'commands/explain/json.cpp', 'commands/explain/remedies.cpp', 'commands/explain/sections.cpp',
+  'commands/explain/summary.cpp', 'commands/explain/text.cpp', 'commands/explain/words.cpp',
   dependencies: command_dep,
   override_options: one_unit)
 
 simulate_lib = static_library('simulate',
-  'simulate/arrivals.cpp', 'simulate/simulate.cpp', 'simulate/study.cpp', 'simulate/study_json.cpp',
-  'simulate/study_page.cpp',
+  'commands/simulate/arrivals.cpp', 'commands/simulate/simulate.cpp', 'commands/simulate/study.cpp', 'commands/simulate/study_json.cpp',
+  'commands/simulate/study_page.cpp',
   dependencies: command_dep,
   override_options: one_unit)
 
-allot_exe = executable('allot', 'main.cpp', 'scenario/replay.cpp',
+allot_exe = executable('allot', 'main.cpp', 'commands/replay/replay.cpp',
   dependencies: [command_dep, json_dep, dependency('CLI11')],
   link_with: [explain_lib, overview_lib, simulate_lib],
   install: true)

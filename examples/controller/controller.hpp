@@ -11,7 +11,7 @@
 #include "allot/kube/catalog.hpp"
 
 #include "engine.hpp"
-#include "reader/manifest.hpp"
+#include "reader/manifest/manifest.hpp"
 
 namespace controller {
 

@@ -13,8 +13,8 @@
 
 #include "allot/analysis/explain.hpp"
 
+#include "commands/replay/player.hpp"
 #include "explain/operator.hpp"
-#include "scenario/player.hpp"
 
 namespace allot::test {
 namespace {

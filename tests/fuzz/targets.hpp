@@ -9,10 +9,10 @@
 
 #include "allot/kube/quantity.hpp"
 
-#include "reader/manifest.hpp"
-#include "reader/scenario.hpp"
-#include "reader/text.hpp"
-#include "reader/trace.hpp"
+#include "reader/manifest/manifest.hpp"
+#include "reader/scenario/scenario.hpp"
+#include "reader/text/text.hpp"
+#include "reader/trace/trace.hpp"
 
 namespace allot::fuzz {
 

@@ -1,6 +1,6 @@
 // This file must not compile. Each line that is marked has to draw a short error there, with the words of its mark.
 #include "allot/allot.hpp"
-#include "allot/kube/job_defaults.hpp"
+#include "allot/kube/jobs/defaults.hpp"
 
 struct NoJudge {
   using Key = int;

@@ -16,7 +16,7 @@ import tempfile
 ROOT = pathlib.Path(__file__).resolve().parents[2] / "include"
 TEXT = {str(path.relative_to(ROOT)): path.read_text() for path in sorted(ROOT.rglob("*.hpp"))}
 
-LAYERS = ["version.hpp", "model", "quota", "policy", "engine", "analysis", "allot.hpp", "kube"]
+LAYERS = ["version.hpp", "base", "model", "quota", "policy", "engine", "analysis", "allot.hpp", "kube"]
 STANDARD = set("""algorithm array bit bitset cassert charconv chrono climits cmath compare concepts cstddef cstdint cstring
     deque forward_list functional initializer_list iterator limits list map memory new numeric optional queue ranges set span
     string string_view system_error tuple type_traits unordered_map unordered_set utility variant vector""".split())
@@ -25,7 +25,7 @@ IMPURE = re.compile(r"\b(throw|thread_local|\w+_clock::now|absl::(Now|F?PrintF)|
 
 # Precompiled, each of these spares those that include it most of their parsing.
 BASES = ["allot/model/domain.hpp", "allot/quota/detail/ledger.hpp", "allot/quota/running.hpp",
-         "allot/engine/detail/engine.hpp", "allot/kube/pod.hpp", "allot/kube/catalog.hpp"]
+         "allot/engine/detail/engine.hpp", "allot/kube/api/pod.hpp", "allot/kube/catalog.hpp"]
 
 
 def includes(header: str) -> list[str]:

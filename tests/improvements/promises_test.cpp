@@ -6,8 +6,8 @@
 
 #include "allot/policy/decide.hpp"
 
+#include "commands/replay/player.hpp"
 #include "properties/history.hpp"
-#include "scenario/player.hpp"
 
 namespace allot::test {
 namespace {

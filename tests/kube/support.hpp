@@ -8,7 +8,7 @@
 
 #include "allot/kube/kube.hpp"
 
-#include "reader/decode.hpp"
+#include "reader/manifest/decode.hpp"
 
 namespace allot::kube::testing {
 

@@ -2,7 +2,7 @@
 #include <string>
 #include <vector>
 
-#include "allot/model/detail/short_text.hpp"
+#include "allot/base/detail/short_text.hpp"
 #include "allot/model/detail/uid.hpp"
 
 #include "support/builders.hpp"

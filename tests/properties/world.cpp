@@ -4,7 +4,7 @@
 
 #include "allot/kube/convert.hpp"
 
-#include "reader/decode.hpp"
+#include "reader/manifest/decode.hpp"
 
 namespace allot::test {
 

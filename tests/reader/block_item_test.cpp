@@ -1,4 +1,4 @@
-#include "reader/block_item.hpp"
+#include "reader/document/block_item.hpp"
 
 #include <array>
 #include <random>
@@ -6,8 +6,8 @@
 
 #include <doctest/doctest.h>
 
-#include "reader/diagnostics.hpp"
-#include "reader/document.hpp"
+#include "reader/document/document.hpp"
+#include "reader/text/diagnostics.hpp"
 
 namespace allot::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "reader/decode.hpp"
+#include "reader/manifest/decode.hpp"
 
 #include "support.hpp"
 

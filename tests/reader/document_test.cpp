@@ -1,4 +1,4 @@
-#include "reader/document.hpp"
+#include "reader/document/document.hpp"
 
 #include <filesystem>
 #include <fstream>

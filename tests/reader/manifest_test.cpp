@@ -1,4 +1,4 @@
-#include "reader/manifest.hpp"
+#include "reader/manifest/manifest.hpp"
 
 #include "support.hpp"
 

@@ -1,4 +1,4 @@
-#include "reader/scenario.hpp"
+#include "reader/scenario/scenario.hpp"
 
 #include "support.hpp"
 

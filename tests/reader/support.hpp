@@ -12,7 +12,7 @@
 
 #include <doctest/doctest.h>
 
-#include "reader/manifest.hpp"
+#include "reader/manifest/manifest.hpp"
 
 namespace allot::test {
 

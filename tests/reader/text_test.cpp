@@ -1,4 +1,4 @@
-#include "reader/text.hpp"
+#include "reader/text/text.hpp"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "reader/trace.hpp"
+#include "reader/trace/trace.hpp"
 
 #include "support.hpp"
 

@@ -1,5 +1,5 @@
-#include "allot/kube/validate_configuration.hpp"
-#include "allot/kube/validate_queues.hpp"
+#include "allot/kube/validate/configuration.hpp"
+#include "allot/kube/validate/queues.hpp"
 
 #include "support.hpp"
 

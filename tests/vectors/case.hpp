@@ -10,8 +10,8 @@
 
 #include "allot/kube/kube.hpp"
 
-#include "reader/decode.hpp"
-#include "reader/document.hpp"
+#include "reader/document/document.hpp"
+#include "reader/manifest/decode.hpp"
 
 namespace allot::vectors {
 

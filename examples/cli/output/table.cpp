@@ -8,7 +8,7 @@
 
 #include <unistd.h>
 
-#include "reader/text.hpp"
+#include "reader/text/text.hpp"
 
 namespace allot::cli {
 namespace {

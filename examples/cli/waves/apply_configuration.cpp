@@ -2,7 +2,7 @@
 #include <absl/strings/str_format.h>
 
 #include "allot/kube/convert.hpp"
-#include "allot/kube/validate_queues.hpp"
+#include "allot/kube/validate/queues.hpp"
 
 #include "waves/playback.hpp"
 

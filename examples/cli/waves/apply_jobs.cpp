@@ -4,13 +4,13 @@
 #include <absl/strings/str_format.h>
 
 #include "allot/kube/convert_status.hpp"
-#include "allot/kube/job_defaults.hpp"
-#include "allot/kube/job_run.hpp"
-#include "allot/kube/job_set.hpp"
-#include "allot/kube/job_workload.hpp"
-#include "allot/kube/validate_workload.hpp"
+#include "allot/kube/jobs/defaults.hpp"
+#include "allot/kube/jobs/kinds/job_set.hpp"
+#include "allot/kube/jobs/make_workload.hpp"
+#include "allot/kube/jobs/run.hpp"
+#include "allot/kube/validate/workload.hpp"
 
-#include "reader/text.hpp"
+#include "reader/text/text.hpp"
 #include "waves/playback.hpp"
 
 namespace allot::cli {

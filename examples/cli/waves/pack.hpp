@@ -5,7 +5,7 @@
 #include <memory_resource>
 #include <string_view>
 
-#include "reader/decode.hpp"
+#include "reader/manifest/decode.hpp"
 
 namespace allot::cli {
 

@@ -7,7 +7,7 @@
 #include "allot/kube/convert.hpp"
 #include "allot/kube/convert_status.hpp"
 
-#include "reader/text.hpp"
+#include "reader/text/text.hpp"
 
 namespace allot::cli {
 namespace {

@@ -6,10 +6,10 @@
 
 #include <absl/strings/str_format.h>
 
-#include "allot/kube/conditions.hpp"
+#include "allot/kube/api/conditions.hpp"
 
-#include "reader/manifest.hpp"
-#include "reader/text.hpp"
+#include "reader/manifest/manifest.hpp"
+#include "reader/text/text.hpp"
 #include "waves/pack.hpp"
 #include "waves/waves.hpp"
 

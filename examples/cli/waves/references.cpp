@@ -4,11 +4,11 @@
 
 #include <absl/strings/str_format.h>
 
-#include "allot/kube/conditions.hpp"
+#include "allot/kube/api/conditions.hpp"
+#include "allot/kube/api/names.hpp"
 #include "allot/kube/domain.hpp"
-#include "allot/kube/names.hpp"
 
-#include "reader/text.hpp"
+#include "reader/text/text.hpp"
 
 namespace allot::cli {
 namespace {

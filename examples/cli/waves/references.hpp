@@ -1,7 +1,7 @@
 // Names that point at nothing.
 #pragma once
 
-#include "reader/diagnostics.hpp"
+#include "reader/text/diagnostics.hpp"
 #include "waves/waves.hpp"
 
 namespace allot::cli {

@@ -7,11 +7,11 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
-#include "allot/kube/conditions.hpp"
-#include "allot/kube/names.hpp"
+#include "allot/kube/api/conditions.hpp"
+#include "allot/kube/api/names.hpp"
 
 #include "output/format.hpp"
-#include "reader/text.hpp"
+#include "reader/text/text.hpp"
 #include "waves/pack.hpp"
 #include "waves/references.hpp"
 

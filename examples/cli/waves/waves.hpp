@@ -17,12 +17,12 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
-#include "allot/model/detail/index.hpp"
+#include "allot/base/detail/index.hpp"
 
 #include "command.hpp"
-#include "reader/decode.hpp"
-#include "reader/diagnostics.hpp"
-#include "reader/source.hpp"
+#include "reader/manifest/decode.hpp"
+#include "reader/text/diagnostics.hpp"
+#include "reader/text/source.hpp"
 #include "waves/pack.hpp"
 
 namespace allot::cli {

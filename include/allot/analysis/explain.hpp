@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
-#include "allot/analysis/detail/remedies.hpp"
-#include "allot/analysis/detail/switch_effects.hpp"
+#include "allot/analysis/detail/explain/remedies.hpp"
+#include "allot/analysis/detail/explain/switch_effects.hpp"
 #include "allot/analysis/explain_recorder.hpp"
 #include "allot/analysis/explanation.hpp"
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "allot/analysis/detail/loans.hpp"
+#include "allot/analysis/detail/explain/loans.hpp"
 #include "allot/analysis/detail/same_tree.hpp"
 #include "allot/analysis/explain_records.hpp"
 #include "allot/engine/scheduler.hpp"

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "allot/analysis/detail/lint_fit.hpp"
-#include "allot/analysis/detail/lint_tree.hpp"
+#include "allot/analysis/detail/lint/fit.hpp"
+#include "allot/analysis/detail/lint/tree.hpp"
 #include "allot/analysis/lint_finding.hpp"
 
 namespace allot {

@@ -1,7 +1,7 @@
 // Running a scheduler until nothing more would happen, with the clock held still.
 #pragma once
 
-#include "allot/analysis/detail/settler.hpp"
+#include "allot/analysis/detail/settle/settler.hpp"
 
 namespace allot {
 

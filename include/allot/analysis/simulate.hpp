@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "allot/analysis/detail/simulator.hpp"
+#include "allot/analysis/detail/simulate/simulator.hpp"
 
 namespace allot {
 

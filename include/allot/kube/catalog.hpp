@@ -16,10 +16,10 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/hash/hash.h>
 
-#include "allot/kube/configuration.hpp"
-#include "allot/kube/pod.hpp"
-#include "allot/kube/queues.hpp"
-#include "allot/model/detail/index.hpp"
+#include "allot/base/detail/index.hpp"
+#include "allot/kube/api/configuration.hpp"
+#include "allot/kube/api/pod.hpp"
+#include "allot/kube/api/queues.hpp"
 
 namespace allot::kube {
 namespace detail {

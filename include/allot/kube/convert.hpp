@@ -8,16 +8,16 @@
 #include <string_view>
 #include <vector>
 
+#include "allot/base/detail/prefetch.hpp"
+#include "allot/base/detail/short_text.hpp"
+#include "allot/kube/api/configuration.hpp"
+#include "allot/kube/api/names.hpp"
+#include "allot/kube/api/queues.hpp"
 #include "allot/kube/catalog.hpp"
-#include "allot/kube/configuration.hpp"
 #include "allot/kube/domain.hpp"
-#include "allot/kube/names.hpp"
-#include "allot/kube/queues.hpp"
 #include "allot/kube/requests.hpp"
 #include "allot/kube/workload.hpp"
 #include "allot/model/cohort_tree.hpp"
-#include "allot/model/detail/prefetch.hpp"
-#include "allot/model/detail/short_text.hpp"
 #include "allot/model/options.hpp"
 #include "allot/model/workload.hpp"
 

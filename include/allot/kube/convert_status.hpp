@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "allot/kube/conditions.hpp"
+#include "allot/kube/api/conditions.hpp"
 #include "allot/kube/workload.hpp"
 #include "allot/model/reasons.hpp"
 #include "allot/model/status.hpp"

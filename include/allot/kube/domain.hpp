@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "allot/kube/api/queues.hpp"
+#include "allot/kube/api/selectors.hpp"
 #include "allot/kube/detail/fingerprint.hpp"
-#include "allot/kube/queues.hpp"
-#include "allot/kube/selectors.hpp"
 #include "allot/model/domain.hpp"
 
 namespace allot::kube {

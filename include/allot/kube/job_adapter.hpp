@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "allot/kube/conditions.hpp"
-#include "allot/kube/meta.hpp"
-#include "allot/kube/names.hpp"
+#include "allot/kube/api/conditions.hpp"
+#include "allot/kube/api/meta.hpp"
+#include "allot/kube/api/names.hpp"
 #include "allot/kube/workload.hpp"
 #include "allot/model/reasons.hpp"
 #include "allot/model/status.hpp"

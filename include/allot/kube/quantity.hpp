@@ -14,9 +14,9 @@
 #include <tuple>
 #include <utility>
 
+#include "allot/base/detail/short_text.hpp"
 #include "allot/kube/detail/decimal.hpp"
 #include "allot/model/amount.hpp"
-#include "allot/model/detail/short_text.hpp"
 #include "allot/model/error.hpp"
 
 namespace allot::kube {

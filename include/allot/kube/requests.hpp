@@ -8,12 +8,12 @@
 #include <utility>
 #include <vector>
 
+#include "allot/base/detail/short_text.hpp"
 #include "allot/kube/catalog.hpp"
 #include "allot/kube/detail/pod_view.hpp"
-#include "allot/kube/detail/report.hpp"
+#include "allot/kube/validate/detail/report.hpp"
 #include "allot/kube/workload.hpp"
 #include "allot/model/amount.hpp"
-#include "allot/model/detail/short_text.hpp"
 #include "allot/model/error.hpp"
 
 namespace allot::kube {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "allot/kube/meta.hpp"
-#include "allot/kube/pod.hpp"
+#include "allot/kube/api/meta.hpp"
+#include "allot/kube/api/pod.hpp"
 #include "allot/model/reasons.hpp"
 #include "allot/model/status.hpp"
 

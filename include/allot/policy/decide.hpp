@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "allot/model/detail/prefetch.hpp"
+#include "allot/base/detail/prefetch.hpp"
 #include "allot/policy/detail/arbiter.hpp"
 #include "allot/policy/detail/assigner.hpp"
 #include "allot/quota/state.hpp"

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "allot/base/detail/prefetch.hpp"
 #include "allot/engine/detail/engine.hpp"
-#include "allot/model/detail/prefetch.hpp"
 
 namespace allot::detail {
 

@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "allot/model/detail/index.hpp"
-#include "allot/model/detail/pairing_heap.hpp"
-#include "allot/model/detail/prefetch.hpp"
+#include "allot/base/detail/index.hpp"
+#include "allot/base/detail/pairing_heap.hpp"
+#include "allot/base/detail/prefetch.hpp"
 #include "allot/policy/detail/ask.hpp"
 
 namespace allot::detail {

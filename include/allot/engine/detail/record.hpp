@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "allot/model/detail/pairing_heap.hpp"
+#include "allot/base/detail/pairing_heap.hpp"
 #include "allot/model/status.hpp"
 #include "allot/quota/detail/assignment.hpp"
 

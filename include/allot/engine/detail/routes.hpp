@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "allot/base/detail/index.hpp"
 #include "allot/engine/detail/record.hpp"
 #include "allot/model/cohort_tree.hpp"
-#include "allot/model/detail/index.hpp"
 
 namespace allot::detail {
 

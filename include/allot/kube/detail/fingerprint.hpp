@@ -12,9 +12,9 @@
 #include <utility>
 #include <vector>
 
+#include "allot/base/detail/short_text.hpp"
 #include "allot/kube/detail/pod_view.hpp"
 #include "allot/kube/workload.hpp"
-#include "allot/model/detail/short_text.hpp"
 
 namespace allot::kube::detail {
 

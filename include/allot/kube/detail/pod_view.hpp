@@ -9,8 +9,8 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include "allot/kube/api/pod.hpp"
 #include "allot/kube/catalog.hpp"
-#include "allot/kube/pod.hpp"
 
 namespace allot::kube::detail {
 

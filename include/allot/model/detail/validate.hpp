@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "allot/base/detail/short_text.hpp"
 #include "allot/model/cohort_tree.hpp"
-#include "allot/model/detail/short_text.hpp"
 #include "allot/model/error.hpp"
 #include "allot/model/options.hpp"
 #include "allot/model/status.hpp"

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "allot/model/detail/short_text.hpp"
+#include "allot/base/detail/short_text.hpp"
 #include "allot/quota/detail/books.hpp"
 
 namespace allot::detail {

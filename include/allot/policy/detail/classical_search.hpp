@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "allot/model/detail/prefetch.hpp"
+#include "allot/base/detail/prefetch.hpp"
 #include "allot/policy/detail/search.hpp"
 
 namespace allot::detail {

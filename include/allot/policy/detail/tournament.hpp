@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "allot/model/detail/pairing_heap.hpp"
+#include "allot/base/detail/pairing_heap.hpp"
 #include "allot/policy/hooks.hpp"
 #include "allot/quota/detail/assignment.hpp"
 #include "allot/quota/detail/trial.hpp"

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "allot/model/detail/small_vector.hpp"
+#include "allot/base/detail/small_vector.hpp"
 #include "allot/model/reasons.hpp"
 #include "allot/quota/detail/arithmetic.hpp"
 

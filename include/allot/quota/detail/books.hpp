@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "allot/model/detail/index.hpp"
+#include "allot/base/detail/index.hpp"
 #include "allot/model/detail/validate.hpp"
 #include "allot/quota/detail/assignment.hpp"
 #include "allot/quota/detail/catalog.hpp"

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "allot/base/detail/slab.hpp"
 #include "allot/model/cohort_tree.hpp"
-#include "allot/model/detail/slab.hpp"
 
 namespace allot::detail {
 

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "allot/model/detail/ordered_list.hpp"
-#include "allot/model/detail/small_vector.hpp"
+#include "allot/base/detail/ordered_list.hpp"
+#include "allot/base/detail/small_vector.hpp"
 #include "allot/model/time.hpp"
 #include "allot/quota/detail/arithmetic.hpp"
 

@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "allot/base/detail/index.hpp"
 #include "allot/model/cohort_tree.hpp"
-#include "allot/model/detail/index.hpp"
 #include "allot/model/reasons.hpp"
 
 namespace allot::detail {

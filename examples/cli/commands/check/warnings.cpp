@@ -1,0 +1,161 @@
+#include "commands/check/warnings.hpp"
+
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_replace.h>
+
+#include "allot/analysis/lint.hpp"
+#include "allot/kube/jobs/kinds/job_set.hpp"
+#include "allot/kube/multikueue/managed_by.hpp"
+#include "allot/kube/requests.hpp"
+
+#include "output/format.hpp"
+#include "reader/text/text.hpp"
+
+namespace allot::cli {
+namespace {
+
+constexpr const char* kNoNamespace = "namespace-not-selected";
+constexpr const char* kDrift = "managed-by-drift";
+constexpr LintOptions kInManifestUnits{.format_amount = format_amount};
+
+std::string manifest_path(const std::string& model_path) {
+  return "spec." +
+         absl::StrReplaceAll(model_path, {{"resource_groups", "resourceGroups"},
+                                          {"quotas", "resources"},
+                                          {"nominal", "nominalQuota"},
+                                          {"parent", "parentName"},
+                                          {"checks", "admissionChecksStrategy.admissionChecks"},
+                                          {"reclaim_within_cohort", "reclaimWithinCohort"},
+                                          {"borrow_within_cohort", "borrowWithinCohort"},
+                                          {"max_priority_threshold", "borrowWithinCohort.maxPriorityThreshold"},
+                                          {"fungibility", "flavorFungibility"},
+                                          {"weight", "fairSharing.weight"},
+                                          {"pod_sets", "podSets"}});
+}
+
+/// A path that starts with `spec.podSets`, in the words of the object that the workload was made from.
+std::string path_in(const Item& origin, const std::string& path) {
+  if (origin.kind == Kind::kWorkload) return path;
+  const std::size_t end = std::min(path.find(']'), path.size() - 1) + 1;
+  const std::string rest = path.substr(end);
+  if (origin.kind == Kind::kJob) return "spec" + rest;
+  return absl::StrReplaceAll(path.substr(0, end), {{"podSets", "replicatedJobs"}}) +
+         (rest.empty() ? "" : ".template.spec" + rest);
+}
+
+class WarningPass {
+ public:
+  WarningPass(const Playback& playback, Diagnostics& diagnostics)
+      : playback_(playback),
+        waves_(playback.waves()),
+        catalog_(playback.catalog()),
+        scheduler_(playback.scheduler()),
+        diagnostics_(diagnostics) {}
+
+  void run() {
+    for (const LintFinding& finding : lint(scheduler_.state(), kInManifestUnits)) add_finding(finding);
+    for (const Wave& wave : waves_.all()) {
+      for (const Item& item : wave.items) {
+        if (waves_.find(item.kind, item.key) != &item) continue;
+        if (item.kind == Kind::kClusterQueue) check_selector(item);
+        if (item.kind == Kind::kLocalQueue) check_namespace(item);
+      }
+    }
+    std::vector<std::string> keys = scheduler_.keys();
+    std::ranges::sort(keys);
+    for (const std::string& key : keys) {
+      const Status status = *scheduler_.status(key);
+      if (status.finished) continue;
+      if (!status.admission) check_fit(key);
+      check_drift(key);
+    }
+  }
+
+ private:
+  void warn(const Item& item, std::string_view kind, std::string_view path, std::string message) {
+    diagnostics_.add(item.source.diagnose(Severity::kWarning, std::string(kind), path, std::move(message)));
+  }
+
+  /// If a queue or cohort was left out for its errors, the tree is not the one that was meant.
+  [[nodiscard]] bool tree_is_whole() const {
+    return !waves_.refused(Kind::kClusterQueue) && !waves_.refused(Kind::kCohort);
+  }
+
+  void add_finding(const LintFinding& finding) {
+    const Kind kind = finding.object.kind == ObjectKind::kCohort ? Kind::kCohort : Kind::kClusterQueue;
+    const Item* const item = waves_.find(kind, finding.object.name);
+    if (item == nullptr || (finding.rule == LintRule::kUnusableQuota && !tree_is_whole())) return;
+    if (finding.rule == LintRule::kInactiveQueue) {
+      // A missing reference has been reported, with its name.
+      const auto why = scheduler_.state().queue(item->key)->inactive();
+      if (why == InactiveReason::kFlavorNotFound || why == InactiveReason::kAdmissionCheckNotFound) return;
+    }
+    warn(*item, to_string(finding.rule), manifest_path(finding.path), finding.message);
+  }
+
+  void check_selector(const Item& item) {
+    if (item.as<kube::ClusterQueue>().spec.namespace_selector) return;
+    warn(item, kNoNamespace, "spec.namespaceSelector",
+         "is missing, so queue " + quote(item.key) + " admits from no namespace; write {} for all");
+  }
+
+  void check_namespace(const Item& item) {
+    const auto* const queue = catalog_.find<kube::ClusterQueue>(item.as<kube::LocalQueue>().spec.cluster_queue);
+    const auto* const ns = catalog_.find<kube::Namespace>(item.ns());
+    if (queue == nullptr || ns == nullptr || !queue->spec.namespace_selector) return;
+    if (kube::Domain::admits(queue->spec.namespace_selector, item.ns(), ns->metadata.labels)) return;
+    warn(item, kNoNamespace, "spec.clusterQueue",
+         absl::StrFormat("the namespaceSelector of %s does not match namespace %s, so this queue admits nothing",
+                         quote(queue->metadata.name), quote(item.ns())));
+  }
+
+  [[nodiscard]] std::string queue_of(const KubeWorkload& workload) const {
+    const auto* const queue = catalog_.find<kube::LocalQueue>(workload.ns, workload.local_queue);
+    return queue == nullptr ? "" : queue->spec.cluster_queue;
+  }
+
+  void check_fit(const std::string& key) {
+    const Item& origin = *playback_.item(key);
+    KubeWorkload workload = *scheduler_.workload(key);
+    if (workload.misconfigured) {
+      for (const Error& error : kube::check_requests(playback_.manifest(key), catalog_)) {
+        warn(origin, to_string(LintRule::kNeverFits), path_in(origin, error.path), error.message);
+      }
+    }
+    if (!tree_is_whole()) return;
+    workload.queue = queue_of(workload);
+    if (const auto finding = lint(scheduler_.state(), workload, kInManifestUnits)) {
+      warn(origin, to_string(finding->rule), path_in(origin, manifest_path(finding->path)),
+           quote(key) + " " + finding->message);
+    }
+  }
+
+  void check_drift(const std::string& key) {
+    const Item* const origin = playback_.job_item(key);
+    if (origin == nullptr || !jobs_seen_.insert(origin).second) return;
+    const kube::Drift drift =
+        std::visit([this](const auto& typed) { return kube::find_drift(typed, catalog_); }, playback_.job(*origin));
+    // Whether a check that is not in the input is MultiKueue's, nobody can tell.
+    const auto queue = scheduler_.state().queue(queue_of(*scheduler_.workload(key)));
+    if (drift == kube::Drift::kNone || (queue && queue->inactive() == InactiveReason::kAdmissionCheckNotFound)) return;
+    warn(*origin, kDrift, "spec.managedBy",
+         quote(origin->key) +
+             (drift == kube::Drift::kStranded
+                  ? " is left to MultiKueue, but its queue has no MultiKueue check: it will hold quota and never run"
+                  : " is not left to MultiKueue, but its queue has a MultiKueue check, which will reject it; create it "
+                    "again"));
+  }
+
+  const Playback& playback_;
+  const Waves& waves_;
+  const kube::Catalog& catalog_;
+  const KubeScheduler& scheduler_;
+  Diagnostics& diagnostics_;
+  absl::flat_hash_set<const Item*> jobs_seen_;
+};
+
+}  // namespace
+
+void add_warnings(const Playback& playback, Diagnostics& diagnostics) { WarningPass(playback, diagnostics).run(); }
+
+}  // namespace allot::cli

@@ -1,0 +1,12 @@
+// The warnings that only `allot check` gives.
+#pragma once
+
+#include "reader/text/diagnostics.hpp"
+#include "waves/playback.hpp"
+
+namespace allot::cli {
+
+/// The library's lint rules with their lines, and the rules that concern Kubernetes alone. All waves must be applied.
+void add_warnings(const Playback& playback, Diagnostics& diagnostics);
+
+}  // namespace allot::cli

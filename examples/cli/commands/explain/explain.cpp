@@ -1,0 +1,140 @@
+#include "commands/explain/explain.hpp"
+
+#include <algorithm>
+#include <iostream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "allot/analysis/explain.hpp"
+
+#include "commands/explain/words.hpp"
+#include "output/json_writer.hpp"
+#include "reader/text/text.hpp"
+#include "waves/references.hpp"
+
+namespace allot::cli {
+namespace explaining {
+namespace {
+
+std::string_view bare(std::string_view key) { return key.substr(key.find('/') + 1); }
+
+bool is_called(std::string_view key, std::string_view name) { return key == name || bare(key) == name; }
+
+// A workload must be followed from the first wave, before it is known what the scheduler will call it.
+std::string likeliest_key(const Waves& waves, const std::string& name) {
+  for (const Wave& wave : waves.all()) {
+    for (const Item& item : wave.items) {
+      if (item.kind >= Kind::kWorkload && is_called(item.key, name)) return item.key;
+    }
+  }
+  return name;
+}
+
+std::vector<std::string> all_keys(const Playback& playback) {
+  std::vector<std::string> keys = playback.scheduler().keys();
+  for (const auto& [key, stuck] : playback.stuck()) keys.push_back(key);
+  std::ranges::sort(keys);
+  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+  return keys;
+}
+
+// By their own name if any has it, and else by their job's. Of a job's slices, only those that are not finished.
+std::vector<std::string> keys_called(const Playback& playback, const std::string& name) {
+  std::vector<std::string> own;
+  std::vector<std::string> of_job;
+  std::vector<std::string> finished;
+  for (const std::string& key : all_keys(playback)) {
+    const Item* const job = playback.job_item(key);
+    if (is_called(key, name)) own.push_back(key);
+    if (job == nullptr || !is_called(job->key, name)) continue;
+    const auto status = playback.scheduler().status(key);
+    (status && status->finished ? finished : of_job).push_back(key);
+  }
+  if (!own.empty()) return own;
+  return of_job.empty() ? finished : of_job;
+}
+
+std::string no_such_workload(const Playback& playback, const std::string& name) {
+  const std::vector<std::string> keys = all_keys(playback);
+  for (const JobEntry& job : playback.waves().jobs()) {
+    if (!is_called(job.first->key, name)) continue;
+    return StrFormat(
+        "%s %s has no workload: %s", to_string(job.first->kind), quote(job.first->key),
+        job.child ? "the job that owns it is queued in its place" : "it is deleted, or Kueue does not manage it");
+  }
+  const std::string start = "there is no workload " + quote(name);
+  if (keys.empty()) return start + "; the input has none";
+  std::vector<std::string_view> names(keys.size());
+  std::ranges::transform(keys, names.begin(), bare);
+  const std::string_view meant = near_miss(bare(name), names).value_or(bare(name));
+  auto similar = std::ranges::find(names, meant);
+  if (similar == names.end())
+    similar = std::ranges::find_if(names, [&](auto other) { return other.starts_with(meant); });
+  if (similar == names.end()) return StrFormat("%s; the input has %s", start, listed(keys));
+  return StrFormat("%s; did you mean %s?", start, keys[static_cast<std::size_t>(similar - names.begin())]);
+}
+
+void write_stuck(const std::string& key, const Error& error, Format format) {
+  const std::string text = StrFormat("%s is not in any queue, as Kueue cannot make a Workload for it: %s%s%s.", key,
+                                     error.path, error.path.empty() ? "" : " ", error.message);
+  if (format == Format::kText) {
+    std::cout << printable(text) << '\n';
+    return;
+  }
+  JsonWriter json(std::cout);
+  json.object([&] {
+    json.field("workload", key).field("state", "pending").field("cause", "NoWorkload").field("summary", text);
+    for (const char* name : {"loans", "idle", "turns", "history", "remedies", "improvements"})
+      json.key(name).array([] {});
+    json.field("cutShort", false);
+  });
+}
+
+/// The waves, played while one workload is followed.
+struct Run {
+  Run(const Waves& waves, const CommonOptions& options, Diagnostics& diagnostics, const std::string& key)
+      : playback(waves, options, diagnostics), recorder(playback.scheduler(), key) {
+    while (playback.next_wave()) playback.settle(recorder, recorder);
+  }
+
+  Playback playback;
+  Recorder<Kube> recorder;
+};
+
+void write_explanation(const Run& run, const CommonOptions& common) {
+  const std::string& key = run.recorder.key();
+  if (!run.playback.scheduler().status(key)) return write_stuck(key, run.playback.stuck().at(key).error, common.format);
+  ExplainOptions options;
+  options.settle.checks_ready = common.settle.checks_ready;
+  options.settle.max_cycles = std::min(options.settle.max_cycles, common.settle.max_cycles);
+  Story story{run.playback, *explain(run.recorder, options), run.playback.scheduler().configuration()};
+  story.kube_remedies = find_kube_remedies(story, options.settle);
+  (common.format == Format::kJson ? write_json : write_text)(std::cout, story);
+}
+
+}  // namespace
+}  // namespace explaining
+
+Exit run_explain(const ExplainCommand& options) {
+  using namespace explaining;
+  Diagnostics diagnostics;
+  const Waves waves(options.common, diagnostics);
+  if (!diagnostics.ok()) {
+    report(diagnostics);
+    return Exit::kBadInput;
+  }
+  check_references(waves, diagnostics);
+  std::optional<Run> run(std::in_place, waves, options.common, diagnostics, likeliest_key(waves, options.workload));
+  if (!report(diagnostics, waves)) return Exit::kBadInput;
+
+  const std::vector<std::string> keys = keys_called(run->playback, options.workload);
+  if (keys.empty()) return usage_error(no_such_workload(run->playback, options.workload));
+  if (keys.size() > 1)
+    return usage_error(StrFormat("%s fits %s; name one of them", quote(options.workload), listed(keys)));
+  if (keys.front() != run->recorder.key()) run.emplace(waves, options.common, diagnostics, keys.front());
+  write_explanation(*run, options.common);
+  return exit_status(run->playback.outcome().rest);
+}
+
+}  // namespace allot::cli

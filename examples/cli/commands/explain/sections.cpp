@@ -1,0 +1,227 @@
+// The parts of an explanation between its first sentence and its remedies.
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "commands/explain/words.hpp"
+
+namespace allot::cli::explaining {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+void add_indented(Lines& lines, const Lines& more) {
+  for (const std::string& line : more) lines.push_back("  " + line);
+}
+
+void add_loans(Lines& lines, const std::vector<Loan>& loans, std::string_view verb) {
+  for (const Loan& loan : loans) {
+    const auto figure = [&](Amount amount) { return format_amount(loan.charge.resource, amount); };
+    Lines owners;
+    for (const Stake& owner : loan.owners)
+      owners.push_back(StrFormat("%s (%s)", name_of(owner.node), figure(owner.amount)));
+    lines.push_back(StrFormat("It %s %s within Cohort %s%s.", verb, amounts_of({loan.charge}), loan.cohort,
+                              owners.empty() ? ", which is over its quota" : ", from the quota of " + listed(owners)));
+    if (loan.nominal == 0 || loan.nominal == loan.subtree) continue;
+    lines.push_back(StrFormat("Cohort %s's own %s adds to its members' %s and is no cap: %s of %s are in use.",
+                              loan.cohort, figure(loan.nominal), figure(loan.subtree - loan.nominal), figure(loan.used),
+                              figure(loan.subtree)));
+  }
+}
+
+Lines admission_lines(const Story& story) {
+  const Explanation<Kube>& facts = story.facts;
+  Lines lines;
+  if (facts.cause != Cause::kAdmitted && facts.cause != Cause::kChecksPending) return lines;
+  if (!facts.status.admission) return lines;
+  for (const PodSetAssignment& pod_set : facts.status.admission->pod_sets) {
+    lines.push_back(StrFormat("%s: %s, charged %s", pod_set.name,
+                              count_of(static_cast<std::size_t>(pod_set.count), "pod"), amounts_of(pod_set.charges)));
+  }
+  for (const PodSetCount& done : facts.status.reclaimable) {
+    lines.push_back(
+        StrFormat("%s of %s no longer need quota.", count_of(static_cast<std::size_t>(done.count), "pod"), done.name));
+  }
+  add_loans(lines, facts.loans, "borrows");
+  return lines;
+}
+
+std::string_view preemption_words(PreemptionReason reason) {
+  if (reason == PreemptionReason::kInClusterQueue) return "outranks it in its own queue";
+  if (reason == PreemptionReason::kInCohortReclamation) return "took back quota that it had borrowed";
+  if (reason == PreemptionReason::kInCohortFairSharing) return "has the lower fair share";
+  return "borrows too, at a higher priority";
+}
+
+Lines eviction_lines(const Story& story) {
+  const Explanation<Kube>& facts = story.facts;
+  const auto& record = facts.history.last_eviction;
+  Lines lines;
+  if (facts.cause == Cause::kDeactivated && !(record && record->by)) return lines;
+  if (!record) {
+    if (const auto& eviction = facts.status.eviction) {
+      lines.push_back(
+          StrFormat("It was evicted at %s (%s).", format_time(eviction->at),
+                    eviction->preemption ? std::string(to_string(*eviction->preemption)) : to_string(*eviction)));
+    }
+  } else if (record->by && record->eviction.preemption) {
+    lines.push_back(StrFormat("%s (ClusterQueue %s, priority %d) %s (%s).", *record->by, record->by_queue,
+                              record->by_priority, preemption_words(*record->eviction.preemption),
+                              to_string(*record->eviction.preemption)));
+    add_loans(lines, record->loans, "had borrowed");
+  } else {
+    lines.push_back(StrFormat("It was evicted with the reason %s.", to_string(record->eviction)));
+  }
+  if (facts.history.eviction_count > 1 && facts.cause != Cause::kLoop) {
+    lines.push_back(StrFormat("It has been evicted %d times.", facts.history.eviction_count));
+  }
+  return lines;
+}
+
+std::string failed_turn(const Story& story, const TurnRecord<Kube>& turn) {
+  if (turn.attempts.empty() || turn.attempts.front().flavors.empty()) return "It did not fit.";
+  const auto& flavors = turn.attempts.front().flavors;
+  const auto& pod_sets = story.facts.workload.pod_sets;
+  const std::size_t failed = flavors.back().pod_set;
+  Lines taken;
+  for (const FlavorRecord& flavor : flavors) {
+    if (!flavor.chosen || flavor.pod_set == failed || failed >= pod_sets.size()) continue;
+    taken.push_back(StrFormat("%s took %s", pod_sets[flavor.pod_set].name, flavor.flavor));
+  }
+  if (taken.empty() || turn.verdict != Verdict::kNoFit) return "It did not fit.";
+  return StrFormat("It did not fit: %s, which left no flavor for %s.", listed(taken), pod_sets[failed].name);
+}
+
+std::string rival_line(const Rival<Kube>& rival) {
+  return StrFormat("%s came first, and %s %s.", rival.key,
+                   rival.verdict == Verdict::kNoCandidates ? "though it cannot start, held" : "took",
+                   amounts_of(rival.held));
+}
+
+std::string evicting_turn(const TurnRecord<Kube>& turn) {
+  if (turn.victims.empty()) return "It waited for its victims to stop.";
+  Lines victims;
+  for (const Victim<Kube>& victim : turn.victims)
+    victims.push_back(StrFormat("%s (%s)", victim.key, to_string(victim.reason)));
+  return StrFormat("It evicted %s.", listed(victims));
+}
+
+Lines turn_lines(const Story& story, const TurnRecord<Kube>& turn, bool in_detail) {
+  Lines lines;
+  if (turn.verdict == Verdict::kReserves) {
+    const bool shrank = !turn.attempts.empty() && turn.attempts.back().counts != turn.attempts.front().counts;
+    in_detail |= shrank;
+    lines.push_back(
+        StrFormat("It got %s%s", amounts_of(turn.wanted), shrank ? ", as its full size did not fit." : "."));
+  } else if (turn.verdict == Verdict::kPreempts) {
+    lines.push_back(evicting_turn(turn));
+  } else if (turn.verdict <= Verdict::kNoCandidates) {
+    lines.push_back(failed_turn(story, turn));
+  } else if (turn.verdict <= Verdict::kNoRoomLeft) {
+    lines.emplace_back(turn.verdict == Verdict::kNoRoomLeft ? "It was skipped: no room was left at its turn."
+                                                            : "It was skipped: another had picked one of its victims.");
+    for (const Rival<Kube>& rival : turn.rivals) lines.push_back("  " + rival_line(rival));
+  } else {
+    lines.emplace_back("It was turned away before any flavor was tried.");
+  }
+
+  if (in_detail) add_indented(lines, flavor_lines(story, turn));
+  return lines;
+}
+
+Lines history_lines(const Story& story) {
+  const std::vector<TurnRecord<Kube>>& turns = story.facts.history.turns;
+  Lines lines;
+  if (story.facts.cause != Cause::kAdmitted && story.facts.cause != Cause::kChecksPending) return lines;
+  const auto lost = [](const FlavorRecord& flavor) { return !flavor.chosen; };
+  bool failed_before = false;
+  for (const TurnRecord<Kube>& turn : turns) {
+    const bool passed_over = !turn.attempts.empty() && std::ranges::any_of(turn.attempts.front().flavors, lost);
+    const bool plain = turn.verdict == Verdict::kReserves && turn.attempts.size() <= 1 && !passed_over;
+    if (plain && turns.size() == 1) break;
+    const bool first_failure = (turn.verdict == Verdict::kNoFit || turn.verdict == Verdict::kNoCandidates) &&
+                               !std::exchange(failed_before, true);
+    Lines more = turn_lines(story, turn, first_failure || (passed_over && turns.size() == 1));
+    more.front().insert(0, turn.times == 1 ? StrFormat("Try %d: ", turn.number)
+                                           : StrFormat("Tries %d to %d: ", turn.number, turn.number + turn.times - 1));
+    lines.insert(lines.end(), more.begin(), more.end());
+  }
+  return lines;
+}
+
+std::string_view head_words(Cause cause) {
+  if (cause == Cause::kTooLarge) return "can never fit";
+  if (cause == Cause::kNoVictims || cause == Cause::kMayNotPreempt) return "lacks room and cannot preempt";
+  if (cause == Cause::kNoEligibleFlavor || cause == Cause::kUncoveredResource) return "has no flavor that suits it";
+  return "cannot start";
+}
+
+Lines blocker_lines(const Story& story) {
+  const Explanation<Kube>& facts = story.facts;
+  Lines lines;
+  if (facts.cause == Cause::kBehindHead) {
+    const Cause head = facts.head_cause.value_or(Cause::kUndecided);
+    lines.push_back(
+        StrFormat("%s %s (%s); explain it to see more.", facts.others.front(), head_words(head), to_string(head)));
+    if (facts.other_count > 1) lines.push_back(StrFormat("%d workloads are ahead in all.", facts.other_count));
+  }
+  if ((facts.cause == Cause::kNoVictims || facts.cause == Cause::kMayNotPreempt) && facts.ahead > 0) {
+    lines.push_back(
+        StrFormat("Any new room is offered first to %s before it in its queue.", count_of(facts.ahead, "workload")));
+  }
+  if (facts.cause == Cause::kRoomHeld) {
+    for (const Rival<Kube>& rival : facts.turns.front().rivals) lines.push_back(rival_line(rival));
+  }
+  return lines;
+}
+
+Lines loop_lines(const Story& story) {
+  Lines lines;
+  if (story.facts.cause != Cause::kLoop) return lines;
+  for (const TurnRecord<Kube>& turn : story.facts.turns) {
+    for (const std::string& line : turn_lines(story, turn, false)) {
+      if (!line.starts_with(' ') && std::ranges::count(lines, line) == 0) lines.push_back(line);
+    }
+  }
+
+  return lines;
+}
+
+Lines idle_lines(const Story& story) {
+  Lines lines;
+  for (const IdleQuota& idle : story.facts.idle) {
+    lines.push_back(
+        idle.unlisted ? StrFormat("%s in %s: ClusterQueue %s does not list that flavor", amounts_of({idle.charge}),
+                                  name_of(idle.node), story.facts.queue)
+                      : StrFormat("%s: kept by the lendingLimit of %s", amounts_of({idle.charge}), name_of(idle.node)));
+  }
+  return lines;
+}
+
+void add_present_turns(const Story& story, std::vector<Section>& all) {
+  const Explanation<Kube>& facts = story.facts;
+  if (facts.cause < Cause::kUncoveredResource || facts.turns.empty()) return;
+  const bool has_no_turn = facts.cause == Cause::kBehindHead || facts.cause >= Cause::kMissedRetry;
+  for (const TurnRecord<Kube>& turn : facts.turns) {
+    const bool first = &turn == &facts.turns.front();
+    const char* const title = has_no_turn ? "Flavors, if it had a turn now" : "Flavors";
+    all.push_back({first ? title : "Flavors at the next turn, which goes on from there", flavor_lines(story, turn)});
+  }
+  all.push_back({"Preemption", preemption_lines(story, facts.turns.front())});
+}
+
+}  // namespace
+
+std::vector<Section> sections(const Story& story) {
+  std::vector<Section> all{{"Admission", admission_lines(story)},
+                           {"Eviction", eviction_lines(story)},
+                           {"Its tries", history_lines(story)},
+                           {"Each time round", loop_lines(story)},
+                           {"Ahead of it", blocker_lines(story)}};
+  add_present_turns(story, all);
+  all.push_back({"Idle, but out of its reach", idle_lines(story)});
+  std::erase_if(all, [](const Section& section) { return section.lines.empty(); });
+  return all;
+}
+
+}  // namespace allot::cli::explaining

@@ -1,0 +1,87 @@
+#include "commands/plan/plan.hpp"
+
+#include <iostream>
+#include <sstream>
+
+#include <absl/strings/str_format.h>
+
+#include "commands/plan/story.hpp"
+#include "commands/replay/events.hpp"
+#include "output/format.hpp"
+
+namespace allot::cli {
+namespace {
+
+class StoryTeller {
+ public:
+  StoryTeller(const Playback& playback, Story& story, bool keeps_events)
+      : playback_(playback), story_(story), keeps_events_(keeps_events) {}
+
+  void see(const KubeEvent& event) {
+    if (event.type() == EventType::kWaits || event.type() == EventType::kUpdated) return;
+    const std::size_t wave = playback_.wave();
+    if (keeps_events_) keep(wave, *to_recorded(event));
+    if (event.type() == EventType::kEvicted) {
+      if (loses_nothing(event)) return;
+      const RecordedEvent recorded = *to_recorded(event);
+      Evictions& evictions = story_.evictions[recorded.workload];
+      evictions = {evictions.count + 1, recorded.reason, recorded.preemption, recorded.by};
+    }
+    WaveStory& part = story_.waves[wave - 1];
+    if (++part.counts[event.type()] <= WaveStory::kMostListed) part.listed.push_back(*to_recorded(event));
+  }
+
+ private:
+  // Kueue marks a workload that is switched off as evicted, even if it never had quota.
+  [[nodiscard]] bool loses_nothing(const KubeEvent& eviction) const {
+    if (eviction.eviction()->reason != EvictionReason::kDeactivated) return false;
+    const std::optional<Status> status = playback_.scheduler().status(eviction.workload());
+    return status && !status->admission;
+  }
+
+  // Not printed yet: a later wave may have an error.
+  void keep(std::size_t wave, const RecordedEvent& event) {
+    line_.str("");
+    write_event(json_, wave, event);
+    story_.events.emplace_back(line_.view().substr(0, line_.view().size() - 1));
+  }
+
+  const Playback& playback_;
+  Story& story_;
+  bool keeps_events_;
+  std::ostringstream line_;
+  JsonWriter json_{line_, 0};
+};
+
+std::size_t count_pending(const Playback& playback) {
+  const KubeScheduler& scheduler = playback.scheduler();
+  const auto waits = [&](const std::string& key) { return phase(*scheduler.status(key)) == Phase::kPending; };
+  return playback.stuck().size() + static_cast<std::size_t>(std::ranges::count_if(scheduler.keys(), waits));
+}
+
+bool fails(std::size_t workloads, std::string_view condition) {
+  if (workloads > 0)
+    std::cerr << absl::StrFormat("allot: --fail-on %s holds for %s\n", condition, count_of(workloads, "workload"));
+  return workloads > 0;
+}
+
+}  // namespace
+
+Exit run_plan(const PlanOptions& options) {
+  Diagnostics diagnostics;
+  const Waves waves(options.common, diagnostics);
+  Playback playback(waves, options.common, diagnostics);
+  const bool json = options.common.format == Format::kJson;
+  Story story{.waves = std::vector<WaveStory>(waves.all().size())};
+  StoryTeller teller(playback, story, json);
+  if (diagnostics.ok()) playback.play([&](const KubeEvent& event) { teller.see(event); });
+  if (!report(diagnostics, waves)) return Exit::kBadInput;
+
+  (json ? print_plan_json : print_plan_text)(playback, story, std::cout);
+  const bool evicted = options.fail_on_evicted && fails(story.evictions.size(), "evicted");
+  const bool pending = options.fail_on_pending && fails(count_pending(playback), "pending");
+  const Exit status = exit_status(playback.outcome().rest);
+  return status == Exit::kDone && (evicted || pending) ? Exit::kFailed : status;
+}
+
+}  // namespace allot::cli

@@ -1,0 +1,91 @@
+// What happened while the waves were played, and how each workload ended up: all that `plan` prints.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <iosfwd>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "output/json_writer.hpp"
+#include "reader/scenario/scenario.hpp"
+#include "waves/playback.hpp"
+
+namespace allot::cli {
+
+struct WaveStory {
+  static constexpr std::size_t kMostListed = 20;  ///< Of each type of event.
+
+  std::map<EventType, std::size_t> counts{};
+  std::vector<RecordedEvent> listed{};
+};
+
+struct Evictions {
+  std::size_t count = 0;
+  std::string reason{};  ///< Of the last one, like the next two.
+  std::string preemption{};
+  std::string by{};
+};
+
+struct Story {
+  std::vector<WaveStory> waves{};
+  absl::flat_hash_map<std::string, Evictions> evictions{};
+  std::vector<std::string> events{};  ///< As JSON, and only for `-o json`.
+};
+
+/// What Kueue would leave in a job's spec.
+struct JobSettings {
+  struct Part {
+    std::string name{};  ///< Of the replicated job, or `main`.
+    std::int32_t parallelism = 0;
+    Labels node_selector{};
+    std::vector<kube::Toleration> tolerations{};
+  };
+
+  const Item* job = nullptr;
+  bool suspend = true;
+  std::string managed_by{};
+  std::vector<Part> parts{};
+  std::string error{};  ///< Why it cannot start although it is admitted.
+};
+
+struct PodSetOutcome {
+  std::string name{};
+  std::int32_t count = 0;  ///< As admitted, or else as requested.
+  std::int32_t requested = 0;
+  std::vector<Charge> charges{};  ///< Without flavors if it holds no quota.
+};
+
+struct WorkloadOutcome {
+  std::string key{};
+  const Item* item = nullptr;
+  Phase phase = Phase::kPending;
+  std::string reason{};
+  std::string detail{};  ///< The reason in words, where there is more to say.
+  std::string local_queue{};
+  std::string cluster_queue{};
+  std::int32_t priority = 0;
+  std::vector<PodSetOutcome> pod_sets{};
+  bool holds_quota = false;
+  std::vector<CheckStatus> checks{};
+  std::string cluster{};
+  std::string replaces{};
+  std::optional<Seconds> time_left{};
+  const Evictions* evictions = nullptr;
+  std::optional<JobSettings> job{};
+};
+
+/// In the order of their keys, and one at a time: there may be a million.
+void for_each_outcome(const Playback& playback, const Story& story,
+                      const std::function<void(const WorkloadOutcome&)>& visit);
+
+void print_plan_text(const Playback& playback, const Story& story, std::ostream& out);
+void print_plan_json(const Playback& playback, const Story& story, std::ostream& out);
+void write_event(JsonWriter& json, std::size_t wave, const RecordedEvent& event);
+
+}  // namespace allot::cli

@@ -1,0 +1,102 @@
+#include "reader/manifest/decode.hpp"
+
+#include <absl/strings/str_format.h>
+
+#include "reader/manifest/kinds.hpp"
+#include "reader/text/text.hpp"
+
+namespace allot::cli {
+namespace detail {
+namespace {
+
+template <auto kDecode>
+Object as_object(const Field& object, Version version) {
+  return kDecode(object, version);
+}
+
+constexpr std::string_view kKueue = "kueue.x-k8s.io";
+
+constexpr auto kKinds = std::to_array<Kind>({
+    {"Configuration", "config.kueue.x-k8s.io", {"v1beta2", "v1beta1"}, as_object<decode_configuration>},
+    {"Namespace", "", {"v1"}, as_object<decode_namespace>},
+    {"LimitRange", "", {"v1"}, as_object<decode_limit_range>},
+    {"RuntimeClass", "node.k8s.io", {"v1", "v1beta1"}, as_object<decode_runtime_class>},
+    {"PriorityClass", "scheduling.k8s.io", {"v1", "v1beta1"}, as_object<decode_priority_class>},
+    {"WorkloadPriorityClass", kKueue, {"v1beta2", "v1beta1"}, as_object<decode_workload_priority_class>},
+    {"ResourceFlavor", kKueue, {"v1beta2", "v1beta1"}, as_object<decode_resource_flavor>},
+    {"AdmissionCheck", kKueue, {"v1beta2", "v1beta1"}, as_object<decode_admission_check>},
+    {"Cohort", kKueue, {"v1beta2", "v1beta1", "v1alpha1"}, as_object<decode_cohort>},
+    {"ClusterQueue", kKueue, {"v1beta2", "v1beta1"}, as_object<decode_cluster_queue>},
+    {"LocalQueue", kKueue, {"v1beta2", "v1beta1"}, as_object<decode_local_queue>},
+    {"Workload", kKueue, {"v1beta2", "v1beta1"}, as_object<decode_workload>},
+    {"JobSet", "jobset.x-k8s.io", {"v1alpha2"}, as_object<decode_job_set>},
+    {"Job", "batch", {"v1"}, as_object<decode_job>},
+});
+static_assert(kKinds.size() == std::variant_size_v<Object>);
+
+std::string spell_api_version(std::string_view group, std::string_view version) {
+  return absl::StrFormat("%s%s%s", group, group.empty() ? "" : "/", version);
+}
+
+}  // namespace
+
+std::span<const Kind> kinds() { return kKinds; }
+
+const Kind* find_kind(std::string_view name) {
+  const auto* const found = std::ranges::find(kKinds, name, &Kind::name);
+  return found == kKinds.end() ? nullptr : found;
+}
+
+ApiVersion split_api_version(std::string_view text) {
+  const std::size_t slash = text.rfind('/');
+  if (slash == std::string_view::npos) return {"", text};
+  return {text.substr(0, slash), text.substr(slash + 1)};
+}
+
+std::string newest_api_version(const Kind& kind) { return spell_api_version(kind.group, kind.versions[0]); }
+
+Version decode_version(const Kind& kind, std::string_view api_version, const Field& object) {
+  if (api_version.empty()) return Version::kV1Beta2;
+  const auto [group, version] = split_api_version(api_version);
+  if (group == kind.group && !version.empty() && std::ranges::find(kind.versions, version) != kind.versions.end()) {
+    return version == "v1alpha1" ? Version::kV1Alpha1 : version == "v1beta1" ? Version::kV1Beta1 : Version::kV1Beta2;
+  }
+  const std::string newest = newest_api_version(kind);
+  std::vector<std::string_view> known{newest};
+  std::copy(kind.versions.begin() + 1, std::ranges::find(kind.versions, ""), std::back_inserter(known));
+  object["apiVersion"].fail(code::kUnsupportedVersion, absl::StrFormat("is %s; expected %s for a %s",
+                                                                       quote(api_version), one_of(known), kind.name));
+  return Version::kV1Beta2;
+}
+
+}  // namespace detail
+
+std::string_view kind_of(const Object& object) { return detail::kinds()[object.index()].name; }
+
+const kube::ObjectMeta* metadata_of(const Object& object) {
+  return std::visit(
+      [](const auto& typed) -> const kube::ObjectMeta* {
+        if constexpr (requires { typed.metadata; }) return &typed.metadata;
+        return nullptr;
+      },
+      object);
+}
+
+kube::ObjectMeta* metadata_of(Object& object) {
+  return const_cast<kube::ObjectMeta*>(metadata_of(std::as_const(object)));
+}
+
+std::optional<Object> decode_as(std::string_view kind, Node node, std::string_view file, Diagnostics& diagnostics) {
+  detail::Findings findings(node, {file}, diagnostics);
+  const detail::Field field(node, findings);
+  const detail::Kind* const found = detail::find_kind(kind);
+  if (found == nullptr) {
+    field.fail(code::kUnknownKind, quote(kind) + " is not a kind that can be read");
+    return std::nullopt;
+  }
+  Object object = found->decode(field, decode_version(*found, node["apiVersion"].text(), field));
+  if (!findings.ok()) return std::nullopt;
+  return object;
+}
+
+}  // namespace allot::cli

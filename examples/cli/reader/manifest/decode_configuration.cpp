@@ -1,0 +1,166 @@
+// Kueue's Configuration, in both of its API versions.
+#include <array>
+
+#include <absl/strings/str_format.h>
+
+#include "reader/manifest/kinds.hpp"
+#include "reader/text/text.hpp"
+
+namespace allot::cli::detail {
+namespace {
+
+// The gates whose default in Kueue v0.19.2 is known here. Setting any other draws a warning.
+constexpr auto kGatesOn = std::to_array<std::string_view>(
+    {"AdmissionFairSharing", "AdmissionGatedBy", "ElasticJobsViaWorkloadSlices", "FairSharingPreemptWithinNominal",
+     "FairSharingPrioritizeNonBorrowing", "FlavorFungibility", "MultiKueue", "PartialAdmission",
+     "PrioritySortingWithinCohort", "QuotaCheckStrategy", "ReclaimablePods", "SchedulingEquivalenceHashing",
+     "TopologyAwareScheduling"});
+constexpr auto kGatesOff = std::to_array<std::string_view>(
+    {"ConcurrentAdmission", "DisableWaitForPodsReady", "FastQuotaReleaseInPodIntegration",
+     "MultiKueueOrchestratedPreemption", "PrioritizePreemptorWorkloads", "PriorityBoost",
+     "RecomputeAssignmentUponPreemptionTargetsOverlap", "RejectUpdatesToCQWithInvalidOnFlavors",
+     "SchedulerLongRequeueInterval", "SchedulerTimestampPreemptionBuffer", "WorkloadPriorityClassDefaulting"});
+constexpr auto kGatesWithoutEffect = std::to_array<std::string_view>(
+    {"CustomMetricLabels", "LocalQueueMetrics", "MetricsForCohorts", "UnadmittedWorkloadsExplicitStatus",
+     "UnadmittedWorkloadsObservability", "VisibilityOnDemand"});
+
+// In v1beta1 a section has a switch. In v1beta2 it is on by being there.
+bool is_enabled(const Field& section, Version version) {
+  const Field enable = section["enable"];
+  if (version != Version::kV1Beta2) return enable.boolean().value_or(false);
+  if (enable)
+    enable.warn(code::kUnknownField, "belongs to v1beta1 and is ignored; in v1beta2 the section is on if it is there");
+  return static_cast<bool>(section);
+}
+
+std::optional<FairSharing> decode_fair_sharing(const Field& field, Version version, bool needs_strategies) {
+  using enum FairStrategy;
+  if (!is_enabled(field.only({"preemptionStrategies", "enable"}), version)) return std::nullopt;
+  constexpr std::string_view kExpected = "LessThanOrEqualToFinalShare, LessThanInitialShare, or both in that order";
+  const Field list =
+      needs_strategies ? field.required("preemptionStrategies", kExpected) : field["preemptionStrategies"];
+  const auto strategies = list.list([](const Field& item) {
+    return item.choice<FairStrategy>({{"LessThanOrEqualToFinalShare", kLessThanOrEqualToFinalShare},
+                                      {"LessThanInitialShare", kLessThanInitialShare}});
+  });
+  if (strategies.size() == 1) return FairSharing{strategies[0].value_or(kBoth)};
+  const bool both =
+      strategies.size() == 2 && strategies[0] != kLessThanInitialShare && strategies[1] != kLessThanOrEqualToFinalShare;
+  if (strategies.empty() ? needs_strategies : !both) list.refuse(code::kInvalidValue, kExpected);
+  return FairSharing{kBoth};
+}
+
+std::optional<WaitForPodsReady> decode_wait_for_pods_ready(const Field& field, Version version) {
+  field.only({"timeout", "recoveryTimeout", "blockAdmission", "requeuingStrategy", "enable"});
+  if (!is_enabled(field, version)) return std::nullopt;
+  const Field requeuing = field["requeuingStrategy"];
+  requeuing.only({"timestamp", "backoffLimitCount", "backoffBaseSeconds", "backoffMaxSeconds"});
+  WaitForPodsReady wait{
+      .recovery_timeout = field["recoveryTimeout"].duration(),
+      // v1beta1 takes the default from `enable`.
+      .block_admission = field["blockAdmission"].boolean().value_or(version != Version::kV1Beta2),
+      .requeue_by_creation =
+          requeuing["timestamp"].choice<bool>({{"Eviction", false}, {"Creation", true}}).value_or(false),
+      .backoff_limit = requeuing["backoffLimitCount"].int32()};
+  if (version != Version::kV1Beta2) wait.timeout = Seconds{5 * 60};
+  if (const auto timeout = field["timeout"].duration(); timeout && *timeout != Seconds{0}) wait.timeout = *timeout;
+  if (const auto base = requeuing["backoffBaseSeconds"].int32()) wait.backoff_base = Seconds{*base};
+  if (const auto most = requeuing["backoffMaxSeconds"].int32()) wait.backoff_max = Seconds{*most};
+  return wait;
+}
+
+kube::ResourceTransformation decode_transformation(const Field& field) {
+  field.only({"input", "strategy", "multiplyBy", "outputs"});
+  return {.input = field.required("input", "a resource name").name(),
+          .replace = field["strategy"].choice<bool>({{"Retain", false}, {"Replace", true}}).value_or(false),
+          .multiply_by = field["multiplyBy"].name(),
+          .outputs = decode_resource_list(field["outputs"])};
+}
+
+kube::ResourceSettings decode_resource_settings(const Field& field) {
+  field.only({"excludeResourcePrefixes", "transformations", "quotaCheckStrategy", "deviceClassMappings"});
+  field["deviceClassMappings"].not_modelled("dynamic resource allocation (DRA)");
+  return {.exclude_resource_prefixes = field["excludeResourcePrefixes"].names(),
+          .transformations = field["transformations"].list(decode_transformation),
+          .ignore_undeclared = field["quotaCheckStrategy"]
+                                   .choice<bool>({{"BlockUndeclared", false}, {"IgnoreUndeclared", true}})
+                                   .value_or(false)};
+}
+
+kube::MultiKueueSettings decode_multi_kueue(const Field& field) {
+  field.mostly({"dispatcherName", "incrementalDispatcherConfig", "workerLostTimeout", "origin", "gcInterval"});
+  const kube::MultiKueueSettings defaults;
+  return {.dispatcher_name = field["dispatcherName"].name(defaults.dispatcher_name),
+          .step_size = field["incrementalDispatcherConfig"].mostly({"stepSize"})["stepSize"].int32().value_or(
+              defaults.step_size),
+          .worker_lost_timeout = field["workerLostTimeout"].duration().value_or(defaults.worker_lost_timeout),
+          .origin = field["origin"].name(defaults.origin),
+          .gc_interval = field["gcInterval"].duration().value_or(defaults.gc_interval)};
+}
+
+void check_frameworks(const Field& frameworks) {
+  const std::vector<std::string> names = frameworks.names();
+  if (names.empty() || std::ranges::find(names, "batch/job") != names.end()) return;
+  frameworks.not_modelled("a Kueue without the integration batch/job");
+}
+
+kube::Configuration decode_settings(const Field& object, Version version, bool needs_strategies) {
+  object.only({"apiVersion",
+               "kind",
+               "fairSharing",
+               "waitForPodsReady",
+               "resources",
+               "manageJobsWithoutQueueName",
+               "managedJobsNamespaceSelector",
+               "multiKueue",
+               "integrations",
+               "namespace",
+               "featureGates",
+               "admissionFairSharing",
+               "objectRetentionPolicies",
+               "queueVisibility",
+               "visibilityServer",
+               "clientConnection",
+               "controller",
+               "health",
+               "internalCertManagement",
+               "leaderElection",
+               "metrics",
+               "pprofBindAddress",
+               "tls",
+               "webhook"});
+  object["admissionFairSharing"].not_modelled("admission fair sharing");
+  object["featureGates"].for_members([](std::string_view gate, const Field& value) {
+    if (const auto enabled = value.boolean()) check_feature_gate(value, gate, *enabled);
+  });
+  const Field integrations = object["integrations"];
+  check_frameworks(integrations.mostly({"frameworks", "labelKeysToCopy"})["frameworks"]);
+  return {.fair_sharing = decode_fair_sharing(object["fairSharing"], version, needs_strategies),
+          .wait_for_pods_ready = decode_wait_for_pods_ready(object["waitForPodsReady"], version),
+          .resources = decode_resource_settings(object["resources"]),
+          .manage_jobs_without_queue_name = object["manageJobsWithoutQueueName"].boolean().value_or(false),
+          .managed_jobs_namespace_selector = object["managedJobsNamespaceSelector"].optional(decode_selector),
+          .multi_kueue = decode_multi_kueue(object["multiKueue"]),
+          .label_keys_to_copy = integrations["labelKeysToCopy"].names(),
+          .ns = object["namespace"].name(kube::Configuration().ns)};
+}
+
+}  // namespace
+
+void check_feature_gate(const Field& place, std::string_view gate, bool enabled) {
+  const auto among = [gate](std::span<const std::string_view> gates) {
+    return std::ranges::find(gates, gate) != gates.end();
+  };
+  if (among(kGatesWithoutEffect) || (enabled ? among(kGatesOn) : among(kGatesOff))) return;
+  place.not_modelled(absl::StrFormat("the feature gate %s, switched %s,", quote(gate), enabled ? "on" : "off"));
+}
+
+kube::Configuration decode_configuration(const Field& object, Version version) {
+  return decode_settings(object, version, version == Version::kV1Beta2);
+}
+
+kube::Configuration decode_scenario_configuration(const Field& config) {
+  return decode_settings(config, Version::kV1Beta2, false);
+}
+
+}  // namespace allot::cli::detail
