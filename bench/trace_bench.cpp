@@ -13,7 +13,7 @@
 #include <benchmark/benchmark.h>
 
 #include "commands/replay/events.hpp"
-#include "commands/replay/player.hpp"
+#include "commands/replay/scenario_runner.hpp"
 #include "reader/text/text.hpp"
 
 namespace {
@@ -39,7 +39,7 @@ bool same_events(std::vector<RecordedEvent> recorded, std::vector<RecordedEvent>
 }
 
 std::optional<std::size_t> first_wrong_step(const Scenario& trace) {
-  allot::cli::Player player(trace);
+  allot::cli::ScenarioRunner runner(trace);
   std::vector<RecordedEvent> given;
   auto record = [&](const Event& event) {
     if (trace.omits_waits && event.type() == allot::EventType::kWaits) return;
@@ -47,7 +47,7 @@ std::optional<std::size_t> first_wrong_step(const Scenario& trace) {
   };
   for (std::size_t index = 0; index < trace.steps.size(); ++index) {
     given.clear();
-    if (!player.play(trace.steps[index], record) || !same_events(trace.steps[index].events, given)) return index;
+    if (!runner.play(trace.steps[index], record) || !same_events(trace.steps[index].events, given)) return index;
   }
   return std::nullopt;
 }
@@ -59,8 +59,8 @@ void time_trace(benchmark::State& state, const Scenario* trace) {
     benchmark::DoNotOptimize(event.workload().size());
   };
   for ([[maybe_unused]] auto iteration : state) {
-    allot::cli::Player player(*trace);
-    for (const Step& step : trace->steps) benchmark::DoNotOptimize(player.play(step, observe).ok());
+    allot::cli::ScenarioRunner runner(*trace);
+    for (const Step& step : trace->steps) benchmark::DoNotOptimize(runner.play(step, observe).ok());
   }
   state.counters["events"] = benchmark::Counter(static_cast<double>(events), benchmark::Counter::kAvgIterations);
 }

@@ -13,7 +13,7 @@
 
 #include "allot/analysis/explain.hpp"
 
-#include "commands/replay/player.hpp"
+#include "commands/replay/scenario_runner.hpp"
 #include "explain/operator.hpp"
 
 namespace allot::test {
@@ -127,12 +127,12 @@ void check_waiting(const Scheduler<Kube>& scheduler, std::size_t at_most, Tally&
 }
 
 void check_scenario(const cli::Scenario& scenario, std::size_t stop, std::size_t at_most, Tally& tally) {
-  cli::Player player(scenario);
+  cli::ScenarioRunner runner(scenario);
   std::vector<Event<Kube>> events;
   for (std::size_t step = 0; step < scenario.steps.size(); ++step) {
     INFO(scenario.name, ", step ", step);
-    REQUIRE(player.play(scenario.steps[step], events));
-    if (step == stop || step + 1 == scenario.steps.size()) check_waiting(player.scheduler(), at_most, tally);
+    REQUIRE(runner.play(scenario.steps[step], events));
+    if (step == stop || step + 1 == scenario.steps.size()) check_waiting(runner.scheduler(), at_most, tally);
   }
   ++tally["scenarios"];
 }

@@ -6,7 +6,7 @@
 
 #include "allot/policy/decide.hpp"
 
-#include "commands/replay/player.hpp"
+#include "commands/replay/scenario_runner.hpp"
 #include "properties/history.hpp"
 
 namespace allot::test {
@@ -136,19 +136,19 @@ Breaches audit_history(std::uint64_t seed, int length, const Improvements& impro
 // The steps were recorded under Kueue's decisions, so some of them no longer apply and are refused.
 Breaches audit_scenario(cli::Scenario& scenario, const Improvements& improvements) {
   scenario.config.improvements = improvements;
-  cli::Player player(scenario);
+  cli::ScenarioRunner runner(scenario);
   Breaches breaches;
-  Auditor auditor(player.scheduler(), breaches);
+  Auditor auditor(runner.scheduler(), breaches);
   Log log;
   for (std::size_t index = 0; index < scenario.steps.size(); ++index) {
     const cli::Step& step = scenario.steps[index];
     if (step.op == cli::Op::kCycle) {
       auditor.run_cycle(step.at);
     } else {
-      std::ignore = player.play(step, log);
+      std::ignore = runner.play(step, log);
     }
     if (index % 10 == 9 || index + 1 == scenario.steps.size()) {
-      KubeScheduler what_if = player.scheduler();
+      KubeScheduler what_if = runner.scheduler();
       Auditor(what_if, breaches).run_to_rest(step.at);
     }
   }

@@ -4,7 +4,7 @@
 #include "allot/kube/convert.hpp"
 #include "allot/kube/validate/queues.hpp"
 
-#include "waves/playback.hpp"
+#include "waves/wave_runner.hpp"
 
 namespace allot::cli {
 namespace {
@@ -13,7 +13,7 @@ class Batch {
  public:
   Batch(kube::Catalog& catalog, Diagnostics& diagnostics) : catalog_(catalog), diagnostics_(diagnostics) {}
 
-  void add(const Item& item) {
+  void add(const InputObject& item) {
     item_ = &item;
     std::visit(
         [this]<class T>(T&& object) {
@@ -31,7 +31,7 @@ class Batch {
   void report(const Error& error) const {
     auto found = items_.find(error.path.substr(0, error.path.find(']') + 1));
     if (found == items_.end()) found = items_.find(error.message.substr(0, error.message.find(' ')));
-    const Item& item = found != items_.end() ? *found->second : *(last_node_ != nullptr ? last_node_ : item_);
+    const InputObject& item = found != items_.end() ? *found->second : *(last_node_ != nullptr ? last_node_ : item_);
     const char* const kind = error.code == ErrorCode::kLimit ? code::kLimit : code::kInvalidValue;
     diagnostics_.add(item.source.diagnose(Severity::kError, kind, "spec", error.path + ": " + error.message));
   }
@@ -124,17 +124,17 @@ class Batch {
   kube::Catalog& catalog_;
   Diagnostics& diagnostics_;
   CohortTree<kube::Domain> tree_;
-  absl::flat_hash_map<std::string, const Item*> items_;  // By the paths and names that errors give.
-  const Item* item_ = nullptr;
-  const Item* last_node_ = nullptr;
+  absl::flat_hash_map<std::string, const InputObject*> items_;  // By the paths and names that errors give.
+  const InputObject* item_ = nullptr;
+  const InputObject* last_node_ = nullptr;
 };
 
 }  // namespace
 
-void Playback::apply_configuration(const Wave& wave) {
+void WaveRunner::apply_configuration(const Wave& wave) {
   if (wave.items.empty() || wave.items.front().kind >= Kind::kWorkload) return;
   Batch batch(catalog_, *diagnostics_);
-  for (const Item& next : wave.items) {
+  for (const InputObject& next : wave.items) {
     if (next.kind < Kind::kWorkload) batch.add(next);
   }
   if (const Result<> result = scheduler_.apply(batch.tree(), waves_->now()); !result) batch.report(result.error());

@@ -11,12 +11,12 @@
 #include "allot/kube/validate/workload.hpp"
 
 #include "reader/text/text.hpp"
-#include "waves/playback.hpp"
+#include "waves/wave_runner.hpp"
 
 namespace allot::cli {
 namespace {
 
-AnyJob job_of(const Item& item) {
+AnyJob job_of(const InputObject& item) {
   AnyJob job;
   item.kind == Kind::kJob ? item.read_into(std::get<kube::Job>(job)) : item.read_into(job.emplace<kube::JobSet>());
   return job;
@@ -47,7 +47,7 @@ bool grows(const KubeWorkload& from, const KubeWorkload& to) {
 
 }  // namespace
 
-AnyJob Playback::job(const Item& origin) const {
+AnyJob WaveRunner::job(const InputObject& origin) const {
   AnyJob result = job_of(origin);
   std::visit(
       [&state = jobs_[origin.job]](auto& typed) {
@@ -58,8 +58,8 @@ AnyJob Playback::job(const Item& origin) const {
   return result;
 }
 
-kube::Workload Playback::manifest(const std::string& key) const {
-  const Item& origin = *item(key);
+kube::Workload WaveRunner::manifest(const std::string& key) const {
+  const InputObject& origin = *item(key);
   const KubeWorkload workload = *scheduler_.workload(key);
   kube::Workload result;
   if (origin.kind == Kind::kWorkload) {
@@ -86,7 +86,7 @@ kube::Workload Playback::manifest(const std::string& key) const {
 }
 
 // A Workload may come in an earlier wave than its job, and needs to know of it.
-void Playback::meet_jobs() {
+void WaveRunner::meet_jobs() {
   jobs_.reserve(waves_->jobs().size());
   for (const JobEntry& entry : waves_->jobs()) {
     JobState& state = jobs_.emplace_back(JobState{.item = entry.first});
@@ -100,7 +100,7 @@ void Playback::meet_jobs() {
   }
 }
 
-void Playback::apply_job(const Item& next) {
+void WaveRunner::apply_job(const InputObject& next) {
   const JobEntry& entry = waves_->jobs()[next.job];
   if (entry.child) return;
   stuck_.erase(entry.workload);
@@ -117,7 +117,7 @@ void Playback::apply_job(const Item& next) {
 
 // Defaults are set at creation alone, and an object from a cluster has had them.
 template <class J>
-bool Playback::take_defaults(const Item& next, J& typed) {
+bool WaveRunner::take_defaults(const InputObject& next, J& typed) {
   JobState& state = jobs_[next.job];
   if (!state.applied) {
     if (typed.metadata.uid.empty() && !waves_->jobs()[next.job].has_workload) kube::set_defaults(typed, catalog_);
@@ -136,7 +136,7 @@ bool Playback::take_defaults(const Item& next, J& typed) {
 }
 
 template <class J>
-std::optional<KubeWorkload> Playback::workload_for(const Item& next, const J& typed) {
+std::optional<KubeWorkload> WaveRunner::workload_for(const InputObject& next, const J& typed) {
   const std::string& key = waves_->jobs()[next.job].workload;
   Result<kube::Workload> made = workload_of(typed, catalog_);
   const std::vector<Error> errors =
@@ -153,11 +153,11 @@ std::optional<KubeWorkload> Playback::workload_for(const Item& next, const J& ty
 }
 
 template <class J>
-void Playback::apply_job(const Item& next, J& typed) {
+void WaveRunner::apply_job(const InputObject& next, J& typed) {
   JobState& state = jobs_[next.job];
   if (!take_defaults(next, typed)) return;
   const bool again = std::exchange(state.applied, true);
-  const Item& earlier = *std::exchange(state.item, &next);
+  const InputObject& earlier = *std::exchange(state.item, &next);
   const kube::Progress progress = progress_of(typed);
   const bool elastic = std::same_as<J, kube::Job> && is_elastic(typed.metadata);
   const bool has_workload = items_.contains(state.workload);
@@ -195,7 +195,7 @@ void Playback::apply_job(const Item& next, J& typed) {
   put(*workload, state.finished ? &finished : nullptr, next);
 }
 
-void Playback::update_job(const Item& next, KubeWorkload workload, bool elastic) {
+void WaveRunner::update_job(const InputObject& next, KubeWorkload workload, bool elastic) {
   JobState& state = jobs_[next.job];
   const KubeWorkload known = *scheduler_.workload(state.workload);
   const Status status = *scheduler_.status(state.workload);
@@ -209,14 +209,14 @@ void Playback::update_job(const Item& next, KubeWorkload workload, bool elastic)
     workload.key = known.key;
     workload.replaces = known.replaces;
     if (workload.pod_sets == known.pod_sets) {
-      const Item& origin = *item(known.key);
+      const InputObject& origin = *item(known.key);
       return put(workload, nullptr, origin.kind == Kind::kWorkload ? origin : next);
     }
   }
   put(workload, nullptr, next);
 }
 
-void Playback::warn_of_stuck_jobs() {
+void WaveRunner::warn_of_stuck_jobs() {
   for (const auto& [key, entry] : stuck_) {
     const Error& error = entry.error;
     if (error.code != ErrorCode::kNotFound) {
@@ -233,7 +233,7 @@ void Playback::warn_of_stuck_jobs() {
 }
 
 // A slice that loses its quota while its successor waits is finished, and does not queue beside it.
-bool Playback::retire_slices() {
+bool WaveRunner::retire_slices() {
   bool retired = false;
   std::erase_if(successors_, [&](const auto& pair) {
     const std::optional<Status> old_slice = scheduler_.status(pair.first);

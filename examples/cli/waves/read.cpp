@@ -17,7 +17,7 @@ namespace allot::cli {
 namespace {
 
 struct Incoming {
-  Item item;
+  InputObject item;
   bool dated = false;
   bool generated = false;  // Its key is a prefix still.
   bool watched = false;
@@ -68,7 +68,7 @@ Incoming to_incoming(Manifest&& manifest, std::pmr::memory_resource& arena) {
 
 // Workloads and jobs are numbered together, as a job's workload takes its name.
 void number_generated_names(std::vector<std::vector<Incoming>>& waves) {
-  const auto family = [](const Item& item) { return std::min(item.kind, Kind::kWorkload); };
+  const auto family = [](const InputObject& item) { return std::min(item.kind, Kind::kWorkload); };
   const auto has_generated = [](const auto& wave) { return std::ranges::any_of(wave, &Incoming::generated); };
   if (std::ranges::none_of(waves, has_generated)) return;
   absl::flat_hash_set<std::pair<Kind, std::string>> taken;
@@ -81,7 +81,7 @@ void number_generated_names(std::vector<std::vector<Incoming>>& waves) {
   for (auto& wave : waves) {
     for (Incoming& arrival : wave) {
       if (!arrival.generated) continue;
-      Item& item = arrival.item;
+      InputObject& item = arrival.item;
       const std::string prefix = item.key;
       std::size_t& counter = counters[{family(item), prefix}];
       do {
@@ -101,7 +101,7 @@ std::vector<Incoming*> by_kind_and_key(std::vector<Incoming>& arrivals) {
   };
   std::vector<Entry> entries(arrivals.size());
   for (std::size_t index = 0; index < arrivals.size(); ++index) {
-    const Item& item = arrivals[index].item;
+    const InputObject& item = arrivals[index].item;
     Entry& entry = entries[index] = {{static_cast<std::uint64_t>(item.kind)}, &arrivals[index]};
     for (std::size_t at = 1; at < sizeof entry.start; ++at) {
       std::uint64_t& word = entry.start[at / 8];
@@ -117,13 +117,13 @@ std::vector<Incoming*> by_kind_and_key(std::vector<Incoming>& arrivals) {
 }
 
 // As with `kubectl apply`, the last of two counts, and the first gives it its place in the queue.
-std::vector<Item> without_repeats(std::vector<Incoming> arrivals, Diagnostics& diagnostics) {
-  std::vector<Item> items;
+std::vector<InputObject> without_repeats(std::vector<Incoming> arrivals, Diagnostics& diagnostics) {
+  std::vector<InputObject> items;
   items.reserve(arrivals.size());
   for (Incoming* arrival : by_kind_and_key(arrivals)) {
-    Item& item = arrival->item;
+    InputObject& item = arrival->item;
     if (!items.empty() && items.back().kind == item.kind && items.back().key == item.key) {
-      const Item& earlier = items.back();
+      const InputObject& earlier = items.back();
       if (!arrival->watched && earlier.object() != item.object()) {
         diagnostics.add(
             item.source.diagnose(Severity::kWarning, code::kRepeated, "metadata.name",

@@ -17,7 +17,7 @@ class ReferenceCheck {
  public:
   explicit ReferenceCheck(const Waves& waves) : waves_(waves) {}
 
-  void visit(const Item& item) {
+  void visit(const InputObject& item) {
     item_ = &item;
     known_[item.kind].push_back(item.key);
     std::visit([this](const auto& object) { follow(object); }, item.object());
@@ -25,7 +25,7 @@ class ReferenceCheck {
 
   /// A Namespace is only missed where its labels could matter. Call it after all visits.
   void follow_namespaces() {
-    for (const Item* item : local_queues_) {
+    for (const InputObject* item : local_queues_) {
       item_ = item;
       const auto selector = selectors_.find(item->as<kube::LocalQueue>().spec.cluster_queue);
       if (selector == selectors_.end() || kube::Domain::admits(selector->second, item->ns(), {})) continue;
@@ -54,7 +54,7 @@ class ReferenceCheck {
   struct Missing {
     Kind kind;
     std::string key;
-    const Item* item;
+    const InputObject* item;
     std::string path;
     std::string_view effect;
     std::size_t uses = 1;
@@ -161,12 +161,12 @@ class ReferenceCheck {
   }
 
   const Waves& waves_;
-  const Item* item_ = nullptr;
+  const InputObject* item_ = nullptr;
   std::map<Kind, std::vector<std::string_view>> known_;
   std::vector<Missing> missing_;
   absl::flat_hash_map<std::pair<Kind, std::string>, std::size_t> places_;
   absl::flat_hash_map<std::string, kube::Domain::NamespaceSelector> selectors_;
-  std::vector<const Item*> local_queues_;
+  std::vector<const InputObject*> local_queues_;
 };
 
 }  // namespace
@@ -174,7 +174,7 @@ class ReferenceCheck {
 void check_references(const Waves& waves, Diagnostics& diagnostics) {
   ReferenceCheck check(waves);
   for (const Wave& wave : waves.all()) {
-    for (const Item& item : wave.items) {
+    for (const InputObject& item : wave.items) {
       prefetch_after(item, wave);
       if (item.last && !item.deleted) check.visit(item);
     }

@@ -33,7 +33,9 @@ class Ownership {
     bool has_workload = false;
   };
 
-  Owner& operator[](const Item& job) { return owners_[std::string(to_string(job.kind)).append("/").append(job.key)]; }
+  Owner& operator[](const InputObject& job) {
+    return owners_[std::string(to_string(job.kind)).append("/").append(job.key)];
+  }
 
   /// Null if the object was owned by an earlier job of that name.
   Owner* find(const kube::OwnerReference& reference, const std::string& ns) {
@@ -57,7 +59,7 @@ class JobLinker {
  public:
   explicit JobLinker(std::vector<JobEntry>& jobs) : jobs_(jobs) {}
 
-  void add_job(Item& item) {
+  void add_job(InputObject& item) {
     Ownership::Owner& owner = owners_[item];
     if (owner.job == kNoJob) {
       const kube::ObjectMeta metadata = item.metadata();
@@ -69,7 +71,7 @@ class JobLinker {
     item.job = owner.job;
   }
 
-  void add_workload(Item& item) {
+  void add_workload(InputObject& item) {
     const kube::ObjectMeta metadata = item.metadata();
     if (const auto found = prebuilt_.find(item.key); found != prebuilt_.end()) item.job = found->second;
     for (const kube::OwnerReference& reference : metadata.owner_references) {
@@ -109,23 +111,23 @@ std::string_view to_string(Kind kind) {
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
-Object Item::object() const {
+Object InputObject::object() const {
   Object result = unpack(packed);
   if (kube::ObjectMeta& metadata = *metadata_of(result); metadata.name.empty()) metadata.name = name();
   return result;
 }
 
-void prefetch_bytes(const Item& item) {
+void prefetch_bytes(const InputObject& item) {
   allot::detail::prefetch(*item.key.data());
   for (std::size_t at = 0; at < std::min<std::size_t>(item.packed.size(), 512); at += 64)
     allot::detail::prefetch(item.packed[at]);
 }
 
-void prefetch_after(const Item& item, const Wave& wave) {
+void prefetch_after(const InputObject& item, const Wave& wave) {
   if (&item != &wave.items.back()) prefetch_bytes((&item)[1]);
 }
 
-kube::ObjectMeta Item::metadata() const {
+kube::ObjectMeta InputObject::metadata() const {
   kube::ObjectMeta result;
   unpack(packed, result);
   if (result.name.empty()) result.name = name();
@@ -140,7 +142,7 @@ Waves::Waves(const CommonOptions& options, Diagnostics& diagnostics) {
   check_references(*this, diagnostics);
 }
 
-const Item* Waves::find(Kind kind, std::string_view key) const {
+const InputObject* Waves::find(Kind kind, std::string_view key) const {
   const auto found = versions_.find({kind, key});
   return found == versions_.end() || found->second.last->deleted ? nullptr : found->second.last;
 }
@@ -148,9 +150,10 @@ const Item* Waves::find(Kind kind, std::string_view key) const {
 void Waves::index() {
   for (std::size_t wave = 0; wave < waves_.size(); ++wave) {
     versions_.reserve(versions_.size() + waves_[wave].items.size());
-    for (Item& item : waves_[wave].items) {
+    for (InputObject& item : waves_[wave].items) {
       prefetch_after(item, waves_[wave]);
-      Item*& last = versions_.try_emplace({item.kind, item.key}, Versions{.first_wave = wave}).first->second.last;
+      InputObject*& last =
+          versions_.try_emplace({item.kind, item.key}, Versions{.first_wave = wave}).first->second.last;
       if (last != nullptr) last->last = false;
       (last = &item)->last = true;
     }
@@ -160,21 +163,21 @@ void Waves::index() {
 void Waves::link_jobs(Diagnostics& diagnostics) {
   JobLinker linker(jobs_);
   for (Wave& wave : waves_) {
-    for (Item& item : wave.items) {
+    for (InputObject& item : wave.items) {
       prefetch_after(item, wave);
       if (item.kind > Kind::kWorkload) linker.add_job(item);
     }
   }
   if (jobs_.empty()) return;
   for (Wave& wave : waves_) {
-    for (Item& item : wave.items) {
+    for (InputObject& item : wave.items) {
       prefetch_after(item, wave);
       if (item.kind == Kind::kWorkload) linker.add_workload(item);
     }
   }
   linker.mark_children();
   for (JobEntry& job : jobs_) {
-    const Item& item = *job.first;
+    const InputObject& item = *job.first;
     const bool taken = versions_.contains({Kind::kWorkload, item.key}) ||
                        (item.kind == Kind::kJob && versions_.contains({Kind::kJobSet, item.key}));
     if (!taken || job.child) continue;
@@ -193,7 +196,7 @@ std::size_t Waves::first_wave(Kind kind, std::string_view key) const {
 }
 
 std::size_t Waves::first_active_wave(const std::string& queue_name) const {
-  const Item* const item = find(Kind::kClusterQueue, queue_name);
+  const InputObject* const item = find(Kind::kClusterQueue, queue_name);
   if (item == nullptr) return 0;
   const kube::ClusterQueueSpec spec = item->as<kube::ClusterQueue>().spec;
   std::size_t wave = 0;
@@ -211,7 +214,7 @@ void Waves::find_facts() {
   absl::flat_hash_set<std::string_view> seen;
   absl::flat_hash_set<std::string> reserving_queues;
   for (const Wave& wave : waves_) {
-    for (const Item& item : wave.items) {
+    for (const InputObject& item : wave.items) {
       if (!item.fact || !seen.insert(item.key).second) continue;
       facts_.push_back(&item);
       if (start_ + 1 == waves_.size()) continue;

@@ -60,7 +60,7 @@ enum class Kind : std::uint8_t {
 inline constexpr std::size_t kNoJob = std::numeric_limits<std::size_t>::max();
 
 /// One version of one object.
-struct Item {
+struct InputObject {
   Kind kind = Kind::kWorkload;
   bool deleted = false;  ///< By a watch event.
   bool last = false;     ///< No later wave has another version.
@@ -96,23 +96,23 @@ struct Item {
 
 struct Wave {
   std::string path{};
-  std::vector<Item> items{};  ///< By kind and key, each once.
+  std::vector<InputObject> items{};  ///< By kind and key, each once.
 };
 
 /// Items are sorted by key, but their bytes lie in the order of the input, so it pays to ask for them early.
-void prefetch_bytes(const Item& item);
+void prefetch_bytes(const InputObject& item);
 /// For the next item of the wave.
-void prefetch_after(const Item& item, const Wave& wave);
+void prefetch_after(const InputObject& item, const Wave& wave);
 
 /// A Job or JobSet, over all waves.
 struct JobEntry {
-  const Item* first = nullptr;
+  const InputObject* first = nullptr;
   std::string workload{};     ///< The key for a workload that is made from it.
   bool has_workload = false;  ///< The input has its Workload.
   bool child = false;         ///< The job that owns it is queued in its place.
 };
 
-/// All of the input. It can be played any number of times: see `Playback`.
+/// All of the input. It can be played any number of times: see `WaveRunner`.
 class Waves {
  public:
   /// Objects with errors are left out, so check `diagnostics.ok()` before showing a result.
@@ -129,7 +129,7 @@ class Waves {
   [[nodiscard]] bool dated() const { return dated_; }
 
   /// The last version of an object, or null if there is none or it was deleted.
-  [[nodiscard]] const Item* find(Kind kind, std::string_view key) const;
+  [[nodiscard]] const InputObject* find(Kind kind, std::string_view key) const;
   /// Whether the input has an object that was left out for its errors.
   [[nodiscard]] bool refused(Kind kind) const { return refused_.contains(to_string(kind)); }
   [[nodiscard]] bool refused(Kind kind, const std::string& key) const {
@@ -137,7 +137,7 @@ class Waves {
   }
 
   /// The first version that holds quota of each Workload that has one.
-  [[nodiscard]] const std::vector<const Item*>& facts() const { return facts_; }
+  [[nodiscard]] const std::vector<const InputObject*>& facts() const { return facts_; }
   /// The position of the first wave that runs: by then the queues of the facts exist.
   [[nodiscard]] std::size_t start() const { return start_; }
 
@@ -146,7 +146,7 @@ class Waves {
 
  private:
   struct Versions {
-    Item* last = nullptr;
+    InputObject* last = nullptr;
     std::size_t first_wave = 0;
   };
   using Identity = std::pair<Kind, std::string_view>;
@@ -171,7 +171,7 @@ class Waves {
   bool dated_ = false;
   absl::flat_hash_map<Identity, Versions, IdentityHash> versions_;
   std::map<std::string, absl::flat_hash_set<std::string>, std::less<>> refused_;  // Keys by kind.
-  std::vector<const Item*> facts_;
+  std::vector<const InputObject*> facts_;
   std::size_t start_ = 0;
   std::map<std::string, std::size_t> skipped_;
 };

@@ -73,14 +73,14 @@ bool prevents_checking(const Diagnostic& fault) {
 Exit run_check(const CheckOptions& options) {
   Diagnostics diagnostics;
   const Waves waves(options.common, diagnostics);
-  Playback playback(waves, options.common, diagnostics);
-  while (playback.next_wave()) {
+  WaveRunner runner(waves, options.common, diagnostics);
+  while (runner.next_wave()) {
   }
   if (std::ranges::any_of(diagnostics.all(), prevents_checking)) {
     report(diagnostics);
     return Exit::kBadInput;
   }
-  add_warnings(playback, diagnostics);
+  add_warnings(runner, diagnostics);
   (options.common.format == Format::kJson ? print_faults_json : print_faults_text)(diagnostics, waves, std::cout);
   report(Diagnostics(), waves);
   return diagnostics.ok() ? Exit::kDone : Exit::kFailed;

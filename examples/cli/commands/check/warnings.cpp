@@ -34,7 +34,7 @@ std::string manifest_path(const std::string& model_path) {
 }
 
 /// A path that starts with `spec.podSets`, in the words of the object that the workload was made from.
-std::string path_in(const Item& origin, const std::string& path) {
+std::string path_in(const InputObject& origin, const std::string& path) {
   if (origin.kind == Kind::kWorkload) return path;
   const std::size_t end = std::min(path.find(']'), path.size() - 1) + 1;
   const std::string rest = path.substr(end);
@@ -45,17 +45,17 @@ std::string path_in(const Item& origin, const std::string& path) {
 
 class WarningPass {
  public:
-  WarningPass(const Playback& playback, Diagnostics& diagnostics)
-      : playback_(playback),
-        waves_(playback.waves()),
-        catalog_(playback.catalog()),
-        scheduler_(playback.scheduler()),
+  WarningPass(const WaveRunner& runner, Diagnostics& diagnostics)
+      : runner_(runner),
+        waves_(runner.waves()),
+        catalog_(runner.catalog()),
+        scheduler_(runner.scheduler()),
         diagnostics_(diagnostics) {}
 
   void run() {
     for (const LintFinding& finding : lint(scheduler_.state(), kInManifestUnits)) add_finding(finding);
     for (const Wave& wave : waves_.all()) {
-      for (const Item& item : wave.items) {
+      for (const InputObject& item : wave.items) {
         if (waves_.find(item.kind, item.key) != &item) continue;
         if (item.kind == Kind::kClusterQueue) check_selector(item);
         if (item.kind == Kind::kLocalQueue) check_namespace(item);
@@ -72,7 +72,7 @@ class WarningPass {
   }
 
  private:
-  void warn(const Item& item, std::string_view kind, std::string_view path, std::string message) {
+  void warn(const InputObject& item, std::string_view kind, std::string_view path, std::string message) {
     diagnostics_.add(item.source.diagnose(Severity::kWarning, std::string(kind), path, std::move(message)));
   }
 
@@ -83,7 +83,7 @@ class WarningPass {
 
   void add_finding(const LintFinding& finding) {
     const Kind kind = finding.object.kind == ObjectKind::kCohort ? Kind::kCohort : Kind::kClusterQueue;
-    const Item* const item = waves_.find(kind, finding.object.name);
+    const InputObject* const item = waves_.find(kind, finding.object.name);
     if (item == nullptr || (finding.rule == LintRule::kUnusableQuota && !tree_is_whole())) return;
     if (finding.rule == LintRule::kInactiveQueue) {
       // A missing reference has been reported, with its name.
@@ -93,13 +93,13 @@ class WarningPass {
     warn(*item, to_string(finding.rule), manifest_path(finding.path), finding.message);
   }
 
-  void check_selector(const Item& item) {
+  void check_selector(const InputObject& item) {
     if (item.as<kube::ClusterQueue>().spec.namespace_selector) return;
     warn(item, kNoNamespace, "spec.namespaceSelector",
          "is missing, so queue " + quote(item.key) + " admits from no namespace; write {} for all");
   }
 
-  void check_namespace(const Item& item) {
+  void check_namespace(const InputObject& item) {
     const auto* const queue = catalog_.find<kube::ClusterQueue>(item.as<kube::LocalQueue>().spec.cluster_queue);
     const auto* const ns = catalog_.find<kube::Namespace>(item.ns());
     if (queue == nullptr || ns == nullptr || !queue->spec.namespace_selector) return;
@@ -115,10 +115,10 @@ class WarningPass {
   }
 
   void check_fit(const std::string& key) {
-    const Item& origin = *playback_.item(key);
+    const InputObject& origin = *runner_.item(key);
     KubeWorkload workload = *scheduler_.workload(key);
     if (workload.misconfigured) {
-      for (const Error& error : kube::check_requests(playback_.manifest(key), catalog_)) {
+      for (const Error& error : kube::check_requests(runner_.manifest(key), catalog_)) {
         warn(origin, to_string(LintRule::kNeverFits), path_in(origin, error.path), error.message);
       }
     }
@@ -131,10 +131,10 @@ class WarningPass {
   }
 
   void check_drift(const std::string& key) {
-    const Item* const origin = playback_.job_item(key);
+    const InputObject* const origin = runner_.job_item(key);
     if (origin == nullptr || !jobs_seen_.insert(origin).second) return;
     const kube::Drift drift =
-        std::visit([this](const auto& typed) { return kube::find_drift(typed, catalog_); }, playback_.job(*origin));
+        std::visit([this](const auto& typed) { return kube::find_drift(typed, catalog_); }, runner_.job(*origin));
     // Whether a check that is not in the input is MultiKueue's, nobody can tell.
     const auto queue = scheduler_.state().queue(queue_of(*scheduler_.workload(key)));
     if (drift == kube::Drift::kNone || (queue && queue->inactive() == InactiveReason::kAdmissionCheckNotFound)) return;
@@ -146,16 +146,16 @@ class WarningPass {
                     "again"));
   }
 
-  const Playback& playback_;
+  const WaveRunner& runner_;
   const Waves& waves_;
   const kube::Catalog& catalog_;
   const KubeScheduler& scheduler_;
   Diagnostics& diagnostics_;
-  absl::flat_hash_set<const Item*> jobs_seen_;
+  absl::flat_hash_set<const InputObject*> jobs_seen_;
 };
 
 }  // namespace
 
-void add_warnings(const Playback& playback, Diagnostics& diagnostics) { WarningPass(playback, diagnostics).run(); }
+void add_warnings(const WaveRunner& runner, Diagnostics& diagnostics) { WarningPass(runner, diagnostics).run(); }
 
 }  // namespace allot::cli

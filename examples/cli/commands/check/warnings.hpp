@@ -2,11 +2,11 @@
 #pragma once
 
 #include "reader/text/diagnostics.hpp"
-#include "waves/playback.hpp"
+#include "waves/wave_runner.hpp"
 
 namespace allot::cli {
 
 /// The library's lint rules with their lines, and the rules that concern Kubernetes alone. All waves must be applied.
-void add_warnings(const Playback& playback, Diagnostics& diagnostics);
+void add_warnings(const WaveRunner& runner, Diagnostics& diagnostics);
 
 }  // namespace allot::cli

@@ -11,7 +11,6 @@
 #include "commands/explain/words.hpp"
 #include "output/json_writer.hpp"
 #include "reader/text/text.hpp"
-#include "waves/references.hpp"
 
 namespace allot::cli {
 namespace explaining {
@@ -24,40 +23,40 @@ bool is_called(std::string_view key, std::string_view name) { return key == name
 // A workload must be followed from the first wave, before it is known what the scheduler will call it.
 std::string likeliest_key(const Waves& waves, const std::string& name) {
   for (const Wave& wave : waves.all()) {
-    for (const Item& item : wave.items) {
+    for (const InputObject& item : wave.items) {
       if (item.kind >= Kind::kWorkload && is_called(item.key, name)) return item.key;
     }
   }
   return name;
 }
 
-std::vector<std::string> all_keys(const Playback& playback) {
-  std::vector<std::string> keys = playback.scheduler().keys();
-  for (const auto& [key, stuck] : playback.stuck()) keys.push_back(key);
+std::vector<std::string> all_keys(const WaveRunner& runner) {
+  std::vector<std::string> keys = runner.scheduler().keys();
+  for (const auto& [key, stuck] : runner.stuck()) keys.push_back(key);
   std::ranges::sort(keys);
   keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
   return keys;
 }
 
 // By their own name if any has it, and else by their job's. Of a job's slices, only those that are not finished.
-std::vector<std::string> keys_called(const Playback& playback, const std::string& name) {
+std::vector<std::string> keys_called(const WaveRunner& runner, const std::string& name) {
   std::vector<std::string> own;
   std::vector<std::string> of_job;
   std::vector<std::string> finished;
-  for (const std::string& key : all_keys(playback)) {
-    const Item* const job = playback.job_item(key);
+  for (const std::string& key : all_keys(runner)) {
+    const InputObject* const job = runner.job_item(key);
     if (is_called(key, name)) own.push_back(key);
     if (job == nullptr || !is_called(job->key, name)) continue;
-    const auto status = playback.scheduler().status(key);
+    const auto status = runner.scheduler().status(key);
     (status && status->finished ? finished : of_job).push_back(key);
   }
   if (!own.empty()) return own;
   return of_job.empty() ? finished : of_job;
 }
 
-std::string no_such_workload(const Playback& playback, const std::string& name) {
-  const std::vector<std::string> keys = all_keys(playback);
-  for (const JobEntry& job : playback.waves().jobs()) {
+std::string no_such_workload(const WaveRunner& runner, const std::string& name) {
+  const std::vector<std::string> keys = all_keys(runner);
+  for (const JobEntry& job : runner.waves().jobs()) {
     if (!is_called(job.first->key, name)) continue;
     return StrFormat(
         "%s %s has no workload: %s", to_string(job.first->kind), quote(job.first->key),
@@ -94,21 +93,21 @@ void write_stuck(const std::string& key, const Error& error, Format format) {
 /// The waves, played while one workload is followed.
 struct Run {
   Run(const Waves& waves, const CommonOptions& options, Diagnostics& diagnostics, const std::string& key)
-      : playback(waves, options, diagnostics), recorder(playback.scheduler(), key) {
-    while (playback.next_wave()) playback.settle(recorder, recorder);
+      : runner(waves, options, diagnostics), recorder(runner.scheduler(), key) {
+    while (runner.next_wave()) runner.settle(recorder, recorder);
   }
 
-  Playback playback;
+  WaveRunner runner;
   Recorder<Kube> recorder;
 };
 
 void write_explanation(const Run& run, const CommonOptions& common) {
   const std::string& key = run.recorder.key();
-  if (!run.playback.scheduler().status(key)) return write_stuck(key, run.playback.stuck().at(key).error, common.format);
+  if (!run.runner.scheduler().status(key)) return write_stuck(key, run.runner.stuck().at(key).error, common.format);
   ExplainOptions options;
   options.settle.checks_ready = common.settle.checks_ready;
   options.settle.max_cycles = std::min(options.settle.max_cycles, common.settle.max_cycles);
-  Story story{run.playback, *explain(run.recorder, options), run.playback.scheduler().configuration()};
+  Story story{run.runner, *explain(run.recorder, options), run.runner.scheduler().configuration()};
   story.kube_remedies = find_kube_remedies(story, options.settle);
   (common.format == Format::kJson ? write_json : write_text)(std::cout, story);
 }
@@ -124,17 +123,16 @@ Exit run_explain(const ExplainCommand& options) {
     report(diagnostics);
     return Exit::kBadInput;
   }
-  check_references(waves, diagnostics);
   std::optional<Run> run(std::in_place, waves, options.common, diagnostics, likeliest_key(waves, options.workload));
   if (!report(diagnostics, waves)) return Exit::kBadInput;
 
-  const std::vector<std::string> keys = keys_called(run->playback, options.workload);
-  if (keys.empty()) return usage_error(no_such_workload(run->playback, options.workload));
+  const std::vector<std::string> keys = keys_called(run->runner, options.workload);
+  if (keys.empty()) return usage_error(no_such_workload(run->runner, options.workload));
   if (keys.size() > 1)
     return usage_error(StrFormat("%s fits %s; name one of them", quote(options.workload), listed(keys)));
   if (keys.front() != run->recorder.key()) run.emplace(waves, options.common, diagnostics, keys.front());
   write_explanation(*run, options.common);
-  return exit_status(run->playback.outcome().rest);
+  return exit_status(run->runner.outcome().rest);
 }
 
 }  // namespace allot::cli

@@ -31,7 +31,7 @@ std::string create_words(const Story& story, const Edit<Kube>& edit) {
 
 std::string end_words(const Story& story, const std::vector<std::string>& keys) {
   const bool all_run =
-      std::ranges::all_of(keys, [&](auto& key) { return story.playback.scheduler().state().running(key).has_value(); });
+      std::ranges::all_of(keys, [&](auto& key) { return story.runner.scheduler().state().running(key).has_value(); });
   return all_run ? StrFormat("let %s finish", listed(keys)) : "delete " + listed(keys);
 }
 
@@ -121,7 +121,7 @@ class KubeRemedies {
 
  private:
   bool attempt(const char* kind, std::string text, const std::function<Result<>(KubeScheduler&)>& change) {
-    const auto outcome = forecast(story_.playback.scheduler(), story_.key(), change, options_);
+    const auto outcome = forecast(story_.runner.scheduler(), story_.key(), change, options_);
     if (outcome && outcome->starts()) found_.push_back({kind, std::move(text), *outcome});
     return outcome && outcome->starts();
   }
@@ -161,11 +161,11 @@ class KubeRemedies {
     int tries_left = 3;
     for (const FlavorRecord& flavor : story_.facts.turns.front().attempts.front().flavors) {
       if (flavor.eligibility == Eligibility::kEligible) continue;
-      kube::Workload manifest = story_.playback.manifest(story_.key());
+      kube::Workload manifest = story_.runner.manifest(story_.key());
       const std::vector<std::string> taints = add_tolerations(manifest, story_.flavor(flavor.flavor));
       if (taints.empty()) continue;
       KubeWorkload workload = story_.facts.workload;
-      workload.pod_sets = kube::to_model(manifest, story_.playback.catalog()).pod_sets;
+      workload.pod_sets = kube::to_model(manifest, story_.runner.catalog()).pod_sets;
       const auto update = [&](KubeScheduler& copy) { return copy.update(workload, copy.now()); };
       const std::string text = StrFormat("let its pods tolerate %s, for flavor %s", listed(taints), flavor.flavor);
       if (attempt("Tolerate", text, update) || --tries_left == 0) return;

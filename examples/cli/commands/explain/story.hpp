@@ -7,7 +7,7 @@
 
 #include "allot/analysis/explanation.hpp"
 
-#include "waves/playback.hpp"
+#include "waves/wave_runner.hpp"
 
 namespace allot::cli::explaining {
 
@@ -21,13 +21,13 @@ struct KubeRemedy {
 };
 
 struct Story {
-  const Playback& playback;
+  const WaveRunner& runner;
   Explanation<Kube> facts;
   CohortTree<Kube> known;
   std::vector<KubeRemedy> kube_remedies{};
 
   [[nodiscard]] const std::string& key() const { return facts.workload.key; }
-  [[nodiscard]] const Options& options() const { return playback.scheduler().state().options(); }
+  [[nodiscard]] const Options& options() const { return runner.scheduler().state().options(); }
   /// A blank one if it does not exist.
   [[nodiscard]] const ClusterQueue<Kube>& queue() const;
   [[nodiscard]] const kube::ResourceFlavorSpec& flavor(const std::string& name) const;

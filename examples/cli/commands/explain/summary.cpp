@@ -109,8 +109,7 @@ std::string wrong_namespace(const Story& story) {
 }
 
 std::string misconfigured(const Story& story) {
-  const std::vector<Error> errors =
-      kube::check_requests(story.playback.manifest(story.key()), story.playback.catalog());
+  const std::vector<Error> errors = kube::check_requests(story.runner.manifest(story.key()), story.runner.catalog());
   return errors.empty() ? "its requests were not allowed when it was created"
                         : errors[0].path + " " + errors[0].message;
 }
@@ -134,7 +133,7 @@ std::string backoff(const Story& story) {
   const auto& wait = story.facts.status.backoff;
   if (!wait || !wait->until) return "it is backing off after an eviction";
   return StrFormat("it is backing off after an eviction until %s, which is %s from now", format_time(*wait->until),
-                   format_duration(*wait->until - story.playback.scheduler().now()));
+                   format_duration(*wait->until - story.runner.scheduler().now()));
 }
 
 std::string behind_head(const Story& story) {

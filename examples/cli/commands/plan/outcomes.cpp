@@ -50,11 +50,11 @@ void take_admission(const Admission& admission, std::vector<PodSetOutcome>& pod_
 
 class OutcomeFinder {
  public:
-  OutcomeFinder(const Playback& playback, const Story& story)
-      : playback_(playback), scheduler_(playback.scheduler()), story_(story) {}
+  OutcomeFinder(const WaveRunner& runner, const Story& story)
+      : runner_(runner), scheduler_(runner.scheduler()), story_(story) {}
 
   WorkloadOutcome of_workload(const std::string& key) {
-    const Item* const item = playback_.item(key);
+    const InputObject* const item = runner_.item(key);
     if (item->job != kNoJob) prefetch_bytes(*item);
     const KubeWorkload workload = *scheduler_.workload(key);
     Status status = *scheduler_.status(key);
@@ -81,7 +81,7 @@ class OutcomeFinder {
     return outcome;
   }
 
-  [[nodiscard]] WorkloadOutcome of_stuck_job(const std::string& key, const Playback::Stuck& stuck) const {
+  [[nodiscard]] WorkloadOutcome of_stuck_job(const std::string& key, const WaveRunner::Stuck& stuck) const {
     const std::string queue(kube::value_of(stuck.job->metadata().labels, kube::kQueueNameLabel));
     return {.key = key,
             .item = stuck.job,
@@ -94,7 +94,7 @@ class OutcomeFinder {
 
  private:
   [[nodiscard]] std::string queue_behind(std::string_view ns, std::string_view name) const {
-    const auto* const queue = playback_.catalog().find<kube::LocalQueue>(ns, name);
+    const auto* const queue = runner_.catalog().find<kube::LocalQueue>(ns, name);
     return queue == nullptr ? "" : queue->spec.cluster_queue;
   }
 
@@ -139,7 +139,7 @@ class OutcomeFinder {
   /// Empty unless the queue is StrictFIFO.
   const std::string& head_of(const std::string& queue) {
     const auto [head, is_new] = heads_.try_emplace(queue);
-    const auto* const spec = playback_.catalog().find<kube::ClusterQueue>(queue);
+    const auto* const spec = runner_.catalog().find<kube::ClusterQueue>(queue);
     if (is_new && spec != nullptr && spec->spec.queueing_strategy == QueueingStrategy::kStrictFifo) {
       if (std::vector<std::string> waiting = scheduler_.pending(queue); !waiting.empty())
         head->second = waiting.front();
@@ -149,7 +149,7 @@ class OutcomeFinder {
 
   [[nodiscard]] std::optional<JobSettings> settings_of(const KubeWorkload& queued,
                                                        const WorkloadOutcome& outcome) const {
-    JobSettings settings{.job = playback_.job_item(outcome.key)};
+    JobSettings settings{.job = runner_.job_item(outcome.key)};
     if (settings.job == nullptr) return std::nullopt;
     // While a larger slice waits, the job runs on the old one.
     const std::optional<Status> old_slice = queued.replaces ? scheduler_.status(*queued.replaces) : std::nullopt;
@@ -158,15 +158,15 @@ class OutcomeFinder {
     const bool is_as_queued =
         outcome.item == settings.job && !on_old_slice &&
         std::ranges::none_of(queued.pod_sets, [](const auto& pods) { return pods.min_count.has_value(); });
-    AnyJob job = playback_.job(*settings.job);
+    AnyJob job = runner_.job(*settings.job);
     std::visit(
         [&](auto& typed) {
           typed.spec.suspend |= is_as_queued;
           if (!is_as_queued || outcome.phase == Phase::kAdmitted) {
-            const kube::Workload workload = playback_.manifest(on_old_slice ? outcome.replaces : outcome.key);
-            if (!is_as_queued) kube::stop(typed, &workload, playback_.catalog());
+            const kube::Workload workload = runner_.manifest(on_old_slice ? outcome.replaces : outcome.key);
+            if (!is_as_queued) kube::stop(typed, &workload, runner_.catalog());
             const Result<> started =
-                is_admitted(workload) ? kube::start(typed, workload, playback_.catalog()) : Result<>();
+                is_admitted(workload) ? kube::start(typed, workload, runner_.catalog()) : Result<>();
             if (!started) settings.error = started.error().path + " " + started.error().message;
           }
           settings.suspend = typed.spec.suspend;
@@ -177,7 +177,7 @@ class OutcomeFinder {
     return settings;
   }
 
-  const Playback& playback_;
+  const WaveRunner& runner_;
   const KubeScheduler& scheduler_;
   const Story& story_;
   absl::flat_hash_map<std::string, std::string> heads_;
@@ -185,15 +185,15 @@ class OutcomeFinder {
 
 }  // namespace
 
-void for_each_outcome(const Playback& playback, const Story& story,
+void for_each_outcome(const WaveRunner& runner, const Story& story,
                       const std::function<void(const WorkloadOutcome&)>& visit) {
-  std::vector<std::string> keys = playback.scheduler().keys();
-  for (const auto& [key, stuck] : playback.stuck()) keys.push_back(key);
+  std::vector<std::string> keys = runner.scheduler().keys();
+  for (const auto& [key, stuck] : runner.stuck()) keys.push_back(key);
   std::ranges::sort(keys);
-  OutcomeFinder finder(playback, story);
+  OutcomeFinder finder(runner, story);
   for (const std::string& key : keys) {
-    const auto stuck = playback.stuck().find(key);
-    visit(stuck == playback.stuck().end() ? finder.of_workload(key) : finder.of_stuck_job(key, stuck->second));
+    const auto stuck = runner.stuck().find(key);
+    visit(stuck == runner.stuck().end() ? finder.of_workload(key) : finder.of_stuck_job(key, stuck->second));
   }
 }
 

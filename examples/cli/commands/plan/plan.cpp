@@ -14,12 +14,12 @@ namespace {
 
 class StoryTeller {
  public:
-  StoryTeller(const Playback& playback, Story& story, bool keeps_events)
-      : playback_(playback), story_(story), keeps_events_(keeps_events) {}
+  StoryTeller(const WaveRunner& runner, Story& story, bool keeps_events)
+      : runner_(runner), story_(story), keeps_events_(keeps_events) {}
 
   void see(const KubeEvent& event) {
     if (event.type() == EventType::kWaits || event.type() == EventType::kUpdated) return;
-    const std::size_t wave = playback_.wave();
+    const std::size_t wave = runner_.wave();
     if (keeps_events_) keep(wave, *to_recorded(event));
     if (event.type() == EventType::kEvicted) {
       if (loses_nothing(event)) return;
@@ -35,7 +35,7 @@ class StoryTeller {
   // Kueue marks a workload that is switched off as evicted, even if it never had quota.
   [[nodiscard]] bool loses_nothing(const KubeEvent& eviction) const {
     if (eviction.eviction()->reason != EvictionReason::kDeactivated) return false;
-    const std::optional<Status> status = playback_.scheduler().status(eviction.workload());
+    const std::optional<Status> status = runner_.scheduler().status(eviction.workload());
     return status && !status->admission;
   }
 
@@ -46,17 +46,17 @@ class StoryTeller {
     story_.events.emplace_back(line_.view().substr(0, line_.view().size() - 1));
   }
 
-  const Playback& playback_;
+  const WaveRunner& runner_;
   Story& story_;
   bool keeps_events_;
   std::ostringstream line_;
   JsonWriter json_{line_, 0};
 };
 
-std::size_t count_pending(const Playback& playback) {
-  const KubeScheduler& scheduler = playback.scheduler();
+std::size_t count_pending(const WaveRunner& runner) {
+  const KubeScheduler& scheduler = runner.scheduler();
   const auto waits = [&](const std::string& key) { return phase(*scheduler.status(key)) == Phase::kPending; };
-  return playback.stuck().size() + static_cast<std::size_t>(std::ranges::count_if(scheduler.keys(), waits));
+  return runner.stuck().size() + static_cast<std::size_t>(std::ranges::count_if(scheduler.keys(), waits));
 }
 
 bool fails(std::size_t workloads, std::string_view condition) {
@@ -70,17 +70,17 @@ bool fails(std::size_t workloads, std::string_view condition) {
 Exit run_plan(const PlanOptions& options) {
   Diagnostics diagnostics;
   const Waves waves(options.common, diagnostics);
-  Playback playback(waves, options.common, diagnostics);
+  WaveRunner runner(waves, options.common, diagnostics);
   const bool json = options.common.format == Format::kJson;
   Story story{.waves = std::vector<WaveStory>(waves.all().size())};
-  StoryTeller teller(playback, story, json);
-  if (diagnostics.ok()) playback.play([&](const KubeEvent& event) { teller.see(event); });
+  StoryTeller teller(runner, story, json);
+  if (diagnostics.ok()) runner.play([&](const KubeEvent& event) { teller.see(event); });
   if (!report(diagnostics, waves)) return Exit::kBadInput;
 
-  (json ? print_plan_json : print_plan_text)(playback, story, std::cout);
+  (json ? print_plan_json : print_plan_text)(runner, story, std::cout);
   const bool evicted = options.fail_on_evicted && fails(story.evictions.size(), "evicted");
-  const bool pending = options.fail_on_pending && fails(count_pending(playback), "pending");
-  const Exit status = exit_status(playback.outcome().rest);
+  const bool pending = options.fail_on_pending && fails(count_pending(runner), "pending");
+  const Exit status = exit_status(runner.outcome().rest);
   return status == Exit::kDone && (evicted || pending) ? Exit::kFailed : status;
 }
 

@@ -78,25 +78,25 @@ void write_event(JsonWriter& json, std::size_t wave, const RecordedEvent& event)
   });
 }
 
-void print_plan_json(const Playback& playback, const Story& story, std::ostream& out) {
-  const Waves& waves = playback.waves();
-  const KubeSettlement outcome = playback.outcome();
+void print_plan_json(const WaveRunner& runner, const Story& story, std::ostream& out) {
+  const Waves& waves = runner.waves();
+  const KubeSettlement outcome = runner.outcome();
   JsonWriter json(out);
   json.object([&] {
     json.field("result", to_string(outcome.rest));
     if (waves.dated()) json.field("now", format_time(waves.now()));
-    json.field("improvements", improvement_words(playback.catalog().configuration().improvements));
+    json.field("improvements", improvement_words(runner.catalog().configuration().improvements));
     std::size_t index = 0;
     json.objects("waves", waves.all(), [&](const Wave& wave) {
       json.field("wave", index + 1);
-      write_wave(json, wave, story.waves[index], playback.settlements()[index]);
+      write_wave(json, wave, story.waves[index], runner.settlements()[index]);
       ++index;
     });
     json.key("events").array([&] {
       for (const std::string& event : story.events) json.literal(event);
     });
     json.key("workloads").array([&] {
-      for_each_outcome(playback, story,
+      for_each_outcome(runner, story,
                        [&](const WorkloadOutcome& next) { json.object([&] { write_outcome(json, next); }); });
     });
     json.field_unless_empty("loop", outcome.loop);

@@ -19,7 +19,7 @@ void append_clause(std::string& text, std::string_view separator, std::string_vi
 
 std::string list_objects(const Wave& wave) {
   std::map<Kind, std::size_t> counts;
-  for (const Item& item : wave.items) ++counts[item.kind];
+  for (const InputObject& item : wave.items) ++counts[item.kind];
   std::string text;
   for (const auto& [kind, count] : counts) {
     const std::string_view name = to_string(kind);
@@ -90,15 +90,15 @@ TextTable list_events(const WaveStory& story) {
   return table;
 }
 
-void print_wave(const Playback& playback, const WaveStory& story, std::size_t index, std::ostream& out) {
-  const Wave& wave = playback.waves().all()[index];
+void print_wave(const WaveRunner& runner, const WaveStory& story, std::size_t index, std::ostream& out) {
+  const Wave& wave = runner.waves().all()[index];
   out << paint(absl::StrFormat("Wave %d", index + 1), Colour::kBold) << "  "
       << paint(absl::StrFormat("%s: %s", wave.path == "-" ? "standard input" : wave.path, list_objects(wave)),
                Colour::kPlain)
       << '\n';
-  if (index < playback.waves().start()) {
+  if (index < runner.waves().start()) {
     out << absl::StrFormat("  nothing runs before wave %d, which has queues that admitted workloads need\n",
-                           playback.waves().start() + 1);
+                           runner.waves().start() + 1);
   }
   list_events(story).print(out, "  ");
   if (std::ranges::any_of(story.counts, [](const auto& entry) { return entry.second > WaveStory::kMostListed; })) {
@@ -107,7 +107,7 @@ void print_wave(const Playback& playback, const WaveStory& story, std::size_t in
       append_clause(totals, ", ", absl::StrFormat("%d %s", count, to_string(type)));
     out << "  ... in all " << totals << "; -o json lists each\n";
   }
-  const KubeSettlement& settlement = playback.settlements()[index];
+  const KubeSettlement& settlement = runner.settlements()[index];
   if (settlement.rest == Rest::kLoops) out << "  " << paint("... and so on without end", Colour::kRed) << '\n';
   if (settlement.rest == Rest::kUndecided) {
     out << "  " << paint("... stopped after " + count_of(settlement.cycles, "cycle"), Colour::kYellow) << '\n';
@@ -219,22 +219,22 @@ class OutcomeTables {
                         {"WHY"}}};
   TextTable jobs_{
       {{"JOB"}, {"SUSPEND"}, {"PARALLELISM", Align::kRight}, {"NODE SELECTOR"}, {"MANAGED BY"}, {"CANNOT START"}}};
-  absl::flat_hash_set<const Item*> jobs_seen_;
+  absl::flat_hash_set<const InputObject*> jobs_seen_;
   std::map<Phase, std::size_t> phases_;
 };
 
 }  // namespace
 
-void print_plan_text(const Playback& playback, const Story& story, std::ostream& out) {
-  for (std::size_t index = 0; index < story.waves.size(); ++index) print_wave(playback, story.waves[index], index, out);
+void print_plan_text(const WaveRunner& runner, const Story& story, std::ostream& out) {
+  for (std::size_t index = 0; index < story.waves.size(); ++index) print_wave(runner, story.waves[index], index, out);
   OutcomeTables tables;
-  for_each_outcome(playback, story, [&tables](const WorkloadOutcome& outcome) { tables.add(outcome); });
+  for_each_outcome(runner, story, [&tables](const WorkloadOutcome& outcome) { tables.add(outcome); });
   tables.print(out);
 
   out << '\n' << tables.totals();
   if (!story.evictions.empty()) out << "; " << story.evictions.size() << " evicted on the way";
   out << ".\n";
-  if (const std::string unrest = describe_unrest(playback.outcome()); !unrest.empty())
+  if (const std::string unrest = describe_unrest(runner.outcome()); !unrest.empty())
     out << paint(unrest, Colour::kRed) << '\n';
 }
 

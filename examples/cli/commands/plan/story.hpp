@@ -14,7 +14,7 @@
 
 #include "output/json_writer.hpp"
 #include "reader/scenario/scenario.hpp"
-#include "waves/playback.hpp"
+#include "waves/wave_runner.hpp"
 
 namespace allot::cli {
 
@@ -47,7 +47,7 @@ struct JobSettings {
     std::vector<kube::Toleration> tolerations{};
   };
 
-  const Item* job = nullptr;
+  const InputObject* job = nullptr;
   bool suspend = true;
   std::string managed_by{};
   std::vector<Part> parts{};
@@ -63,7 +63,7 @@ struct PodSetOutcome {
 
 struct WorkloadOutcome {
   std::string key{};
-  const Item* item = nullptr;
+  const InputObject* item = nullptr;
   Phase phase = Phase::kPending;
   std::string reason{};
   std::string detail{};  ///< The reason in words, where there is more to say.
@@ -81,11 +81,11 @@ struct WorkloadOutcome {
 };
 
 /// In the order of their keys, and one at a time: there may be a million.
-void for_each_outcome(const Playback& playback, const Story& story,
+void for_each_outcome(const WaveRunner& runner, const Story& story,
                       const std::function<void(const WorkloadOutcome&)>& visit);
 
-void print_plan_text(const Playback& playback, const Story& story, std::ostream& out);
-void print_plan_json(const Playback& playback, const Story& story, std::ostream& out);
+void print_plan_text(const WaveRunner& runner, const Story& story, std::ostream& out);
+void print_plan_json(const WaveRunner& runner, const Story& story, std::ostream& out);
 void write_event(JsonWriter& json, std::size_t wave, const RecordedEvent& event);
 
 }  // namespace allot::cli

@@ -3,7 +3,7 @@
 #include <ostream>
 
 #include "commands/replay/events.hpp"
-#include "commands/replay/player.hpp"
+#include "commands/replay/scenario_runner.hpp"
 #include "engine.hpp"
 #include "reader/text/text.hpp"
 
@@ -16,10 +16,10 @@ std::string answer_scenario(const Scenario& scenario, Diagnostics& diagnostics) 
   auto record = [&](const KubeEvent& event) {
     if (const auto recorded = to_recorded(event)) steps.back().push_back(to_json(*recorded));
   };
-  Player player(scenario);
+  ScenarioRunner runner(scenario);
   for (const Step& step : scenario.steps) {
     steps.push_back(Json::array());
-    if (const Result<> result = player.play(step, record); !result) {
+    if (const Result<> result = runner.play(step, record); !result) {
       const Error& error = result.error();
       const std::string subject = step.workload.empty() ? error.path : quote(step.workload);
       diagnostics.add({.code = error.code == ErrorCode::kLimit ? code::kLimit : code::kInvalidValue,

@@ -19,7 +19,7 @@
 #include "improvements.hpp"
 #include "output/format.hpp"
 #include "reader/text/text.hpp"
-#include "waves/playback.hpp"
+#include "waves/wave_runner.hpp"
 
 namespace allot::cli {
 namespace {
@@ -54,7 +54,8 @@ class ProgressLine {
 
 void warn_of_workloads(const Waves& waves, Diagnostics& diagnostics) {
   for (const Wave& wave : waves.all()) {
-    if (std::ranges::none_of(wave.items, [](const Item& item) { return item.kind >= Kind::kWorkload; })) continue;
+    if (std::ranges::none_of(wave.items, [](const InputObject& item) { return item.kind >= Kind::kWorkload; }))
+      continue;
     diagnostics.add({.severity = Severity::kWarning,
                      .code = code::kIgnored,
                      .file = wave.path,
@@ -65,10 +66,10 @@ void warn_of_workloads(const Waves& waves, Diagnostics& diagnostics) {
 Cluster read_cluster(const CommonOptions& options, Diagnostics& diagnostics) {
   const Waves waves(options, diagnostics);
   if (!diagnostics.ok()) return {};
-  Playback playback(waves, options, diagnostics);
-  playback.configure();
+  WaveRunner runner(waves, options, diagnostics);
+  runner.configure();
   warn_of_workloads(waves, diagnostics);
-  Cluster cluster{playback.scheduler().configuration(), waves.configuration()};
+  Cluster cluster{runner.scheduler().configuration(), waves.configuration()};
   if (diagnostics.ok() && cluster.tree.queues.empty()) {
     diagnostics.add({.code = code::kMissingField,
                      .file = options.paths.back(),

@@ -8,7 +8,7 @@
 
 #include "commands/tree/survey.hpp"
 #include "reader/text/text.hpp"
-#include "waves/playback.hpp"
+#include "waves/wave_runner.hpp"
 
 namespace allot::cli {
 namespace {
@@ -51,11 +51,11 @@ void narrow(const Filter& filter, Survey& nodes) {
 Exit run_tree(const TreeOptions& options) {
   Diagnostics diagnostics;
   const Waves waves(options.common, diagnostics);
-  Playback playback(waves, options.common, diagnostics);
-  if (diagnostics.ok()) playback.play();
+  WaveRunner runner(waves, options.common, diagnostics);
+  if (diagnostics.ok()) runner.play();
   if (!report(diagnostics, waves)) return Exit::kBadInput;
 
-  Survey nodes = survey(playback.scheduler());
+  Survey nodes = survey(runner.scheduler());
   const std::array filters{Filter{"--resource", &options.resources, &QuotaFigures::resource},
                            Filter{"--flavor", &options.flavors, &QuotaFigures::flavor}};
   for (const Filter& filter : filters) {
@@ -65,7 +65,7 @@ Exit run_tree(const TreeOptions& options) {
 
   constexpr std::array kByFormat{print_tree_text, print_tree_json, print_tree_dot, print_tree_mermaid};
   kByFormat.at(static_cast<std::size_t>(options.common.format))(nodes, std::cout);
-  const KubeSettlement outcome = playback.outcome();
+  const KubeSettlement outcome = runner.outcome();
   if (outcome.rest != Rest::kSettled) std::cerr << printable(describe_unrest(outcome)) << '\n';
   return exit_status(outcome.rest);
 }

@@ -26,13 +26,13 @@ using AnyJob = std::variant<kube::Job, kube::JobSet>;
 
 /// Make another, with other options, for a what-if.
 ///
-///     Playback playback(waves, options, diagnostics);
-///     playback.play(observer);  // Or: while (playback.next_wave()) playback.settle(observer, hooks);
+///     WaveRunner runner(waves, options, diagnostics);
+///     runner.play(observer);  // Or: while (runner.next_wave()) runner.settle(observer, hooks);
 ///     if (!report(diagnostics)) return Exit::kBadInput;
-class Playback {
+class WaveRunner {
  public:
   /// Of the options it takes `improvements` and `settle`. The waves and the diagnostics must outlive it.
-  Playback(const Waves& waves, const CommonOptions& options, Diagnostics& diagnostics);
+  WaveRunner(const Waves& waves, const CommonOptions& options, Diagnostics& diagnostics);
 
   /// Applies the next wave's objects, and runs no cycle. False if there is none. What is refused is reported and left
   /// out.
@@ -67,18 +67,18 @@ class Playback {
 
   // These take the key of a workload of the scheduler.
   /// The Workload, Job or JobSet that it was read from. Null for an unknown key.
-  [[nodiscard]] const Item* item(const std::string& key) const;
+  [[nodiscard]] const InputObject* item(const std::string& key) const;
   /// The job behind it, or null.
-  [[nodiscard]] const Item* job_item(const std::string& key) const;
+  [[nodiscard]] const InputObject* job_item(const std::string& key) const;
   /// As a Kubernetes object, with its present counts and status.
   [[nodiscard]] kube::Workload manifest(const std::string& key) const;
 
   /// The job of a `job_item`, with the queue name and `managedBy` that Kueue gave it.
-  [[nodiscard]] AnyJob job(const Item& origin) const;
+  [[nodiscard]] AnyJob job(const InputObject& origin) const;
 
   /// A job that asks for a queue, but for which Kueue can make no Workload.
   struct Stuck {
-    const Item* job = nullptr;
+    const InputObject* job = nullptr;
     Error error{};
   };
   /// By the key that its workload would have.
@@ -86,7 +86,7 @@ class Playback {
 
  private:
   struct JobState {
-    const Item* item = nullptr;  // The version in force.
+    const InputObject* item = nullptr;  // The version in force.
     bool applied = false;
     std::string queue_name{};
     std::string managed_by{};
@@ -95,28 +95,28 @@ class Playback {
     int slices = 1;
   };
 
-  // playback.cpp
+  // runner.cpp
   void record(const KubeSettlement& settlement);
   void apply_workloads(const Wave& wave);
-  void apply_workload(const Item& item);
-  void put(const KubeWorkload& workload, const Status* status, const Item& item);
+  void apply_workload(const InputObject& item);
+  void put(const KubeWorkload& workload, const Status* status, const InputObject& item);
   void remove(const std::string& key);
-  void fail(const Item& item, const Error& error, std::string_view path);
-  void warn(const Item& item, const char* code, std::string_view path, std::string message);
+  void fail(const InputObject& item, const Error& error, std::string_view path);
+  void warn(const InputObject& item, const char* code, std::string_view path, std::string message);
 
   // apply_configuration.cpp
   void apply_configuration(const Wave& wave);
 
   // apply_jobs.cpp
   void meet_jobs();
-  void apply_job(const Item& item);
+  void apply_job(const InputObject& item);
   template <class J>
-  void apply_job(const Item& item, J& job);
+  void apply_job(const InputObject& item, J& job);
   template <class J>
-  bool take_defaults(const Item& item, J& job);
+  bool take_defaults(const InputObject& item, J& job);
   template <class J>
-  std::optional<KubeWorkload> workload_for(const Item& item, const J& job);
-  void update_job(const Item& item, KubeWorkload workload, bool elastic);
+  std::optional<KubeWorkload> workload_for(const InputObject& item, const J& job);
+  void update_job(const InputObject& item, KubeWorkload workload, bool elastic);
   void warn_of_stuck_jobs();
   bool retire_slices();
 
@@ -127,8 +127,9 @@ class Playback {
   KubeScheduler scheduler_;
   std::size_t wave_ = 0;
   std::vector<KubeSettlement> settlements_;
-  absl::flat_hash_map<std::string, const Item*> items_;
-  absl::flat_hash_map<std::string_view, const Item*> facts_ahead_;  // In force already, though their wave is to come.
+  absl::flat_hash_map<std::string, const InputObject*> items_;
+  absl::flat_hash_map<std::string_view, const InputObject*>
+      facts_ahead_;  // In force already, though their wave is to come.
   std::vector<JobState> jobs_;
   std::map<std::string, Stuck> stuck_;
   std::map<std::string, std::string> successors_;  // Of the slices that have one, and are not finished yet.

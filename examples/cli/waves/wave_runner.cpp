@@ -1,4 +1,4 @@
-#include "waves/playback.hpp"
+#include "waves/wave_runner.hpp"
 
 #include <algorithm>
 
@@ -27,18 +27,18 @@ void merge(KubeSettlement& into, const KubeSettlement& from) {
 
 }  // namespace
 
-Playback::Playback(const Waves& waves, const CommonOptions& options, Diagnostics& diagnostics)
+WaveRunner::WaveRunner(const Waves& waves, const CommonOptions& options, Diagnostics& diagnostics)
     : waves_(&waves),
       diagnostics_(&diagnostics),
       settle_options_(options.settle),
       catalog_(with_improvements(waves.configuration(), options.improvements)),
       scheduler_(kube::to_options(catalog_.configuration())) {
   scheduler_.advance(waves.now(), [](const KubeEvent& /*none*/) {});
-  for (const Item* fact : waves.facts()) facts_ahead_.emplace(fact->key, fact);
+  for (const InputObject* fact : waves.facts()) facts_ahead_.emplace(fact->key, fact);
   meet_jobs();
 }
 
-bool Playback::next_wave() {
+bool WaveRunner::next_wave() {
   if (wave_ == waves_->all().size()) return false;
   const Wave& wave = waves_->all()[wave_++];
   settlements_.emplace_back();
@@ -50,44 +50,44 @@ bool Playback::next_wave() {
   return true;
 }
 
-void Playback::play(const std::function<void(const KubeEvent&)>& observer) {
+void WaveRunner::play(const std::function<void(const KubeEvent&)>& observer) {
   while (next_wave()) settle(observer);
 }
 
-void Playback::configure() {
+void WaveRunner::configure() {
   for (; wave_ < waves_->all().size(); ++wave_) apply_configuration(waves_->all()[wave_]);
 }
 
-KubeSettlement Playback::outcome() const {
+KubeSettlement WaveRunner::outcome() const {
   KubeSettlement result;
   for (const KubeSettlement& settlement : settlements_) merge(result, settlement);
   return result;
 }
 
-const Item* Playback::item(const std::string& key) const {
+const InputObject* WaveRunner::item(const std::string& key) const {
   const auto found = items_.find(key);
   return found == items_.end() ? nullptr : found->second;
 }
 
-const Item* Playback::job_item(const std::string& key) const {
-  const Item* const origin = item(key);
+const InputObject* WaveRunner::job_item(const std::string& key) const {
+  const InputObject* const origin = item(key);
   return origin == nullptr || origin->job == kNoJob ? nullptr : jobs_[origin->job].item;
 }
 
-void Playback::record(const KubeSettlement& settlement) { merge(settlements_.back(), settlement); }
+void WaveRunner::record(const KubeSettlement& settlement) { merge(settlements_.back(), settlement); }
 
 // Nothing runs before the start, so the workloads of the waves up to it all arrive then, and find their queues.
-void Playback::apply_workloads(const Wave& wave) {
+void WaveRunner::apply_workloads(const Wave& wave) {
   const std::size_t start = waves_->start() + 1;
   if (wave_ < start) return;
   if (wave_ == start) {
-    for (const Item* fact : waves_->facts()) apply_workload(*fact);
+    for (const InputObject* fact : waves_->facts()) apply_workload(*fact);
   }
   if (!wave.items.empty() && wave.items.front().kind < Kind::kWorkload) {
     for (const auto& [key, waiting] : std::exchange(stuck_, {})) apply_job(*waiting.job);
   }
   for (const Wave& arrived : std::span(waves_->all()).first(wave_).last(wave_ == start ? start : 1)) {
-    for (const Item& next : arrived.items) {
+    for (const InputObject& next : arrived.items) {
       prefetch_after(next, arrived);
       if (next.kind > Kind::kWorkload) apply_job(next);
       if (next.kind != Kind::kWorkload) continue;
@@ -100,10 +100,10 @@ void Playback::apply_workloads(const Wave& wave) {
   }
 }
 
-void Playback::apply_workload(const Item& next) {
+void WaveRunner::apply_workload(const InputObject& next) {
   if (next.deleted) return remove(next.key);
   const auto manifest = next.as<kube::Workload>();
-  const Item* const earlier = item(next.key);
+  const InputObject* const earlier = item(next.key);
   if (earlier != nullptr && earlier->object() == next.object()) return;
   KubeWorkload workload = kube::to_model(manifest, catalog_);
   workload.created = next.created;
@@ -121,7 +121,7 @@ void Playback::apply_workload(const Item& next) {
 }
 
 // With a status it is a new observation, which stands in place of the old. Without, it changes the spec alone.
-void Playback::put(const KubeWorkload& workload, const Status* status, const Item& origin) {
+void WaveRunner::put(const KubeWorkload& workload, const Status* status, const InputObject& origin) {
   const Time now = waves_->now();
   const auto [known, is_new] = items_.try_emplace(workload.key, &origin);
   if (!is_new && status == nullptr) {
@@ -143,16 +143,16 @@ void Playback::put(const KubeWorkload& workload, const Status* status, const Ite
   fail(origin, result.error(), result.error().path.starts_with("admission") ? "status.admission" : "spec");
 }
 
-void Playback::remove(const std::string& key) {
+void WaveRunner::remove(const std::string& key) {
   if (items_.erase(key) > 0) (void)scheduler_.erase(key, waves_->now());
 }
 
-void Playback::fail(const Item& origin, const Error& error, std::string_view path) {
+void WaveRunner::fail(const InputObject& origin, const Error& error, std::string_view path) {
   const char* const kind = error.code == ErrorCode::kLimit ? code::kLimit : code::kInvalidValue;
   diagnostics_->add(origin.source.diagnose(Severity::kError, kind, path, error.path + " " + error.message));
 }
 
-void Playback::warn(const Item& origin, const char* kind, std::string_view path, std::string message) {
+void WaveRunner::warn(const InputObject& origin, const char* kind, std::string_view path, std::string message) {
   diagnostics_->add(origin.source.diagnose(Severity::kWarning, kind, path, std::move(message)));
 }
 

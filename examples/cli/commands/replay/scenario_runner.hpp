@@ -11,9 +11,9 @@
 
 namespace allot::cli {
 
-class Player {
+class ScenarioRunner {
  public:
-  explicit Player(const Scenario& scenario)
+  explicit ScenarioRunner(const Scenario& scenario)
       : catalog_(scenario.config), scheduler_(kube::to_options(scenario.config)) {}
 
   /// Hands the step's events to `observer`.
