@@ -8,6 +8,7 @@
 #include "allot/kube/api/pod.hpp"
 #include "allot/kube/api/queues.hpp"
 #include "allot/kube/api/selectors.hpp"
+#include "allot/kube/api/topology.hpp"
 #include "allot/kube/catalog.hpp"
 #include "allot/kube/convert.hpp"
 #include "allot/kube/convert_status.hpp"

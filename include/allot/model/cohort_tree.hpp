@@ -8,14 +8,19 @@
 
 #include "allot/model/amount.hpp"
 #include "allot/model/domain.hpp"
+#include "allot/model/topology.hpp"
 
 namespace allot {
+
+static_assert(detail::kReadyForBraces<Labels, std::vector<Topology>>);
 
 /// One kind of hardware or capacity.
 template <Domain D = Simple>
 struct Flavor {
   std::string name{};
   typename D::Traits traits{};
+  std::string topology{};   ///< With one, quota is not enough: the pods must also have room on machines.
+  Labels machine_labels{};  ///< Those of its machines. An empty value also matches a missing label.
 
   bool operator==(const Flavor&) const = default;
 };
@@ -157,6 +162,7 @@ enum class ObjectKind : std::uint8_t {
   kLocalQueue = 4,
   kNamespace = 5,
   kPriorityClass = 6,
+  kTopology = 7,
 };
 
 struct ObjectName {
@@ -184,6 +190,7 @@ struct CohortTree {
   /// A queue stays, inactive, while workloads hold quota in it. A flavor or check stays while a queue names it.
   /// Applying the object again in a later batch calls off a removal that is waiting.
   std::vector<ObjectName> removed{};
+  std::vector<Topology> topologies{};  ///< One stays while a flavor names it.
 
   bool operator==(const CohortTree&) const = default;
 };

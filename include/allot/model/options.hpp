@@ -80,6 +80,7 @@ struct Options {
   std::optional<WaitForPodsReady> wait_for_pods_ready{};
   bool ignore_undeclared_resources = false;  ///< A resource that the queue has no quota for is free, not an obstacle.
   Improvements improvements{};
+  bool skip_placement = false;  ///< The machines are unknown: topology flavors are decided on quota alone.
 
   bool operator==(const Options&) const = default;
 };

@@ -20,6 +20,7 @@ enum class WaitReason : std::uint8_t {
   kMisconfigured = 7,  ///< Its queue is missing or does not serve its namespace, or its requests are not allowed.
   kDeactivated = 8,
   kAdmissionGated = 9,
+  kTopologyPlacementFailed = 10,  ///< It would have no place even if no other workload ran on the machines.
 };
 
 enum class PreemptionReason : std::uint8_t {
@@ -72,6 +73,7 @@ enum class InactiveReason : std::uint8_t {
   kMultipleMultiKueueAdmissionChecks = 5,
   kMultiKueueAdmissionCheckAppliedPerFlavor = 6,
   kMultiKueueWithProvisioningRequest = 7,
+  kTopologyNotFound = 8,
 };
 
 namespace detail {
@@ -82,9 +84,10 @@ struct Spelling;
 
 template <>
 struct Spelling<WaitReason> {
-  static constexpr auto kWords = std::to_array<std::string_view>(
-      {"PendingEvaluation", "WaitingForQuota", "ExceedsMaxQuota", "NoMatchingFlavor", "WaitingForPreemptedWorkloads",
-       "WaitingForPodsReady", "Suspended", "Misconfigured", "Deactivated", "AdmissionGated"});
+  static constexpr auto kWords =
+      std::to_array<std::string_view>({"PendingEvaluation", "WaitingForQuota", "ExceedsMaxQuota", "NoMatchingFlavor",
+                                       "WaitingForPreemptedWorkloads", "WaitingForPodsReady", "Suspended",
+                                       "Misconfigured", "Deactivated", "AdmissionGated", "TopologyPlacementFailed"});
 };
 template <>
 struct Spelling<PreemptionReason> {
@@ -117,7 +120,7 @@ struct Spelling<InactiveReason> {
   static constexpr auto kWords = std::to_array<std::string_view>(
       {"Terminating", "Stopped", "FlavorNotFound", "AdmissionCheckNotFound", "AdmissionCheckInactive",
        "MultipleMultiKueueAdmissionChecks", "MultiKueueAdmissionCheckAppliedPerFlavor",
-       "MultiKueueWithProvisioningRequest"});
+       "MultiKueueWithProvisioningRequest", "TopologyNotFound"});
 };
 
 template <class Enum>

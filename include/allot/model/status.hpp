@@ -9,6 +9,7 @@
 #include "allot/model/amount.hpp"
 #include "allot/model/reasons.hpp"
 #include "allot/model/time.hpp"
+#include "allot/model/topology.hpp"
 
 namespace allot {
 
@@ -25,6 +26,8 @@ struct PodSetAssignment {
   std::string name = "main";
   std::int32_t count = 0;
   std::vector<Charge> charges{};  ///< For all `count` pods. The library lists them by resource name.
+  std::optional<TopologyAssignment> placement{};
+  DelayedPlacement delayed = DelayedPlacement::kNone;
 
   bool operator==(const PodSetAssignment&) const = default;
 };
@@ -66,6 +69,7 @@ struct CheckStatus {
   Time since{};
   std::optional<Seconds> requeue_after{};  ///< With `kRetry`: how long after `since` to try again.
   std::int32_t retry_count = 0;
+  std::vector<PodSetUpdate> updates{};
 
   bool operator==(const CheckStatus&) const = default;
 };
@@ -98,6 +102,7 @@ struct Status {
   std::optional<WaitReason> waiting{};  ///< Present while it has no reservation and is not finished.
   bool demoted = false;                 ///< See `Improvements::demote_at_deadline`.
   bool budget_renewed = false;          ///< Reactivated before its release: the run that is ending is not counted.
+  std::string unhealthy_machine{};      ///< One that it is placed on has failed, and a second pass will replace it.
 
   bool operator==(const Status&) const = default;
 };

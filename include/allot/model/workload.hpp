@@ -10,11 +10,13 @@
 #include "allot/model/amount.hpp"
 #include "allot/model/domain.hpp"
 #include "allot/model/time.hpp"
+#include "allot/model/topology.hpp"
 
 namespace allot {
 
 static_assert(detail::kReadyForBraces<std::vector<ResourceAmount>, std::optional<std::int32_t>, std::optional<Time>,
-                                      std::optional<Seconds>>);
+                                      std::optional<Seconds>, std::optional<TopologyRequest>,
+                                      std::optional<std::vector<ResourceAmount>>>);
 
 /// Identical pods. A queue that has quota for the resource `pods` charges one for each; a request may not name it.
 template <Domain D = Simple>
@@ -25,6 +27,8 @@ struct PodSet {
   std::optional<std::int32_t> min_count{};  ///< Allows partial admission, down to this size.
   typename D::Constraints constraints{};
   std::int32_t reclaimable = 0;  ///< Pods that are done, and need no quota any more.
+  std::optional<TopologyRequest> topology{};
+  std::optional<std::vector<ResourceAmount>> footprint{};  ///< What one pod takes of a machine. Absent: `requests`.
 
   bool operator==(const PodSet&) const = default;
 };
