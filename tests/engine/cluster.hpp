@@ -30,7 +30,7 @@ inline std::string text(const std::vector<Event<Zones>>& events) {
 }
 
 struct Cluster : Scheduler<Zones> {
-  explicit Cluster(const Tree& batch, const std::vector<Held>& held = {}, const Options& options = {})
+  explicit Cluster(const Tree& batch, const std::vector<Held>& held = {}, const Options& options = Options::kueue())
       : Scheduler(options) {
     configure(batch);
     for (const Held& one : held) must(restore(one.workload, one.status, now()));

@@ -4,7 +4,9 @@
 namespace allot::test {
 namespace {
 
-Options waiting_for_pods(const WaitForPodsReady& config) { return {.wait_for_pods_ready = config}; }
+Options waiting_for_pods(const WaitForPodsReady& config) {
+  return {.wait_for_pods_ready = config, .improvements = Improvements::none()};
+}
 
 TEST_CASE("lifecycle: the time limit counts every admission, to the second") {
   Cluster c(tree({queue("Q", "", 1, kWithinQueue)}));

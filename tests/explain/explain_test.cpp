@@ -34,7 +34,7 @@ struct FullQueue {
   }
 
   CohortTree<> tree;
-  Scheduler<> scheduler;
+  Scheduler<> scheduler{Options::kueue()};
   Recorder<> recorder{scheduler, 2};
 };
 

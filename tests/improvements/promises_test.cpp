@@ -208,7 +208,7 @@ TEST_CASE("promises: victims that are no longer spared do not make settle see a 
 TEST_CASE("promises: each is broken on some random history without the improvements") {
   Tally tally;
   std::ignore = for_histories(150, [&](std::uint64_t seed, int length) {
-    tally.add(audit_history(seed, length, {}));
+    tally.add(audit_history(seed, length, Improvements::none()));
     return std::string();
   });
   MESSAGE(tally.text());
@@ -222,7 +222,7 @@ TEST_CASE("promises: kept on the inputs of the recorded scenarios") {
     for_first_scenarios(family, count_from("ALLOT_SCENARIOS", 2), [&](cli::Scenario& scenario) {
       CAPTURE(scenario.name);
       CHECK(first_of(audit_scenario(scenario, Improvements::recommended())) == "");
-      tally.add(audit_scenario(scenario, {}));
+      tally.add(audit_scenario(scenario, Improvements::none()));
     });
   }
   MESSAGE(tally.text());

@@ -85,6 +85,13 @@ class Cluster : public KubeScheduler {
   Log log_;
 };
 
+template <class Field, class Value>
+Improvements only(Field Improvements::* field, const Value& value) {
+  Improvements result = Improvements::none();
+  result.*field = value;
+  return result;
+}
+
 // A queue within its nominal quota reclaims, and its neighbour takes the room back under fair sharing.
 Cluster tug_of_war(const Improvements& improvements) {
   const Preemption both{PreemptionPolicy::kLowerOrNewerEqualPriority, PreemptionPolicy::kAny};
@@ -99,7 +106,7 @@ Cluster tug_of_war(const Improvements& improvements) {
 
 TEST_CASE("no_overcommit: room that a victim still occupies") {
   for (const bool on : {false, true}) {
-    Cluster cluster({.no_overcommit = on},
+    Cluster cluster(only(&Improvements::no_overcommit, on),
                     {member("a", cpu({10}), kWithinQueue), member("b", cpu({0})), member("c", cpu({0}))});
     cluster.run(pods("victim", "a", 8));
     for (const Job& job : {pods("urgent", "a", 3, 9), pods("x", "b", 2), pods("y", "c", 2)}) cluster.add(job);
@@ -112,7 +119,7 @@ TEST_CASE("no_overcommit: room that a victim still occupies") {
 
 TEST_CASE("no_overcommit: an old slice is not subtracted twice") {
   for (const bool on : {false, true}) {
-    Cluster cluster({.no_overcommit = on}, {member("a", cpu({10})), member("b", cpu({0}))});
+    Cluster cluster(only(&Improvements::no_overcommit, on), {member("a", cpu({10})), member("b", cpu({0}))});
     cluster.run(pods("old", "a", 4));
     cluster.add(successor(pods("new", "a", 7), "old"));
     cluster.run(pods("sibling", "b", 6));
@@ -122,7 +129,7 @@ TEST_CASE("no_overcommit: an old slice is not subtracted twice") {
 
 TEST_CASE("keep_preempted_room") {
   for (const bool on : {false, true}) {
-    Cluster cluster = tug_of_war({.keep_preempted_room = on});
+    Cluster cluster = tug_of_war(only(&Improvements::keep_preempted_room, on));
     CHECK(cluster.rest() == (on ? Rest::kSettled : Rest::kLoops));
     if (on) CHECK(cluster.holders() == "steady urgent");
   }
@@ -132,7 +139,7 @@ TEST_CASE("keep_preempted_room: against a later arrival in a StrictFIFO queue") 
   Queue queue = member("a", cpu({4}), kWithinQueue);
   queue.strategy = QueueingStrategy::kStrictFifo;
   for (const bool on : {false, true}) {
-    Cluster cluster({.keep_preempted_room = on}, {queue});
+    Cluster cluster(only(&Improvements::keep_preempted_room, on), {queue});
     cluster.run(pods("low", "a", 4));
     cluster.add(pods("preemptor", "a", 4, 5));
     cluster.step();
@@ -144,13 +151,14 @@ TEST_CASE("keep_preempted_room: against a later arrival in a StrictFIFO queue") 
 }
 
 TEST_CASE("no_repeated_preemption") {
-  CHECK(tug_of_war({}).rest() == Rest::kLoops);
-  CHECK(tug_of_war({.no_repeated_preemption = true}).rest() == Rest::kSettled);
+  CHECK(tug_of_war(Improvements::none()).rest() == Rest::kLoops);
+  CHECK(tug_of_war(only(&Improvements::no_repeated_preemption, true)).rest() == Rest::kSettled);
 }
 
 TEST_CASE("search_for_full_usage") {
   for (const bool on : {false, true}) {
-    Cluster cluster({.search_for_full_usage = on}, {member("a", on_f1({{"cpu", 100}, {"pods", 4}}), kWithinQueue)});
+    Cluster cluster(only(&Improvements::search_for_full_usage, on),
+                    {member("a", on_f1({{"cpu", 100}, {"pods", 4}}), kWithinQueue)});
     for (const char* key : {"p", "q", "r", "s"}) cluster.run(pods(key, "a", 1));
     cluster.run(pods("urgent", "a", 2, 9));
     CHECK(cluster.holders() == (on ? "p q urgent" : "p q r s"));
@@ -164,7 +172,7 @@ TEST_CASE("preempt_despite_borrowing") {
   Job urgent = pods("urgent", "a", 4, 9);
   urgent.pod_sets[0].requests.push_back({"gpu", 1});
   for (const bool on : {false, true}) {
-    Cluster cluster({.preempt_despite_borrowing = on}, {queue, member("b", on_f1({{"gpu", 10}}))});
+    Cluster cluster(only(&Improvements::preempt_despite_borrowing, on), {queue, member("b", on_f1({{"gpu", 10}}))});
     cluster.run(pods("low", "a", 4));
     cluster.run(urgent);
     CHECK(cluster.holders() == (on ? "urgent" : "low"));
@@ -175,7 +183,7 @@ TEST_CASE("retry_on_every_change") {
   Job drained = pods("drained", "", 4);
   drained.local_queue = "door";
   for (const bool on : {false, true}) {
-    Cluster cluster({.retry_on_every_change = on}, {member("a", cpu({4}))});
+    Cluster cluster(only(&Improvements::retry_on_every_change, on), {member("a", cpu({4}))});
     Tree doors;
     doors.local_queues.push_back({"", "door", "a"});
     REQUIRE(cluster.apply(doors, cluster.now()).ok());
@@ -190,7 +198,8 @@ TEST_CASE("retry_on_every_change") {
 
 TEST_CASE("complete_flavor_scans") {
   for (const bool on : {false, true}) {
-    Cluster cluster({.complete_flavor_scans = on}, {member("a", cpu({4, 0}), kWithinQueue), member("b", cpu({2}))});
+    Cluster cluster(only(&Improvements::complete_flavor_scans, on),
+                    {member("a", cpu({4, 0}), kWithinQueue), member("b", cpu({2}))});
     cluster.run(pods("low", "a", 2));
     cluster.add(pods("rival", "b", 2));
     cluster.run(pods("skipped", "a", 3, 9));
@@ -200,7 +209,7 @@ TEST_CASE("complete_flavor_scans") {
 
 TEST_CASE("park_only_equals") {
   for (const bool on : {false, true}) {
-    Cluster cluster({.park_only_equals = on}, {member("a", cpu({10}))});
+    Cluster cluster(only(&Improvements::park_only_equals, on), {member("a", cpu({10}))});
     cluster.run(pods("old", "a", 4));
     cluster.add(pods("big", "a", 9));
     cluster.run(successor(pods("new", "a", 9), "old"));
@@ -211,7 +220,7 @@ TEST_CASE("park_only_equals") {
 TEST_CASE("fresh_reactivation") {
   for (const bool released_first : {false, true}) {
     for (const bool on : {false, true}) {
-      Cluster cluster({.fresh_reactivation = on}, {member("a", cpu({4}))});
+      Cluster cluster(only(&Improvements::fresh_reactivation, on), {member("a", cpu({4}))});
       cluster.run(limited(pods("job", "a", 4), 100));
       cluster.wait(105);
       if (released_first) cluster.rest();
@@ -227,7 +236,7 @@ TEST_CASE("release_during_retry_delay") {
   Queue queue = member("a", cpu({4}));
   queue.checks.push_back({"check"});
   for (const bool on : {false, true}) {
-    Cluster cluster({.release_during_retry_delay = on}, {queue});
+    Cluster cluster(only(&Improvements::release_during_retry_delay, on), {queue});
     cluster.run(pods("retried", "a", 4));
     REQUIRE(cluster.set_check("retried", "check", CheckState::kRetry, cluster.now(), Seconds{30}).ok());
     cluster.wait(29);
@@ -244,7 +253,7 @@ TEST_CASE("deactivate_stranded_jobs") {
   Job remote = pods("remote", "a", 4);
   remote.runs_remotely = true;
   for (const bool on : {false, true}) {
-    Cluster cluster({.deactivate_stranded_jobs = on}, {member("a", cpu({4}))});
+    Cluster cluster(only(&Improvements::deactivate_stranded_jobs, on), {member("a", cpu({4}))});
     cluster.run(remote);
     CHECK(cluster.holders() == (on ? "" : "remote"));
     if (on) CHECK(to_string(*cluster.status("remote")->eviction) == "DeactivatedDueToMultiKueueCheckMissing");
@@ -253,7 +262,8 @@ TEST_CASE("deactivate_stranded_jobs") {
 
 TEST_CASE("preempt_above_nominal") {
   for (const bool on : {false, true}) {
-    Cluster cluster({.preempt_above_nominal = on}, {member("a", cpu({2}), kWithinQueue), member("b", cpu({4}))});
+    Cluster cluster(only(&Improvements::preempt_above_nominal, on),
+                    {member("a", cpu({2}), kWithinQueue), member("b", cpu({4}))});
     cluster.run(pods("low", "a", 6));
     cluster.run(pods("urgent", "a", 4, 9));
     CHECK(cluster.holders() == (on ? "urgent" : "low"));
@@ -264,7 +274,7 @@ TEST_CASE("strict_fifo_per_flavor") {
   Queue queue = member("a", cpu({4, 4}));
   queue.strategy = QueueingStrategy::kStrictFifo;
   for (const bool on : {false, true}) {
-    Cluster cluster({.strict_fifo_per_flavor = on}, {queue});
+    Cluster cluster(only(&Improvements::strict_fifo_per_flavor, on), {queue});
     cluster.run(pinned(pods("first", "a", 3), "f1"));
     cluster.add(pinned(pods("head", "a", 4, 9), "f1"));
     cluster.add(pinned(pods("same", "a", 1, 5), "f1"));
@@ -279,7 +289,7 @@ TEST_CASE("cohort_reclaims_own_quota") {
   tree.queues = {make_queue("a", "left", cpu({0, 0})), make_queue("b", "right", cpu({0, 0}))};
   tree.queues[0].preemption = kReclaim;
   for (const bool on : {false, true}) {
-    Cluster cluster({.cohort_reclaims_own_quota = on}, {}, FairSharing{});
+    Cluster cluster(only(&Improvements::cohort_reclaims_own_quota, on), {}, FairSharing{});
     REQUIRE(cluster.apply(tree, cluster.now()).ok());
     cluster.run(pinned(pods("elsewhere", "a", 10), "f2"));
     cluster.run(pinned(pods("borrower", "b", 4), "f1"));
@@ -290,7 +300,7 @@ TEST_CASE("cohort_reclaims_own_quota") {
 
 TEST_CASE("demote_at_deadline") {
   for (const bool on : {false, true}) {
-    Cluster cluster({.demote_at_deadline = on ? std::optional(-1) : std::nullopt},
+    Cluster cluster(only(&Improvements::demote_at_deadline, on ? std::optional(-1) : std::nullopt),
                     {member("a", cpu({4}), kWithinQueue)});
     cluster.run(limited(pods("late", "a", 4, 9), 100));
     cluster.wait(100);
@@ -304,7 +314,7 @@ TEST_CASE("demote_at_deadline") {
 
 TEST_CASE("minimum_runtime") {
   for (const bool on : {false, true}) {
-    Cluster cluster({.minimum_runtime = Seconds{on ? 60 : 0}}, {member("a", cpu({4}), kWithinQueue)});
+    Cluster cluster(only(&Improvements::minimum_runtime, Seconds{on ? 60 : 0}), {member("a", cpu({4}), kWithinQueue)});
     cluster.run(pods("young", "a", 4));
     cluster.wait(59);
     cluster.run(pods("urgent", "a", 4, 9));

@@ -29,7 +29,7 @@ TEST_CASE("preemption: each policy at its boundary") {
       {{kNever, kAny}, "T", 9, 50, "v:InCohortReclamation"},
   };
   const Job workload = with(job("w", "Q", 4, 5), [](Job& w) { w.created = at(50); });
-  for (const Options& options : {Options{}, kFair}) {
+  for (const Options& options : {Options::kueue(), kFair}) {
     for (const Row& row : rows) {
       const Job victim = with(job("v", row.queue, 4, row.priority), [&](Job& w) { w.created = at(row.created); });
       const auto state = state_of(tree({queue("Q", "C", 4, row.policy), queue("T", "C", 0)}), {victim}, options);
@@ -67,7 +67,7 @@ TEST_CASE("preemption: among more than 64 pairs, only the needed one makes a bor
     names[index] = std::to_string(index).insert(0, "r");
     groups[index / 64].flavors[0].quotas.push_back({names[index], 2});
   }
-  for (const Options& options : {Options{}, kFair}) {
+  for (const Options& options : {Options::kueue(), kFair}) {
     auto state =
         state_of(tree({queue("Q", "C", groups, kReclaimAny), queue("T", "C", groups), queue("U", "C", groups)}),
                  {{asking("t-within", "T", {{"r0", 2}}), "f", 9},

@@ -203,7 +203,7 @@ TEST_CASE("find_victims gives what a plain search gives") {
   std::set<PreemptionReason> seen;
   CHECK(for_histories(50, [&](std::uint64_t seed, int length) {
           History history(seed, length);
-          KubeScheduler scheduler(history.options(seed % 2 == 0 ? Improvements{} : Improvements::recommended()));
+          KubeScheduler scheduler(history.options(seed % 2 == 0 ? Improvements::none() : Improvements::recommended()));
           Log log;
           while (const auto move = history.next(scheduler)) {
             std::ignore = play(*move, scheduler, log);

@@ -42,7 +42,7 @@ Options History::options(const Improvements& improvements) {
 }
 
 Improvements History::any_improvements() {
-  if (dice_.one_in(3)) return {};
+  if (dice_.one_in(3)) return Improvements::none();
   Improvements chosen = Improvements::recommended();
   if (dice_.one_in(2)) return chosen;
   for (bool* field : {&chosen.no_overcommit, &chosen.keep_preempted_room, &chosen.no_repeated_preemption,

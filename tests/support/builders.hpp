@@ -38,7 +38,7 @@ using Pods = PodSet<Zones>;
 
 inline constexpr Preemption kWithinQueue{.within_cluster_queue = PreemptionPolicy::kLowerPriority};
 inline constexpr Preemption kReclaimAny{.reclaim_within_cohort = PreemptionPolicy::kAny};
-inline constexpr Options kFair{.fair_sharing = FairSharing{}};
+inline constexpr Options kFair{.fair_sharing = FairSharing{}, .improvements = Improvements::none()};
 
 constexpr Time at(std::int64_t seconds) { return Time{Seconds{seconds}}; }
 
@@ -135,7 +135,8 @@ struct Held {
   Status status;
 };
 
-inline State<Zones> state_of(const Tree& batch, const std::vector<Held>& held = {}, const Options& options = {}) {
+inline State<Zones> state_of(const Tree& batch, const std::vector<Held>& held = {},
+                             const Options& options = Options::kueue()) {
   State<Zones> state(options);
   must(state.apply(batch));
   for (const Held& one : held) must(state.restore(one.workload, one.status));

@@ -15,7 +15,7 @@ void apply_all(Node list, kube::Catalog& catalog) {
 }
 
 kube::Configuration configuration_of(Node in) {
-  kube::Configuration configuration;
+  kube::Configuration configuration{.improvements = Improvements::none()};
   configuration.manage_jobs_without_queue_name = in["manageJobsWithoutQueueName"].boolean().value_or(false);
   if (in["namespaceExcluded"].boolean().value_or(false)) configuration.ns = in["job"]["metadata"]["namespace"].text();
   kube::MultiKueueSettings& settings = configuration.multi_kueue;

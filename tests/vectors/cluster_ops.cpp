@@ -136,7 +136,7 @@ Json schedule_op(Node in) {
   convert_all<kube::AdmissionCheck>(in["admissionChecks"], tree.checks);
   convert_all<kube::ClusterQueue>(in["clusterQueues"], tree.queues);
   convert_all<kube::LocalQueue>(in["localQueues"], tree.local_queues);
-  Scheduler<kube::Domain> scheduler;
+  Scheduler<kube::Domain> scheduler(Options::kueue());
   require(scheduler.apply(tree, now));
   const kube::Catalog catalog = catalog_of(in);
   std::vector<kube::Workload> workloads = workloads_of(in);

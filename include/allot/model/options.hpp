@@ -1,8 +1,10 @@
 // Settings for a whole cluster. These structs only ever gain fields at their end.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "allot/model/time.hpp"
 
@@ -72,14 +74,50 @@ struct Improvements {
             .deactivate_stranded_jobs = true};
   }
 
+  /// No departure from Kueue.
+  [[nodiscard]] static constexpr Improvements none();
+
   bool operator==(const Improvements&) const = default;
 };
+
+/// A field of `Improvements` that is only on or off.
+struct ImprovementSwitch {
+  std::string_view name{};
+  bool Improvements::* field = nullptr;
+};
+
+inline constexpr auto kImprovementSwitches = std::to_array<ImprovementSwitch>({
+    {"no_overcommit", &Improvements::no_overcommit},
+    {"keep_preempted_room", &Improvements::keep_preempted_room},
+    {"no_repeated_preemption", &Improvements::no_repeated_preemption},
+    {"search_for_full_usage", &Improvements::search_for_full_usage},
+    {"preempt_despite_borrowing", &Improvements::preempt_despite_borrowing},
+    {"retry_on_every_change", &Improvements::retry_on_every_change},
+    {"complete_flavor_scans", &Improvements::complete_flavor_scans},
+    {"park_only_equals", &Improvements::park_only_equals},
+    {"fresh_reactivation", &Improvements::fresh_reactivation},
+    {"release_during_retry_delay", &Improvements::release_during_retry_delay},
+    {"deactivate_stranded_jobs", &Improvements::deactivate_stranded_jobs},
+    {"preempt_above_nominal", &Improvements::preempt_above_nominal},
+    {"strict_fifo_per_flavor", &Improvements::strict_fifo_per_flavor},
+    {"cohort_reclaims_own_quota", &Improvements::cohort_reclaims_own_quota},
+    {"shrink_several_pod_sets", &Improvements::shrink_several_pod_sets},
+});
+
+constexpr Improvements Improvements::none() {
+  Improvements result;
+  for (const ImprovementSwitch& each : kImprovementSwitches) result.*each.field = false;
+  return result;
+}
 
 struct Options {
   std::optional<FairSharing> fair_sharing{};
   std::optional<WaitForPodsReady> wait_for_pods_ready{};
   bool ignore_undeclared_resources = false;  ///< A resource that the queue has no quota for is free, not an obstacle.
   Improvements improvements{};
+
+  /// Kueue's exact decisions, its faults included: for predicting a cluster.
+  [[nodiscard]] static constexpr Options kueue() { return {.improvements = Improvements::none()}; }
   bool skip_placement = false;  ///< The machines are unknown: topology flavors are decided on quota alone.
 
   bool operator==(const Options&) const = default;

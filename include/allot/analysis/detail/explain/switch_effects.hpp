@@ -1,38 +1,25 @@
 // Which of the `Improvements` would change a workload's fate.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "allot/analysis/detail/explain/what_if.hpp"
 
 namespace allot::detail {
 
-struct SchedulingSwitch {
-  std::string_view name;
-  bool Improvements::* field;
-  std::optional<Cause> mends{};  ///< The cause that it keeps from arising, though any retry ends it.
-};
+/// The other two act only on a reactivation, and on what is valid.
+[[nodiscard]] constexpr bool bears_on_quota(const ImprovementSwitch& one) {
+  return one.field != &Improvements::fresh_reactivation && one.field != &Improvements::shrink_several_pod_sets;
+}
 
-/// The switches that need no value and bear on who has quota.
-inline constexpr auto kSchedulingSwitches = std::to_array<SchedulingSwitch>({
-    {"no_overcommit", &Improvements::no_overcommit},
-    {"keep_preempted_room", &Improvements::keep_preempted_room},
-    {"no_repeated_preemption", &Improvements::no_repeated_preemption},
-    {"search_for_full_usage", &Improvements::search_for_full_usage},
-    {"preempt_despite_borrowing", &Improvements::preempt_despite_borrowing},
-    {"retry_on_every_change", &Improvements::retry_on_every_change, Cause::kMissedRetry},
-    {"complete_flavor_scans", &Improvements::complete_flavor_scans, Cause::kScanResumed},
-    {"park_only_equals", &Improvements::park_only_equals},
-    {"release_during_retry_delay", &Improvements::release_during_retry_delay},
-    {"deactivate_stranded_jobs", &Improvements::deactivate_stranded_jobs},
-    {"preempt_above_nominal", &Improvements::preempt_above_nominal},
-    {"strict_fifo_per_flavor", &Improvements::strict_fifo_per_flavor},
-    {"cohort_reclaims_own_quota", &Improvements::cohort_reclaims_own_quota},
-});
+/// Whether the switch keeps that cause from arising, though any retry ends it.
+[[nodiscard]] constexpr bool mends(const ImprovementSwitch& one, Cause cause) {
+  return (one.field == &Improvements::retry_on_every_change && cause == Cause::kMissedRetry) ||
+         (one.field == &Improvements::complete_flavor_scans && cause == Cause::kScanResumed);
+}
 
 template <Domain D>
 [[nodiscard]] bool same_fate(const Forecast<D>& a, const Forecast<D>& b) {
@@ -70,8 +57,8 @@ template <Domain D>
   if (!control) return {};
   const auto differs_with_all = [&](bool faults) {
     auto forecast = with([&](Improvements& all) {
-      for (const SchedulingSwitch& one : kSchedulingSwitches)
-        all.*one.field |= Improvements::recommended().*one.field == faults;
+      for (const ImprovementSwitch& one : kImprovementSwitches)
+        all.*one.field |= bears_on_quota(one) && Improvements::recommended().*one.field == faults;
     });
     return forecast && !same_fate(*forecast, *control) ? forecast : std::nullopt;
   };
@@ -80,12 +67,12 @@ template <Domain D>
 
   std::vector<SwitchEffect<D>> effects;
   bool one_is_enough = false;
-  for (const SchedulingSwitch& one : kSchedulingSwitches) {
+  for (const ImprovementSwitch& one : kImprovementSwitches) {
     const bool is_fault = Improvements::recommended().*one.field;
-    const bool promising = one.mends == cause || (is_fault ? with_faults_removed.has_value() : policies_matter);
-    if (!promising || present.improvements.*one.field) continue;
+    const bool promising = mends(one, cause) || (is_fault ? with_faults_removed.has_value() : policies_matter);
+    if (!bears_on_quota(one) || !promising || present.improvements.*one.field) continue;
     auto forecast = with([&](Improvements& all) { all.*one.field = true; });
-    if (!forecast || (one.mends == cause ? !forecast->starts() : same_fate(*forecast, *control))) continue;
+    if (!forecast || (mends(one, cause) ? !forecast->starts() : same_fate(*forecast, *control))) continue;
     effects.push_back({std::string(one.name), std::move(*forecast)});
     one_is_enough |= is_fault;
   }
