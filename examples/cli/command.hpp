@@ -1,4 +1,4 @@
-// What all commands share. A command is a function of a plain options struct that returns the exit status.
+// What all commands share. A command is a function of a plain options struct, which its flags fill.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,7 @@ enum class Exit : std::uint8_t {
   kUndecided = 4,
 };
 
-enum class Format : std::uint8_t { kText, kJson, kDot, kMermaid };
+enum class Format : std::uint8_t { kText, kJson, kDot, kMermaid, kMarkdown, kGithub };
 
 struct CommonOptions {
   std::vector<std::string> paths{};

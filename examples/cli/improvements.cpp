@@ -16,24 +16,37 @@ namespace {
 struct Switch {
   std::string_view name;
   bool Improvements::* field;
+  std::string_view effect;
 };
 
 constexpr auto kSwitches = std::to_array<Switch>({
-    {"no-overcommit", &Improvements::no_overcommit},
-    {"keep-preempted-room", &Improvements::keep_preempted_room},
-    {"no-repeated-preemption", &Improvements::no_repeated_preemption},
-    {"search-for-full-usage", &Improvements::search_for_full_usage},
-    {"preempt-despite-borrowing", &Improvements::preempt_despite_borrowing},
-    {"retry-on-every-change", &Improvements::retry_on_every_change},
-    {"complete-flavor-scans", &Improvements::complete_flavor_scans},
-    {"park-only-equals", &Improvements::park_only_equals},
-    {"fresh-reactivation", &Improvements::fresh_reactivation},
-    {"release-during-retry-delay", &Improvements::release_during_retry_delay},
-    {"deactivate-stranded-jobs", &Improvements::deactivate_stranded_jobs},
-    {"preempt-above-nominal", &Improvements::preempt_above_nominal},
-    {"strict-fifo-per-flavor", &Improvements::strict_fifo_per_flavor},
-    {"cohort-reclaims-own-quota", &Improvements::cohort_reclaims_own_quota},
-    {"shrink-several-pod-sets", &Improvements::shrink_several_pod_sets},
+    {"no-overcommit", &Improvements::no_overcommit, "Room that victims or old slices still occupy is not given out"},
+    {"keep-preempted-room", &Improvements::keep_preempted_room,
+     "Room that a workload preempted for goes to that workload"},
+    {"no-repeated-preemption", &Improvements::no_repeated_preemption,
+     "One workload evicts another once, until something else changes"},
+    {"search-for-full-usage", &Improvements::search_for_full_usage,
+     "The search for victims frees all that is charged, pods included"},
+    {"preempt-despite-borrowing", &Improvements::preempt_despite_borrowing,
+     "A resource that borrows does not hide one that needs preemption"},
+    {"retry-on-every-change", &Improvements::retry_on_every_change, "Any change in a tree wakes its parked workloads"},
+    {"complete-flavor-scans", &Improvements::complete_flavor_scans,
+     "A workload fails only after a scan from the first flavor"},
+    {"park-only-equals", &Improvements::park_only_equals,
+     "A workload with prospects of its own is not parked with its shape"},
+    {"fresh-reactivation", &Improvements::fresh_reactivation, "Reactivation always works, and renews the time limit"},
+    {"release-during-retry-delay", &Improvements::release_during_retry_delay,
+     "A check's retry delay passes without quota"},
+    {"deactivate-stranded-jobs", &Improvements::deactivate_stranded_jobs,
+     "A MultiKueue job whose queue has no MultiKueue check is deactivated"},
+    {"preempt-above-nominal", &Improvements::preempt_above_nominal,
+     "withinClusterQueue also serves workloads above the nominal quota"},
+    {"strict-fifo-per-flavor", &Improvements::strict_fifo_per_flavor,
+     "A StrictFIFO head blocks only those who could use its flavors"},
+    {"cohort-reclaims-own-quota", &Improvements::cohort_reclaims_own_quota,
+     "Under fair sharing, a cohort within its quota reclaims whatever its share"},
+    {"shrink-several-pod-sets", &Improvements::shrink_several_pod_sets,
+     "Partial admission of several pod sets, and of JobSets"},
 });
 constexpr std::string_view kDemote = "demote-at-deadline";
 constexpr std::string_view kMinimumRuntime = "minimum-runtime";
@@ -70,7 +83,7 @@ Result<> turn_on(std::string_view word, Improvements& improvements) {
     return {};
   }
   bool known = false;
-  for (const auto& [candidate, field] : kSwitches) {
+  for (const auto& [candidate, field, effect] : kSwitches) {
     if (name == candidate || name == "all" || (name == "recommended" && Improvements::recommended().*field)) {
       known = improvements.*field = true;
     }
@@ -91,7 +104,7 @@ Result<Improvements> parse_improvements(std::span<const std::string> words) {
 
 std::vector<std::string> improvement_words(const Improvements& improvements) {
   std::vector<std::string> words;
-  for (const auto& [name, field] : kSwitches) {
+  for (const auto& [name, field, effect] : kSwitches) {
     if (improvements.*field) words.emplace_back(name);
   }
   if (const auto priority = improvements.demote_at_deadline)
@@ -102,12 +115,17 @@ std::vector<std::string> improvement_words(const Improvements& improvements) {
   return words;
 }
 
-std::vector<std::string> improvement_choices() {
-  std::vector<std::string> choices;
-  choices.reserve(kSwitches.size() + 2);
-  for (const Switch& known : kSwitches) choices.emplace_back(known.name);
-  choices.push_back(absl::StrFormat("%s=PRIORITY", kDemote));
-  choices.push_back(absl::StrFormat("%s=DURATION", kMinimumRuntime));
+std::vector<ImprovementChoice> improvement_choices() {
+  std::vector<ImprovementChoice> choices{
+      {"recommended", "Each one that is recommended: Kueue's policy without its faults"},
+      {"all", "Each one that takes no value"}};
+  choices.reserve(choices.size() + kSwitches.size() + 2);
+  for (const auto& [name, field, effect] : kSwitches)
+    choices.push_back({std::string(name), effect, Improvements::recommended().*field});
+  choices.push_back(
+      {absl::StrFormat("%s=PRIORITY", kDemote), "Past its time limit a workload runs on, at this priority"});
+  choices.push_back(
+      {absl::StrFormat("%s=DURATION", kMinimumRuntime), "An admitted workload is no victim for this long"});
   return choices;
 }
 

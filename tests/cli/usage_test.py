@@ -40,7 +40,7 @@ class Usage(Case):
         header = (ROOT / "include/allot/model/options.hpp").read_text()
         fields = header.split("struct Improvements {")[1].split("recommended()")[0]
         names = [line.split("///")[0].replace("{}", " ").split()[1] for line in fields.splitlines() if "///<" in line]
-        offered = self.allot("plan", "--help").stdout.split("Improvements:")[1].split()
+        offered = [line.split()[0] for line in self.allot("improvements").stdout.splitlines()[3:]]
         self.assertEqual(sorted(word.split("=")[0] for word in offered), sorted(name.replace("_", "-") for name in names))
 
     def test_bad_input_leaves_no_result(self):

@@ -1,7 +1,7 @@
 // `allot check`: what Kueue would reject, and what is valid but will not do what was meant.
 #pragma once
 
-#include "command.hpp"
+#include "flags.hpp"
 
 namespace allot::cli {
 
@@ -10,5 +10,6 @@ struct CheckOptions {
 };
 
 [[nodiscard]] Exit run_check(const CheckOptions& options);
+[[nodiscard]] Command check_command();
 
 }  // namespace allot::cli

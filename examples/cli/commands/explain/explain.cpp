@@ -107,15 +107,15 @@ void write_explanation(const Run& run, const CommonOptions& common) {
   ExplainOptions options;
   options.settle.checks_ready = common.settle.checks_ready;
   options.settle.max_cycles = std::min(options.settle.max_cycles, common.settle.max_cycles);
-  Story story{run.runner, *explain(run.recorder, options), run.runner.scheduler().configuration()};
-  story.kube_remedies = find_kube_remedies(story, options.settle);
-  (common.format == Format::kJson ? write_json : write_text)(std::cout, story);
+  ExplainReport report{run.runner, *explain(run.recorder, options), run.runner.scheduler().configuration()};
+  report.kube_remedies = find_kube_remedies(report, options.settle);
+  (common.format == Format::kJson ? write_json : write_text)(std::cout, report);
 }
 
 }  // namespace
 }  // namespace explaining
 
-Exit run_explain(const ExplainCommand& options) {
+Exit run_explain(const ExplainArguments& options) {
   using namespace explaining;
   Diagnostics diagnostics;
   const Waves waves(options.common, diagnostics);

@@ -3,15 +3,16 @@
 
 #include <string>
 
-#include "command.hpp"
+#include "flags.hpp"
 
 namespace allot::cli {
 
-struct ExplainCommand {
+struct ExplainArguments {
   CommonOptions common{};
   std::string workload{};  ///< Of a Workload or its job, with or without `namespace/`.
 };
 
-Exit run_explain(const ExplainCommand& options);
+Exit run_explain(const ExplainArguments& options);
+[[nodiscard]] Command explain_command();
 
 }  // namespace allot::cli

@@ -38,8 +38,8 @@ std::string shortage_line(const ResourceRecord& resource) {
                    figure(resource.request - resource.available), binding_now(resource));
 }
 
-std::string flavor_verdict(const Story& story, const FlavorRecord& flavor) {
-  if (flavor.fit == Fit::kWrongFlavor) return exclusion(story, flavor);
+std::string flavor_verdict(const ExplainReport& report, const FlavorRecord& flavor) {
+  if (flavor.fit == Fit::kWrongFlavor) return exclusion(report, flavor);
   constexpr auto kWords =
       std::to_array<std::string_view>({"fits", "fits by reclaiming quota", "fits by preempting in its own queue",
                                        "no room, and no victims", "no room, and no victims are sought", "too small"});
@@ -60,24 +60,24 @@ std::string affinity_exclusion(const kube::Placement& placement, const Labels& l
                    listed(rules));
 }
 
-std::string priority_reason(const Story& story, const CandidateGroup<Kube>& group) {
-  const Preemption& policy = story.queue().preemption;
+std::string priority_reason(const ExplainReport& report, const CandidateGroup<Kube>& group) {
+  const Preemption& policy = report.queue().preemption;
   return StrFormat("priority %d%s is not below its %d (%s: %s)", group.lowest_priority,
-                   group.count > 1 ? " or more" : "", story.facts.workload.priority,
+                   group.count > 1 ? " or more" : "", report.facts.workload.priority,
                    group.own_queue ? "withinClusterQueue" : "reclaimWithinCohort",
                    policy_word(group.own_queue ? policy.within_cluster_queue : policy.reclaim_within_cohort));
 }
 
-std::string borrowing_reason(const Story& story) {
-  const Preemption& policy = story.queue().preemption;
+std::string borrowing_reason(const ExplainReport& report) {
+  const Preemption& policy = report.queue().preemption;
   if (policy.borrow_within_cohort == PreemptionPolicy::kNever)
     return "it would borrow too, and borrowWithinCohort is Never";
   return StrFormat("it would borrow too, and borrowWithinCohort reaches only priorities below %d%s",
-                   story.facts.workload.priority,
+                   report.facts.workload.priority,
                    policy.max_priority_threshold ? StrFormat(", up to %d", *policy.max_priority_threshold) : "");
 }
 
-std::string why_not_sought(const Story& story, const FlavorRecord& flavor) {
+std::string why_not_sought(const ExplainReport& report, const FlavorRecord& flavor) {
   std::vector<std::string> above;
   for (const ResourceRecord& resource : flavor.resources) {
     if (resource.fit != Fit::kMayNotPreempt) continue;
@@ -86,21 +86,23 @@ std::string why_not_sought(const Story& story, const FlavorRecord& flavor) {
   }
   return StrFormat(
       "A request above the nominal quota (%s) must borrow, and a borrower seeks no victims while %s is Never.",
-      listed(above), story.options().fair_sharing ? "reclaimWithinCohort" : "borrowWithinCohort");
+      listed(above), report.options().fair_sharing ? "reclaimWithinCohort" : "borrowWithinCohort");
 }
 
 // The search for the real victims if there was one, and else the probes of the flavor that came closest.
-std::vector<const SearchRecord<Kube>*> telling_searches(const Story& story, const AttemptRecord<Kube>& attempt) {
+std::vector<const SearchRecord<Kube>*> telling_searches(const ExplainReport& report,
+                                                        const AttemptRecord<Kube>& attempt) {
   std::vector<const SearchRecord<Kube>*> searches;
   for (const SearchRecord<Kube>& search : attempt.searches) {
     if (search.joint) return {&search};
-    if (story.facts.closest && search.needed.front().flavor == story.facts.closest->flavor) searches.push_back(&search);
+    if (report.facts.closest && search.needed.front().flavor == report.facts.closest->flavor)
+      searches.push_back(&search);
   }
   std::erase_if(searches, [](const auto* search) { return search->found; });
   return searches;
 }
 
-void add_search(const Story& story, const SearchRecord<Kube>& search, std::vector<std::string>& lines) {
+void add_search(const ExplainReport& report, const SearchRecord<Kube>& search, std::vector<std::string>& lines) {
   lines.push_back(StrFormat("Search for %s: %s", amounts_of(search.needed), search.found ? "found victims" : "failed"));
   if (std::ranges::any_of(search.needed, [](const Charge& c) { return c.resource == "pods" && c.amount == 0; })) {
     lines.emplace_back("  (Kueue does not count the resource pods when it picks victims.)");
@@ -109,16 +111,16 @@ void add_search(const Story& story, const SearchRecord<Kube>& search, std::vecto
   std::vector<CandidateGroup<Kube>> groups = search.candidates;
   std::ranges::sort(groups, {}, [](const auto& group) { return std::pair(group.fate, !group.own_queue); });
   for (const CandidateGroup<Kube>& group : groups) {
-    lines.push_back(StrFormat("  %s: %s", listed(group.examples, group.count), reason(story, group)));
+    lines.push_back(StrFormat("  %s: %s", listed(group.examples, group.count), reason(report, group)));
   }
 }
 
 }  // namespace
 
-std::string exclusion(const Story& story, const FlavorRecord& flavor) {
+std::string exclusion(const ExplainReport& report, const FlavorRecord& flavor) {
   if (flavor.eligibility == Eligibility::kEligible) return "not the flavor of the slice that it replaces";
-  const kube::ResourceFlavorSpec& spec = story.flavor(flavor.flavor);
-  const auto& pod_sets = story.facts.workload.pod_sets;
+  const kube::ResourceFlavorSpec& spec = report.flavor(flavor.flavor);
+  const auto& pod_sets = report.facts.workload.pod_sets;
   if (flavor.pod_set >= pod_sets.size()) return "not eligible";
   const kube::Placement placement = pod_sets[flavor.pod_set].constraints.placement();
   if (placement.topology || !spec.topology_name.empty()) return "topology-aware placement is not supported";
@@ -133,7 +135,7 @@ std::string exclusion(const Story& story, const FlavorRecord& flavor) {
   return affinity_exclusion(placement, spec.node_labels, flavor.eligibility == Eligibility::kMalformed);
 }
 
-std::string reason(const Story& story, const CandidateGroup<Kube>& group) {
+std::string reason(const ExplainReport& report, const CandidateGroup<Kube>& group) {
   switch (group.fate) {
     case Fate::kVictim:
       return "chosen";
@@ -147,13 +149,13 @@ std::string reason(const Story& story, const CandidateGroup<Kube>& group) {
       return group.own_queue ? "in its own queue, and withinClusterQueue is Never"
                              : "borrowing, but reclaimWithinCohort is Never";
     case Fate::kPriority:
-      return priority_reason(story, group);
+      return priority_reason(report, group);
     case Fate::kNotBorrowing:
       return "within the quota of their own queue or cohort";
     case Fate::kGaveEnough:
       return "no longer borrowing once earlier candidates are gone";
     case Fate::kWouldBorrow:
-      return borrowing_reason(story);
+      return borrowing_reason(report);
     case Fate::kShare:
       return StrFormat("with it running, its side's fair share would be too high against theirs (%s has %.0f)",
                        group.queue, group.share);
@@ -169,15 +171,15 @@ std::string reason(const Story& story, const CandidateGroup<Kube>& group) {
   return std::string(to_string(group.fate));
 }
 
-std::vector<std::string> flavor_lines(const Story& story, const TurnRecord<Kube>& turn) {
+std::vector<std::string> flavor_lines(const ExplainReport& report, const TurnRecord<Kube>& turn) {
   if (turn.attempts.empty()) return {};
-  const auto& pod_sets = story.facts.workload.pod_sets;
+  const auto& pod_sets = report.facts.workload.pod_sets;
   const AttemptRecord<Kube>& attempt = turn.attempts.front();
   std::vector<std::string> lines;
   for (const FlavorRecord& flavor : attempt.flavors) {
     const bool named = pod_sets.size() > 1 && flavor.pod_set < pod_sets.size();
     lines.push_back(StrFormat("%s%s: %s", flavor.flavor, named ? " for " + pod_sets[flavor.pod_set].name : "",
-                              flavor_verdict(story, flavor)));
+                              flavor_verdict(report, flavor)));
     for (const ResourceRecord& resource : flavor.resources) {
       if (flavor.fit != Fit::kWrongFlavor && resource.request > resource.available)
         lines.push_back(shortage_line(resource));
@@ -189,14 +191,14 @@ std::vector<std::string> flavor_lines(const Story& story, const TurnRecord<Kube>
   return lines;
 }
 
-std::vector<std::string> preemption_lines(const Story& story, const TurnRecord<Kube>& turn) {
+std::vector<std::string> preemption_lines(const ExplainReport& report, const TurnRecord<Kube>& turn) {
   std::vector<std::string> lines;
   if (turn.attempts.empty()) return lines;
-  const auto& closest = story.facts.closest;
+  const auto& closest = report.facts.closest;
   if (closest && closest->fit == Fit::kTooLarge) return lines;
-  if (closest && closest->fit == Fit::kMayNotPreempt) return {why_not_sought(story, *closest)};
-  for (const SearchRecord<Kube>* search : telling_searches(story, turn.attempts.front()))
-    add_search(story, *search, lines);
+  if (closest && closest->fit == Fit::kMayNotPreempt) return {why_not_sought(report, *closest)};
+  for (const SearchRecord<Kube>* search : telling_searches(report, turn.attempts.front()))
+    add_search(report, *search, lines);
   return lines;
 }
 

@@ -9,14 +9,14 @@
 namespace allot::cli::explaining {
 namespace {
 
-class StoryWriter {
+class ReportWriter {
  public:
-  StoryWriter(std::ostream& out, const Story& story) : json_(out), story_(story), facts_(story.facts) {}
+  ReportWriter(std::ostream& out, const ExplainReport& report) : json_(out), report_(report), facts_(report.facts) {}
 
   void write() {
     json_.object([&] {
-      json_.field("workload", story_.key()).field("state", to_string(phase(facts_.status)));
-      json_.field("cause", to_string(facts_.cause)).field("summary", summary(story_));
+      json_.field("workload", report_.key()).field("state", to_string(phase(facts_.status)));
+      json_.field("cause", to_string(facts_.cause)).field("summary", summary(report_));
       if (facts_.status.waiting) json_.field("reason", to_string(*facts_.status.waiting));
       json_.field_unless_empty("clusterQueue", facts_.queue);
       if (facts_.inactive) json_.field("inactive", to_string(*facts_.inactive));
@@ -31,7 +31,7 @@ class StoryWriter {
       list("turns", facts_.turns);
       list("history", facts_.history.turns);
       json_.key("remedies").array([&] {
-        items(story_.kube_remedies);
+        items(report_.kube_remedies);
         items(facts_.remedies);
       });
       list("improvements", facts_.switches);
@@ -123,13 +123,13 @@ class StoryWriter {
   void fields(const FlavorRecord& flavor) {
     json_.field("podSet", flavor.pod_set).field("flavor", flavor.flavor);
     json_.field("fit", to_string(flavor.fit)).field("chosen", flavor.chosen);
-    if (flavor.fit == Fit::kWrongFlavor) json_.field("text", exclusion(story_, flavor));
+    if (flavor.fit == Fit::kWrongFlavor) json_.field("text", exclusion(report_, flavor));
     list("resources", flavor.resources);
   }
 
   void fields(const CandidateGroup<Kube>& group) {
     json_.field("fate", to_string(group.fate)).field("ownQueue", group.own_queue).field("count", group.count);
-    json_.field("examples", group.examples).field("text", reason(story_, group));
+    json_.field("examples", group.examples).field("text", reason(report_, group));
   }
 
   void fields(const SearchRecord<Kube>& search) {
@@ -183,29 +183,29 @@ class StoryWriter {
   }
 
   void fields(const Remedy<Kube>& remedy) {
-    json_.field("text", describe(story_, remedy));
+    json_.field("text", describe(report_, remedy));
     list("edits", remedy.edits);
     fields(remedy.forecast);
   }
 
   void fields(const KubeRemedy& remedy) {
-    json_.field("text", describe(story_, remedy));
+    json_.field("text", describe(report_, remedy));
     json_.key("edits").array([&] { json_.object([&] { json_.field("kind", remedy.kind); }); });
     fields(remedy.forecast);
   }
 
   void fields(const SwitchEffect<Kube>& effect) {
-    json_.field("name", switch_word(effect.name)).field("text", describe(story_, effect));
+    json_.field("name", switch_word(effect.name)).field("text", describe(report_, effect));
     fields(effect.forecast);
   }
 
   JsonWriter json_;
-  const Story& story_;
+  const ExplainReport& report_;
   const Explanation<Kube>& facts_;
 };
 
 }  // namespace
 
-void write_json(std::ostream& out, const Story& story) { StoryWriter(out, story).write(); }
+void write_json(std::ostream& out, const ExplainReport& report) { ReportWriter(out, report).write(); }
 
 }  // namespace allot::cli::explaining

@@ -20,22 +20,22 @@ std::string raise_words(const Edit<Kube>& edit, std::string_view field) {
                    format_amount(edit.resource, edit.to));
 }
 
-std::string create_words(const Story& story, const Edit<Kube>& edit) {
+std::string create_words(const ExplainReport& report, const Edit<Kube>& edit) {
   const std::string object = name_of(edit.object);
   if (edit.object.kind == ObjectKind::kLocalQueue)
     return StrFormat("create %s for ClusterQueue %s", object, edit.target);
   const bool exists = edit.object.kind == ObjectKind::kAdmissionCheck &&
-                      std::ranges::count(story.known.checks, edit.object.name, &AdmissionCheck::name) > 0;
+                      std::ranges::count(report.known.checks, edit.object.name, &AdmissionCheck::name) > 0;
   return exists ? StrFormat("make %s active", object) : "create " + object;
 }
 
-std::string end_words(const Story& story, const std::vector<std::string>& keys) {
+std::string end_words(const ExplainReport& report, const std::vector<std::string>& keys) {
   const bool all_run =
-      std::ranges::all_of(keys, [&](auto& key) { return story.runner.scheduler().state().running(key).has_value(); });
+      std::ranges::all_of(keys, [&](auto& key) { return report.runner.scheduler().state().running(key).has_value(); });
   return all_run ? StrFormat("let %s finish", listed(keys)) : "delete " + listed(keys);
 }
 
-std::string edit_words(const Story& story, const Edit<Kube>& edit) {
+std::string edit_words(const ExplainReport& report, const Edit<Kube>& edit) {
   const std::string object = name_of(edit.object);
   switch (edit.kind) {
     case EditKind::kNominalQuota:
@@ -61,7 +61,7 @@ std::string edit_words(const Story& story, const Edit<Kube>& edit) {
     case EditKind::kResume:
       return "set stopPolicy to None in " + object;
     case EditKind::kCreate:
-      return create_words(story, edit);
+      return create_words(report, edit);
     case EditKind::kDetach:
       return "remove parentName, and any limits, from " + object;
     case EditKind::kRetry:
@@ -88,7 +88,7 @@ std::string edit_words(const Story& story, const Edit<Kube>& edit) {
     case EditKind::kEnd:
       break;
   }
-  return end_words(story, edit.workloads);
+  return end_words(report, edit.workloads);
 }
 
 std::string side_effects(const Forecast<Kube>& forecast, const KubeWorkload& workload) {
@@ -110,18 +110,18 @@ std::string sentence(std::string words) {
 
 class KubeRemedies {
  public:
-  KubeRemedies(const Story& story, const SettleOptions& options) : story_(story), options_(options) {}
+  KubeRemedies(const ExplainReport& report, const SettleOptions& options) : report_(report), options_(options) {}
 
   std::vector<KubeRemedy> find() && {
-    if (story_.facts.cause == Cause::kWrongNamespace && !label_namespace()) serve_all_namespaces();
-    if (story_.facts.cause >= Cause::kNoEligibleFlavor && story_.facts.cause <= Cause::kNoVictims) tolerate();
-    if (story_.facts.cause == Cause::kNoLocalQueue && story_.facts.remedies.empty()) mend_queue_name();
+    if (report_.facts.cause == Cause::kWrongNamespace && !label_namespace()) serve_all_namespaces();
+    if (report_.facts.cause >= Cause::kNoEligibleFlavor && report_.facts.cause <= Cause::kNoVictims) tolerate();
+    if (report_.facts.cause == Cause::kNoLocalQueue && report_.facts.remedies.empty()) mend_queue_name();
     return std::move(found_);
   }
 
  private:
   bool attempt(const char* kind, std::string text, const std::function<Result<>(KubeScheduler&)>& change) {
-    const auto outcome = forecast(story_.runner.scheduler(), story_.key(), change, options_);
+    const auto outcome = forecast(report_.runner.scheduler(), report_.key(), change, options_);
     if (outcome && outcome->starts()) found_.push_back({kind, std::move(text), *outcome});
     return outcome && outcome->starts();
   }
@@ -131,21 +131,21 @@ class KubeRemedies {
   }
 
   void mend_queue_name() {
-    KubeWorkload workload = story_.facts.workload;
-    workload.local_queue = local_queue_meant(story_);
+    KubeWorkload workload = report_.facts.workload;
+    workload.local_queue = local_queue_meant(report_);
     if (workload.local_queue.empty()) return;
     attempt("Move", StrFormat("submit it to LocalQueue %s/%s", workload.ns, workload.local_queue),
             [&](KubeScheduler& copy) { return copy.update(workload, copy.now()); });
   }
 
   bool label_namespace() {
-    const auto& selector = story_.queue().namespace_selector;
+    const auto& selector = report_.queue().namespace_selector;
     if (!selector || selector->match_labels.empty()) return false;
-    const std::string& name = story_.facts.workload.ns;
+    const std::string& name = report_.facts.workload.ns;
     CohortTree<Kube> batch;
     batch.namespaces.push_back({name, selector->match_labels});
-    const auto known = std::ranges::find(story_.known.namespaces, name, &Namespace::name);
-    if (known != story_.known.namespaces.end())
+    const auto known = std::ranges::find(report_.known.namespaces, name, &Namespace::name);
+    if (known != report_.known.namespaces.end())
       batch.namespaces[0].labels.insert(known->labels.begin(), known->labels.end());
     return attempt("LabelNamespace",
                    StrFormat("label namespace %s with %s", name, selector_text({selector->match_labels, {}})), batch);
@@ -153,19 +153,19 @@ class KubeRemedies {
 
   void serve_all_namespaces() {
     CohortTree<Kube> batch;
-    batch.queues.emplace_back(story_.queue()).namespace_selector.emplace();
-    attempt("NamespaceSelector", "set namespaceSelector to {} in ClusterQueue " + story_.facts.queue, batch);
+    batch.queues.emplace_back(report_.queue()).namespace_selector.emplace();
+    attempt("NamespaceSelector", "set namespaceSelector to {} in ClusterQueue " + report_.facts.queue, batch);
   }
 
   void tolerate() {
     int tries_left = 3;
-    for (const FlavorRecord& flavor : story_.facts.turns.front().attempts.front().flavors) {
+    for (const FlavorRecord& flavor : report_.facts.turns.front().attempts.front().flavors) {
       if (flavor.eligibility == Eligibility::kEligible) continue;
-      kube::Workload manifest = story_.runner.manifest(story_.key());
-      const std::vector<std::string> taints = add_tolerations(manifest, story_.flavor(flavor.flavor));
+      kube::Workload manifest = report_.runner.manifest(report_.key());
+      const std::vector<std::string> taints = add_tolerations(manifest, report_.flavor(flavor.flavor));
       if (taints.empty()) continue;
-      KubeWorkload workload = story_.facts.workload;
-      workload.pod_sets = kube::to_model(manifest, story_.runner.catalog()).pod_sets;
+      KubeWorkload workload = report_.facts.workload;
+      workload.pod_sets = kube::to_model(manifest, report_.runner.catalog()).pod_sets;
       const auto update = [&](KubeScheduler& copy) { return copy.update(workload, copy.now()); };
       const std::string text = StrFormat("let its pods tolerate %s, for flavor %s", listed(taints), flavor.flavor);
       if (attempt("Tolerate", text, update) || --tries_left == 0) return;
@@ -175,7 +175,7 @@ class KubeRemedies {
   std::vector<std::string> add_tolerations(kube::Workload& manifest, const kube::ResourceFlavorSpec& flavor) const {
     std::vector<std::string> taints;
     for (std::size_t index = 0; index < manifest.spec.pod_sets.size(); ++index) {
-      kube::Placement placement = story_.facts.workload.pod_sets.at(index).constraints.placement();
+      kube::Placement placement = report_.facts.workload.pod_sets.at(index).constraints.placement();
       while (const kube::Taint* taint = kube::untolerated_taint(placement, flavor)) {
         placement.tolerations.push_back({taint->key, "Equal", taint->value, taint->effect});
         manifest.spec.pod_sets[index].pod_template.spec.tolerations.push_back(placement.tolerations.back());
@@ -185,18 +185,18 @@ class KubeRemedies {
     return taints;
   }
 
-  const Story& story_;
+  const ExplainReport& report_;
   const SettleOptions& options_;
   std::vector<KubeRemedy> found_;
 };
 
 }  // namespace
 
-std::string describe(const Story& story, const Remedy<Kube>& remedy) {
+std::string describe(const ExplainReport& report, const Remedy<Kube>& remedy) {
   std::vector<std::string> steps;
-  KubeWorkload workload = story.facts.workload;
+  KubeWorkload workload = report.facts.workload;
   for (const Edit<Kube>& edit : remedy.edits) {
-    steps.push_back(edit_words(story, edit));
+    steps.push_back(edit_words(report, edit));
     // Policies of one queue name it once, after the last of them.
     const std::string place = " in " + name_of(edit.object);
     if (steps.size() > 1 && steps.back().ends_with(place) && steps.end()[-2].ends_with(place)) {
@@ -211,23 +211,23 @@ std::string describe(const Story& story, const Remedy<Kube>& remedy) {
   return sentence(absl::StrJoin(steps, ", ")) + side_effects(remedy.forecast, workload);
 }
 
-std::string describe(const Story& story, const KubeRemedy& remedy) {
-  return sentence(remedy.text) + side_effects(remedy.forecast, story.facts.workload);
+std::string describe(const ExplainReport& report, const KubeRemedy& remedy) {
+  return sentence(remedy.text) + side_effects(remedy.forecast, report.facts.workload);
 }
 
-std::string describe(const Story& story, const SwitchEffect<Kube>& effect) {
+std::string describe(const ExplainReport& report, const SwitchEffect<Kube>& effect) {
   const Forecast<Kube>& forecast = effect.forecast;
   std::string fate = forecast.admission ? "it starts" : "it waits";
   if (forecast.phase == Phase::kInactive) fate = "it is deactivated";
-  if (story.facts.cause == Cause::kAdmitted && forecast.phase == Phase::kPending) fate = "it is evicted";
-  if (story.facts.cause == Cause::kLoop)
+  if (report.facts.cause == Cause::kAdmitted && forecast.phase == Phase::kPending) fate = "it is evicted";
+  if (report.facts.cause == Cause::kLoop)
     fate = "the loop ends, and " + std::string(forecast.admission ? "it runs" : fate);
   if (forecast.loops) return "It ends up in a preemption loop.";
-  return sentence(fate) + side_effects(forecast, story.facts.workload);
+  return sentence(fate) + side_effects(forecast, report.facts.workload);
 }
 
-std::vector<KubeRemedy> find_kube_remedies(const Story& story, const SettleOptions& options) {
-  return KubeRemedies(story, options).find();
+std::vector<KubeRemedy> find_kube_remedies(const ExplainReport& report, const SettleOptions& options) {
+  return KubeRemedies(report, options).find();
 }
 
 }  // namespace allot::cli::explaining

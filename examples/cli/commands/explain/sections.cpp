@@ -29,8 +29,8 @@ void add_loans(Lines& lines, const std::vector<Loan>& loans, std::string_view ve
   }
 }
 
-Lines admission_lines(const Story& story) {
-  const Explanation<Kube>& facts = story.facts;
+Lines admission_lines(const ExplainReport& report) {
+  const Explanation<Kube>& facts = report.facts;
   Lines lines;
   if (facts.cause != Cause::kAdmitted && facts.cause != Cause::kChecksPending) return lines;
   if (!facts.status.admission) return lines;
@@ -53,8 +53,8 @@ std::string_view preemption_words(PreemptionReason reason) {
   return "borrows too, at a higher priority";
 }
 
-Lines eviction_lines(const Story& story) {
-  const Explanation<Kube>& facts = story.facts;
+Lines eviction_lines(const ExplainReport& report) {
+  const Explanation<Kube>& facts = report.facts;
   const auto& record = facts.history.last_eviction;
   Lines lines;
   if (facts.cause == Cause::kDeactivated && !(record && record->by)) return lines;
@@ -78,10 +78,10 @@ Lines eviction_lines(const Story& story) {
   return lines;
 }
 
-std::string failed_turn(const Story& story, const TurnRecord<Kube>& turn) {
+std::string failed_turn(const ExplainReport& report, const TurnRecord<Kube>& turn) {
   if (turn.attempts.empty() || turn.attempts.front().flavors.empty()) return "It did not fit.";
   const auto& flavors = turn.attempts.front().flavors;
-  const auto& pod_sets = story.facts.workload.pod_sets;
+  const auto& pod_sets = report.facts.workload.pod_sets;
   const std::size_t failed = flavors.back().pod_set;
   Lines taken;
   for (const FlavorRecord& flavor : flavors) {
@@ -106,7 +106,7 @@ std::string evicting_turn(const TurnRecord<Kube>& turn) {
   return StrFormat("It evicted %s.", listed(victims));
 }
 
-Lines turn_lines(const Story& story, const TurnRecord<Kube>& turn, bool in_detail) {
+Lines turn_lines(const ExplainReport& report, const TurnRecord<Kube>& turn, bool in_detail) {
   Lines lines;
   if (turn.verdict == Verdict::kReserves) {
     const bool shrank = !turn.attempts.empty() && turn.attempts.back().counts != turn.attempts.front().counts;
@@ -116,7 +116,7 @@ Lines turn_lines(const Story& story, const TurnRecord<Kube>& turn, bool in_detai
   } else if (turn.verdict == Verdict::kPreempts) {
     lines.push_back(evicting_turn(turn));
   } else if (turn.verdict <= Verdict::kNoCandidates) {
-    lines.push_back(failed_turn(story, turn));
+    lines.push_back(failed_turn(report, turn));
   } else if (turn.verdict <= Verdict::kNoRoomLeft) {
     lines.emplace_back(turn.verdict == Verdict::kNoRoomLeft ? "It was skipped: no room was left at its turn."
                                                             : "It was skipped: another had picked one of its victims.");
@@ -125,14 +125,14 @@ Lines turn_lines(const Story& story, const TurnRecord<Kube>& turn, bool in_detai
     lines.emplace_back("It was turned away before any flavor was tried.");
   }
 
-  if (in_detail) add_indented(lines, flavor_lines(story, turn));
+  if (in_detail) add_indented(lines, flavor_lines(report, turn));
   return lines;
 }
 
-Lines history_lines(const Story& story) {
-  const std::vector<TurnRecord<Kube>>& turns = story.facts.history.turns;
+Lines history_lines(const ExplainReport& report) {
+  const std::vector<TurnRecord<Kube>>& turns = report.facts.history.turns;
   Lines lines;
-  if (story.facts.cause != Cause::kAdmitted && story.facts.cause != Cause::kChecksPending) return lines;
+  if (report.facts.cause != Cause::kAdmitted && report.facts.cause != Cause::kChecksPending) return lines;
   const auto lost = [](const FlavorRecord& flavor) { return !flavor.chosen; };
   bool failed_before = false;
   for (const TurnRecord<Kube>& turn : turns) {
@@ -141,7 +141,7 @@ Lines history_lines(const Story& story) {
     if (plain && turns.size() == 1) break;
     const bool first_failure = (turn.verdict == Verdict::kNoFit || turn.verdict == Verdict::kNoCandidates) &&
                                !std::exchange(failed_before, true);
-    Lines more = turn_lines(story, turn, first_failure || (passed_over && turns.size() == 1));
+    Lines more = turn_lines(report, turn, first_failure || (passed_over && turns.size() == 1));
     more.front().insert(0, turn.times == 1 ? StrFormat("Try %d: ", turn.number)
                                            : StrFormat("Tries %d to %d: ", turn.number, turn.number + turn.times - 1));
     lines.insert(lines.end(), more.begin(), more.end());
@@ -156,8 +156,8 @@ std::string_view head_words(Cause cause) {
   return "cannot start";
 }
 
-Lines blocker_lines(const Story& story) {
-  const Explanation<Kube>& facts = story.facts;
+Lines blocker_lines(const ExplainReport& report) {
+  const Explanation<Kube>& facts = report.facts;
   Lines lines;
   if (facts.cause == Cause::kBehindHead) {
     const Cause head = facts.head_cause.value_or(Cause::kUndecided);
@@ -175,11 +175,11 @@ Lines blocker_lines(const Story& story) {
   return lines;
 }
 
-Lines loop_lines(const Story& story) {
+Lines loop_lines(const ExplainReport& report) {
   Lines lines;
-  if (story.facts.cause != Cause::kLoop) return lines;
-  for (const TurnRecord<Kube>& turn : story.facts.turns) {
-    for (const std::string& line : turn_lines(story, turn, false)) {
+  if (report.facts.cause != Cause::kLoop) return lines;
+  for (const TurnRecord<Kube>& turn : report.facts.turns) {
+    for (const std::string& line : turn_lines(report, turn, false)) {
       if (!line.starts_with(' ') && std::ranges::count(lines, line) == 0) lines.push_back(line);
     }
   }
@@ -187,39 +187,39 @@ Lines loop_lines(const Story& story) {
   return lines;
 }
 
-Lines idle_lines(const Story& story) {
+Lines idle_lines(const ExplainReport& report) {
   Lines lines;
-  for (const IdleQuota& idle : story.facts.idle) {
+  for (const IdleQuota& idle : report.facts.idle) {
     lines.push_back(
         idle.unlisted ? StrFormat("%s in %s: ClusterQueue %s does not list that flavor", amounts_of({idle.charge}),
-                                  name_of(idle.node), story.facts.queue)
+                                  name_of(idle.node), report.facts.queue)
                       : StrFormat("%s: kept by the lendingLimit of %s", amounts_of({idle.charge}), name_of(idle.node)));
   }
   return lines;
 }
 
-void add_present_turns(const Story& story, std::vector<Section>& all) {
-  const Explanation<Kube>& facts = story.facts;
+void add_present_turns(const ExplainReport& report, std::vector<Section>& all) {
+  const Explanation<Kube>& facts = report.facts;
   if (facts.cause < Cause::kUncoveredResource || facts.turns.empty()) return;
   const bool has_no_turn = facts.cause == Cause::kBehindHead || facts.cause >= Cause::kMissedRetry;
   for (const TurnRecord<Kube>& turn : facts.turns) {
     const bool first = &turn == &facts.turns.front();
     const char* const title = has_no_turn ? "Flavors, if it had a turn now" : "Flavors";
-    all.push_back({first ? title : "Flavors at the next turn, which goes on from there", flavor_lines(story, turn)});
+    all.push_back({first ? title : "Flavors at the next turn, which goes on from there", flavor_lines(report, turn)});
   }
-  all.push_back({"Preemption", preemption_lines(story, facts.turns.front())});
+  all.push_back({"Preemption", preemption_lines(report, facts.turns.front())});
 }
 
 }  // namespace
 
-std::vector<Section> sections(const Story& story) {
-  std::vector<Section> all{{"Admission", admission_lines(story)},
-                           {"Eviction", eviction_lines(story)},
-                           {"Its tries", history_lines(story)},
-                           {"Each time round", loop_lines(story)},
-                           {"Ahead of it", blocker_lines(story)}};
-  add_present_turns(story, all);
-  all.push_back({"Idle, but out of its reach", idle_lines(story)});
+std::vector<Section> sections(const ExplainReport& report) {
+  std::vector<Section> all{{"Admission", admission_lines(report)},
+                           {"Eviction", eviction_lines(report)},
+                           {"Its tries", history_lines(report)},
+                           {"Each time round", loop_lines(report)},
+                           {"Ahead of it", blocker_lines(report)}};
+  add_present_turns(report, all);
+  all.push_back({"Idle, but out of its reach", idle_lines(report)});
   std::erase_if(all, [](const Section& section) { return section.lines.empty(); });
   return all;
 }

@@ -44,32 +44,32 @@ void write_section(std::ostream& out, const Section& section) {
   if (shown < section.lines.size()) out << "  (" << section.lines.size() - shown << " more lines: see -o json)\n";
 }
 
-void write_remedies(std::ostream& out, const Story& story) {
+void write_remedies(std::ostream& out, const ExplainReport& report) {
   std::vector<std::string> lines;
-  lines.reserve(story.kube_remedies.size() + story.facts.remedies.size());
-  for (const KubeRemedy& remedy : story.kube_remedies) lines.push_back(describe(story, remedy));
-  for (const Remedy<Kube>& remedy : story.facts.remedies) lines.push_back(describe(story, remedy));
+  lines.reserve(report.kube_remedies.size() + report.facts.remedies.size());
+  for (const KubeRemedy& remedy : report.kube_remedies) lines.push_back(describe(report, remedy));
+  for (const Remedy<Kube>& remedy : report.facts.remedies) lines.push_back(describe(report, remedy));
   if (!lines.empty()) {
     write_title(out,
-                StrFormat("It would %s with %s", story.facts.cause == Cause::kLoop ? "run undisturbed" : "start",
+                StrFormat("It would %s with %s", report.facts.cause == Cause::kLoop ? "run undisturbed" : "start",
                           lines.size() == 1 ? "this (tried on a copy)" : "any one of these (each tried on a copy)"));
-  } else if (story.facts.cause >= Cause::kLoop && story.facts.cause != Cause::kMisconfigured) {
+  } else if (report.facts.cause >= Cause::kLoop && report.facts.cause != Cause::kMisconfigured) {
     out << "\nNo small change was found that lets it start.\n";
   }
   for (std::size_t index = 0; index < lines.size(); ++index)
     write_wrapped(out, StrFormat("  %d. ", index + 1), lines[index], 5);
-  if (story.facts.cut_short) out << "  (The search was cut short: there may be other changes, or smaller ones.)\n";
+  if (report.facts.cut_short) out << "  (The search was cut short: there may be other changes, or smaller ones.)\n";
 }
 
 }  // namespace
 
-void write_text(std::ostream& out, const Story& story) {
-  write_wrapped(out, "", summary(story), 0, Colour::kBold);
-  for (const Section& section : sections(story)) write_section(out, section);
-  write_remedies(out, story);
-  if (!story.facts.switches.empty()) write_title(out, "With an improvement that Kueue does not have");
-  for (const SwitchEffect<Kube>& effect : story.facts.switches) {
-    write_wrapped(out, "  ", StrFormat("--improve %s: %s", switch_word(effect.name), describe(story, effect)), 6);
+void write_text(std::ostream& out, const ExplainReport& report) {
+  write_wrapped(out, "", summary(report), 0, Colour::kBold);
+  for (const Section& section : sections(report)) write_section(out, section);
+  write_remedies(out, report);
+  if (!report.facts.switches.empty()) write_title(out, "With an improvement that Kueue does not have");
+  for (const SwitchEffect<Kube>& effect : report.facts.switches) {
+    write_wrapped(out, "  ", StrFormat("--improve %s: %s", switch_word(effect.name), describe(report, effect)), 6);
   }
 }
 

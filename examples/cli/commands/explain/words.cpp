@@ -17,13 +17,13 @@ void add_once(std::vector<std::string>& names, const std::string& name) {
 
 }  // namespace
 
-const ClusterQueue<Kube>& Story::queue() const {
+const ClusterQueue<Kube>& ExplainReport::queue() const {
   static const ClusterQueue<Kube> blank;
   const auto found = std::ranges::find(known.queues, facts.queue, &ClusterQueue<Kube>::name);
   return found == known.queues.end() ? blank : *found;
 }
 
-const kube::ResourceFlavorSpec& Story::flavor(const std::string& name) const {
+const kube::ResourceFlavorSpec& ExplainReport::flavor(const std::string& name) const {
   static const kube::ResourceFlavorSpec blank;
   const auto found = std::ranges::find(known.flavors, name, &Flavor<Kube>::name);
   return found == known.flavors.end() ? blank : found->traits;
@@ -117,12 +117,12 @@ std::string flavors_of(const Admission& admission) {
   return (flavors.size() == 1 ? "flavor " : "flavors ") + listed(flavors);
 }
 
-std::string local_queue_meant(const Story& story) {
+std::string local_queue_meant(const ExplainReport& report) {
   std::vector<std::string_view> names;
-  for (const LocalQueue& queue : story.known.local_queues) {
-    if (queue.ns == story.facts.workload.ns) names.emplace_back(queue.name);
+  for (const LocalQueue& queue : report.known.local_queues) {
+    if (queue.ns == report.facts.workload.ns) names.emplace_back(queue.name);
   }
-  return std::string(near_miss(story.facts.workload.local_queue, names).value_or(""));
+  return std::string(near_miss(report.facts.workload.local_queue, names).value_or(""));
 }
 
 std::vector<std::string> keys_of(const std::vector<Victim<Kube>>& victims) {

@@ -8,7 +8,7 @@
 
 #include <absl/strings/str_format.h>
 
-#include "commands/explain/story.hpp"
+#include "commands/explain/report.hpp"
 #include "output/format.hpp"
 
 namespace allot::cli::explaining {
@@ -42,7 +42,7 @@ using absl::StrFormat;
 [[nodiscard]] std::string flavors_of(const Admission& admission);
 
 /// The LocalQueue whose name is a slip away from the one that the workload asks for. Empty if there is none.
-[[nodiscard]] std::string local_queue_meant(const Story& story);
+[[nodiscard]] std::string local_queue_meant(const ExplainReport& report);
 
 [[nodiscard]] std::vector<std::string> keys_of(const std::vector<Victim<Kube>>& victims);
 /// The names of the checks that are in one of the two states.

@@ -7,7 +7,7 @@
 #include "allot/kube/jobs/run.hpp"
 #include "allot/policy/deadline.hpp"
 
-#include "commands/plan/story.hpp"
+#include "commands/plan/report.hpp"
 #include "output/format.hpp"
 
 namespace allot::cli {
@@ -50,8 +50,8 @@ void take_admission(const Admission& admission, std::vector<PodSetOutcome>& pod_
 
 class OutcomeFinder {
  public:
-  OutcomeFinder(const WaveRunner& runner, const Story& story)
-      : runner_(runner), scheduler_(runner.scheduler()), story_(story) {}
+  OutcomeFinder(const WaveRunner& runner, const PlanReport& plan)
+      : runner_(runner), scheduler_(runner.scheduler()), plan_(plan) {}
 
   WorkloadOutcome of_workload(const std::string& key) {
     const InputObject* const item = runner_.item(key);
@@ -70,7 +70,7 @@ class OutcomeFinder {
         .replaces = workload.replaces.value_or("")};
     outcome.holds_quota = outcome.phase == Phase::kAdmitted || outcome.phase == Phase::kReserved;
     if (outcome.holds_quota) take_admission(*status.admission, outcome.pod_sets);
-    if (const auto found = story_.evictions.find(key); found != story_.evictions.end())
+    if (const auto found = plan_.evictions.find(key); found != plan_.evictions.end())
       outcome.evictions = &found->second;
     if (workload.time_limit && !status.finished && !status.demoted) {
       outcome.time_left = remaining_time(*workload.time_limit, status, scheduler_.now());
@@ -179,18 +179,18 @@ class OutcomeFinder {
 
   const WaveRunner& runner_;
   const KubeScheduler& scheduler_;
-  const Story& story_;
+  const PlanReport& plan_;
   absl::flat_hash_map<std::string, std::string> heads_;
 };
 
 }  // namespace
 
-void for_each_outcome(const WaveRunner& runner, const Story& story,
+void for_each_outcome(const WaveRunner& runner, const PlanReport& plan,
                       const std::function<void(const WorkloadOutcome&)>& visit) {
   std::vector<std::string> keys = runner.scheduler().keys();
   for (const auto& [key, stuck] : runner.stuck()) keys.push_back(key);
   std::ranges::sort(keys);
-  OutcomeFinder finder(runner, story);
+  OutcomeFinder finder(runner, plan);
   for (const std::string& key : keys) {
     const auto stuck = runner.stuck().find(key);
     visit(stuck == runner.stuck().end() ? finder.of_workload(key) : finder.of_stuck_job(key, stuck->second));

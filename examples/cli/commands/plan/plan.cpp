@@ -5,17 +5,17 @@
 
 #include <absl/strings/str_format.h>
 
-#include "commands/plan/story.hpp"
+#include "commands/plan/report.hpp"
 #include "commands/replay/events.hpp"
 #include "output/format.hpp"
 
 namespace allot::cli {
 namespace {
 
-class StoryTeller {
+class PlanRecorder {
  public:
-  StoryTeller(const WaveRunner& runner, Story& story, bool keeps_events)
-      : runner_(runner), story_(story), keeps_events_(keeps_events) {}
+  PlanRecorder(const WaveRunner& runner, PlanReport& plan, bool keeps_events)
+      : runner_(runner), plan_(plan), keeps_events_(keeps_events) {}
 
   void see(const KubeEvent& event) {
     if (event.type() == EventType::kWaits || event.type() == EventType::kUpdated) return;
@@ -24,11 +24,11 @@ class StoryTeller {
     if (event.type() == EventType::kEvicted) {
       if (loses_nothing(event)) return;
       const RecordedEvent recorded = *to_recorded(event);
-      Evictions& evictions = story_.evictions[recorded.workload];
+      Evictions& evictions = plan_.evictions[recorded.workload];
       evictions = {evictions.count + 1, recorded.reason, recorded.preemption, recorded.by};
     }
-    WaveStory& part = story_.waves[wave - 1];
-    if (++part.counts[event.type()] <= WaveStory::kMostListed) part.listed.push_back(*to_recorded(event));
+    WaveReport& part = plan_.waves[wave - 1];
+    if (++part.counts[event.type()] <= WaveReport::kMostListed) part.listed.push_back(*to_recorded(event));
   }
 
  private:
@@ -43,11 +43,11 @@ class StoryTeller {
   void keep(std::size_t wave, const RecordedEvent& event) {
     line_.str("");
     write_event(json_, wave, event);
-    story_.events.emplace_back(line_.view().substr(0, line_.view().size() - 1));
+    plan_.events.emplace_back(line_.view().substr(0, line_.view().size() - 1));
   }
 
   const WaveRunner& runner_;
-  Story& story_;
+  PlanReport& plan_;
   bool keeps_events_;
   std::ostringstream line_;
   JsonWriter json_{line_, 0};
@@ -72,13 +72,13 @@ Exit run_plan(const PlanOptions& options) {
   const Waves waves(options.common, diagnostics);
   WaveRunner runner(waves, options.common, diagnostics);
   const bool json = options.common.format == Format::kJson;
-  Story story{.waves = std::vector<WaveStory>(waves.all().size())};
-  StoryTeller teller(runner, story, json);
-  if (diagnostics.ok()) runner.play([&](const KubeEvent& event) { teller.see(event); });
+  PlanReport plan{.waves = std::vector<WaveReport>(waves.all().size())};
+  PlanRecorder recorder(runner, plan, json);
+  if (diagnostics.ok()) runner.play([&](const KubeEvent& event) { recorder.see(event); });
   if (!report(diagnostics, waves)) return Exit::kBadInput;
 
-  (json ? print_plan_json : print_plan_text)(runner, story, std::cout);
-  const bool evicted = options.fail_on_evicted && fails(story.evictions.size(), "evicted");
+  (json ? print_plan_json : print_plan_text)(runner, plan, std::cout);
+  const bool evicted = options.fail_on_evicted && fails(plan.evictions.size(), "evicted");
   const bool pending = options.fail_on_pending && fails(count_pending(runner), "pending");
   const Exit status = exit_status(runner.outcome().rest);
   return status == Exit::kDone && (evicted || pending) ? Exit::kFailed : status;

@@ -1,7 +1,7 @@
 // `allot plan`: what is admitted, who is evicted, and who waits.
 #pragma once
 
-#include "command.hpp"
+#include "flags.hpp"
 
 namespace allot::cli {
 
@@ -12,5 +12,6 @@ struct PlanOptions {
 };
 
 [[nodiscard]] Exit run_plan(const PlanOptions& options);
+[[nodiscard]] Command plan_command();
 
 }  // namespace allot::cli

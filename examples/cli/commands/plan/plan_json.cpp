@@ -1,5 +1,5 @@
 // `allot plan -o json`. docs/command.md lists the fields; they may be added to, but never changed.
-#include "commands/plan/story.hpp"
+#include "commands/plan/report.hpp"
 #include "improvements.hpp"
 #include "output/format.hpp"
 
@@ -53,11 +53,11 @@ void write_outcome(JsonWriter& json, const WorkloadOutcome& outcome) {
   json.field("file", outcome.item->source.file()).field("line", outcome.item->source.line());
 }
 
-void write_wave(JsonWriter& json, const Wave& wave, const WaveStory& story, const KubeSettlement& settlement) {
+void write_wave(JsonWriter& json, const Wave& wave, const WaveReport& plan, const KubeSettlement& settlement) {
   json.field("path", wave.path).field("objects", wave.items.size());
   json.field("result", to_string(settlement.rest)).field("cycles", settlement.cycles);
   json.key("changes").object([&] {
-    for (const auto& [type, count] : story.counts) json.field(to_string(type), count);
+    for (const auto& [type, count] : plan.counts) json.field(to_string(type), count);
   });
   json.field_unless_empty("loop", settlement.loop);
 }
@@ -78,7 +78,7 @@ void write_event(JsonWriter& json, std::size_t wave, const RecordedEvent& event)
   });
 }
 
-void print_plan_json(const WaveRunner& runner, const Story& story, std::ostream& out) {
+void print_plan_json(const WaveRunner& runner, const PlanReport& plan, std::ostream& out) {
   const Waves& waves = runner.waves();
   const KubeSettlement outcome = runner.outcome();
   JsonWriter json(out);
@@ -89,14 +89,14 @@ void print_plan_json(const WaveRunner& runner, const Story& story, std::ostream&
     std::size_t index = 0;
     json.objects("waves", waves.all(), [&](const Wave& wave) {
       json.field("wave", index + 1);
-      write_wave(json, wave, story.waves[index], runner.settlements()[index]);
+      write_wave(json, wave, plan.waves[index], runner.settlements()[index]);
       ++index;
     });
     json.key("events").array([&] {
-      for (const std::string& event : story.events) json.literal(event);
+      for (const std::string& event : plan.events) json.literal(event);
     });
     json.key("workloads").array([&] {
-      for_each_outcome(runner, story,
+      for_each_outcome(runner, plan,
                        [&](const WorkloadOutcome& next) { json.object([&] { write_outcome(json, next); }); });
     });
     json.field_unless_empty("loop", outcome.loop);

@@ -6,7 +6,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
-#include "commands/plan/story.hpp"
+#include "commands/plan/report.hpp"
 #include "output/format.hpp"
 #include "output/table.hpp"
 
@@ -70,10 +70,10 @@ std::string describe_event(const RecordedEvent& event) {
 }
 
 // A reservation that is admitted in the same wave is one line, and a release goes without saying.
-TextTable list_events(const WaveStory& story) {
+TextTable list_events(const WaveReport& plan) {
   TextTable table({{}, {}, {}});
   std::vector<RecordedEvent> lines;
-  for (const RecordedEvent& event : story.listed) {
+  for (const RecordedEvent& event : plan.listed) {
     const auto last = std::find_if(lines.rbegin(), lines.rend(),
                                    [&](const RecordedEvent& line) { return line.workload == event.workload; });
     if (event.type == "admitted" && last != lines.rend() && last->type == "reserved") {
@@ -90,7 +90,7 @@ TextTable list_events(const WaveStory& story) {
   return table;
 }
 
-void print_wave(const WaveRunner& runner, const WaveStory& story, std::size_t index, std::ostream& out) {
+void print_wave(const WaveRunner& runner, const WaveReport& plan, std::size_t index, std::ostream& out) {
   const Wave& wave = runner.waves().all()[index];
   out << paint(absl::StrFormat("Wave %d", index + 1), Colour::kBold) << "  "
       << paint(absl::StrFormat("%s: %s", wave.path == "-" ? "standard input" : wave.path, list_objects(wave)),
@@ -100,10 +100,10 @@ void print_wave(const WaveRunner& runner, const WaveStory& story, std::size_t in
     out << absl::StrFormat("  nothing runs before wave %d, which has queues that admitted workloads need\n",
                            runner.waves().start() + 1);
   }
-  list_events(story).print(out, "  ");
-  if (std::ranges::any_of(story.counts, [](const auto& entry) { return entry.second > WaveStory::kMostListed; })) {
+  list_events(plan).print(out, "  ");
+  if (std::ranges::any_of(plan.counts, [](const auto& entry) { return entry.second > WaveReport::kMostListed; })) {
     std::string totals;
-    for (const auto& [type, count] : story.counts)
+    for (const auto& [type, count] : plan.counts)
       append_clause(totals, ", ", absl::StrFormat("%d %s", count, to_string(type)));
     out << "  ... in all " << totals << "; -o json lists each\n";
   }
@@ -225,14 +225,14 @@ class OutcomeTables {
 
 }  // namespace
 
-void print_plan_text(const WaveRunner& runner, const Story& story, std::ostream& out) {
-  for (std::size_t index = 0; index < story.waves.size(); ++index) print_wave(runner, story.waves[index], index, out);
+void print_plan_text(const WaveRunner& runner, const PlanReport& plan, std::ostream& out) {
+  for (std::size_t index = 0; index < plan.waves.size(); ++index) print_wave(runner, plan.waves[index], index, out);
   OutcomeTables tables;
-  for_each_outcome(runner, story, [&tables](const WorkloadOutcome& outcome) { tables.add(outcome); });
+  for_each_outcome(runner, plan, [&tables](const WorkloadOutcome& outcome) { tables.add(outcome); });
   tables.print(out);
 
   out << '\n' << tables.totals();
-  if (!story.evictions.empty()) out << "; " << story.evictions.size() << " evicted on the way";
+  if (!plan.evictions.empty()) out << "; " << plan.evictions.size() << " evicted on the way";
   out << ".\n";
   if (const std::string unrest = describe_unrest(runner.outcome()); !unrest.empty())
     out << paint(unrest, Colour::kRed) << '\n';

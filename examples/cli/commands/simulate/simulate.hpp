@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "command.hpp"
+#include "flags.hpp"
 
 namespace allot::cli {
 
@@ -18,5 +18,6 @@ struct SimulateOptions {
 };
 
 [[nodiscard]] Exit run_simulate(const SimulateOptions& options);
+[[nodiscard]] Command simulate_command();
 
 }  // namespace allot::cli

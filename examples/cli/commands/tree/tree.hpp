@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "command.hpp"
+#include "flags.hpp"
 
 namespace allot::cli {
 
@@ -15,5 +15,6 @@ struct TreeOptions {
 };
 
 [[nodiscard]] Exit run_tree(const TreeOptions& options);
+[[nodiscard]] Command tree_command();
 
 }  // namespace allot::cli

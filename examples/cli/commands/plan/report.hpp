@@ -18,7 +18,7 @@
 
 namespace allot::cli {
 
-struct WaveStory {
+struct WaveReport {
   static constexpr std::size_t kMostListed = 20;  ///< Of each type of event.
 
   std::map<EventType, std::size_t> counts{};
@@ -32,8 +32,8 @@ struct Evictions {
   std::string by{};
 };
 
-struct Story {
-  std::vector<WaveStory> waves{};
+struct PlanReport {
+  std::vector<WaveReport> waves{};
   absl::flat_hash_map<std::string, Evictions> evictions{};
   std::vector<std::string> events{};  ///< As JSON, and only for `-o json`.
 };
@@ -81,11 +81,11 @@ struct WorkloadOutcome {
 };
 
 /// In the order of their keys, and one at a time: there may be a million.
-void for_each_outcome(const WaveRunner& runner, const Story& story,
+void for_each_outcome(const WaveRunner& runner, const PlanReport& plan,
                       const std::function<void(const WorkloadOutcome&)>& visit);
 
-void print_plan_text(const WaveRunner& runner, const Story& story, std::ostream& out);
-void print_plan_json(const WaveRunner& runner, const Story& story, std::ostream& out);
+void print_plan_text(const WaveRunner& runner, const PlanReport& plan, std::ostream& out);
+void print_plan_json(const WaveRunner& runner, const PlanReport& plan, std::ostream& out);
 void write_event(JsonWriter& json, std::size_t wave, const RecordedEvent& event);
 
 }  // namespace allot::cli

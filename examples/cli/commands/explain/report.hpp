@@ -20,7 +20,7 @@ struct KubeRemedy {
   Forecast<Kube> forecast{};
 };
 
-struct Story {
+struct ExplainReport {
   const WaveRunner& runner;
   Explanation<Kube> facts;
   CohortTree<Kube> known;
@@ -39,28 +39,28 @@ struct Section {
 };
 
 // summary.cpp
-[[nodiscard]] std::string summary(const Story& story);
+[[nodiscard]] std::string summary(const ExplainReport& report);
 
 // flavors.cpp
 /// Why the pod set may not use the flavor at all.
-[[nodiscard]] std::string exclusion(const Story& story, const FlavorRecord& flavor);
+[[nodiscard]] std::string exclusion(const ExplainReport& report, const FlavorRecord& flavor);
 /// Why the candidates met their fate.
-[[nodiscard]] std::string reason(const Story& story, const CandidateGroup<Kube>& group);
-[[nodiscard]] std::vector<std::string> flavor_lines(const Story& story, const TurnRecord<Kube>& turn);
-[[nodiscard]] std::vector<std::string> preemption_lines(const Story& story, const TurnRecord<Kube>& turn);
+[[nodiscard]] std::string reason(const ExplainReport& report, const CandidateGroup<Kube>& group);
+[[nodiscard]] std::vector<std::string> flavor_lines(const ExplainReport& report, const TurnRecord<Kube>& turn);
+[[nodiscard]] std::vector<std::string> preemption_lines(const ExplainReport& report, const TurnRecord<Kube>& turn);
 
 // sections.cpp
 /// All between the summary and the remedies. None is empty.
-[[nodiscard]] std::vector<Section> sections(const Story& story);
+[[nodiscard]] std::vector<Section> sections(const ExplainReport& report);
 
 // remedies.cpp
-[[nodiscard]] std::string describe(const Story& story, const Remedy<Kube>& remedy);
-[[nodiscard]] std::string describe(const Story& story, const KubeRemedy& remedy);
-[[nodiscard]] std::string describe(const Story& story, const SwitchEffect<Kube>& effect);
-[[nodiscard]] std::vector<KubeRemedy> find_kube_remedies(const Story& story, const SettleOptions& options);
+[[nodiscard]] std::string describe(const ExplainReport& report, const Remedy<Kube>& remedy);
+[[nodiscard]] std::string describe(const ExplainReport& report, const KubeRemedy& remedy);
+[[nodiscard]] std::string describe(const ExplainReport& report, const SwitchEffect<Kube>& effect);
+[[nodiscard]] std::vector<KubeRemedy> find_kube_remedies(const ExplainReport& report, const SettleOptions& options);
 
 // text.cpp, json.cpp
-void write_text(std::ostream& out, const Story& story);
-void write_json(std::ostream& out, const Story& story);
+void write_text(std::ostream& out, const ExplainReport& report);
+void write_json(std::ostream& out, const ExplainReport& report);
 
 }  // namespace allot::cli::explaining
