@@ -28,7 +28,7 @@ struct CommonOptions {
   std::vector<std::string> paths{};
   Format format = Format::kText;
   std::optional<Time> now{};
-  Improvements improvements{};
+  Improvements improvements = Improvements::none();
   SettleOptions settle{};
 };
 

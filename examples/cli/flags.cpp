@@ -95,8 +95,8 @@ Flag improve_flag(CommonOptions& options) {
     return {};
   };
   Flag flag{"--improve", "NAME,...", "Depart from Kueue: see `allot improvements`", Arity::kList, take};
-  for (const ImprovementChoice& choice : improvement_choices())
-    flag.words.emplace_back(choice.usage.substr(0, choice.usage.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ")));
+  flag.words = improvement_choices();
+  for (std::string& word : flag.words) word.resize(std::min(word.find('='), word.size() - 1) + 1);
   return flag;
 }
 

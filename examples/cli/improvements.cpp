@@ -1,8 +1,7 @@
 #include "improvements.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstdint>
+#include <iterator>
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_format.h>
@@ -13,51 +12,23 @@
 namespace allot::cli {
 namespace {
 
-struct Switch {
-  std::string_view name;
-  bool Improvements::* field;
-  std::string_view effect;
-};
-
-constexpr auto kSwitches = std::to_array<Switch>({
-    {"no-overcommit", &Improvements::no_overcommit, "Room that victims or old slices still occupy is not given out"},
-    {"keep-preempted-room", &Improvements::keep_preempted_room,
-     "Room that a workload preempted for goes to that workload"},
-    {"no-repeated-preemption", &Improvements::no_repeated_preemption,
-     "One workload evicts another once, until something else changes"},
-    {"search-for-full-usage", &Improvements::search_for_full_usage,
-     "The search for victims frees all that is charged, pods included"},
-    {"preempt-despite-borrowing", &Improvements::preempt_despite_borrowing,
-     "A resource that borrows does not hide one that needs preemption"},
-    {"retry-on-every-change", &Improvements::retry_on_every_change, "Any change in a tree wakes its parked workloads"},
-    {"complete-flavor-scans", &Improvements::complete_flavor_scans,
-     "A workload fails only after a scan from the first flavor"},
-    {"park-only-equals", &Improvements::park_only_equals,
-     "A workload with prospects of its own is not parked with its shape"},
-    {"fresh-reactivation", &Improvements::fresh_reactivation, "Reactivation always works, and renews the time limit"},
-    {"release-during-retry-delay", &Improvements::release_during_retry_delay,
-     "A check's retry delay passes without quota"},
-    {"deactivate-stranded-jobs", &Improvements::deactivate_stranded_jobs,
-     "A MultiKueue job whose queue has no MultiKueue check is deactivated"},
-    {"preempt-above-nominal", &Improvements::preempt_above_nominal,
-     "withinClusterQueue also serves workloads above the nominal quota"},
-    {"strict-fifo-per-flavor", &Improvements::strict_fifo_per_flavor,
-     "A StrictFIFO head blocks only those who could use its flavors"},
-    {"cohort-reclaims-own-quota", &Improvements::cohort_reclaims_own_quota,
-     "Under fair sharing, a cohort within its quota reclaims whatever its share"},
-    {"shrink-several-pod-sets", &Improvements::shrink_several_pod_sets,
-     "Partial admission of several pod sets, and of JobSets"},
-});
 constexpr std::string_view kDemote = "demote-at-deadline";
 constexpr std::string_view kMinimumRuntime = "minimum-runtime";
+
+std::string word_for(const ImprovementSwitch& known) {
+  std::string word(known.name);
+  std::ranges::replace(word, '_', '-');
+  return word;
+}
 
 Error bad_word(std::string_view word, std::string_view advice) {
   return {ErrorCode::kInvalid, "--improve", absl::StrFormat("is %s; %s", quote(word), advice)};
 }
 
 Error unknown_word(std::string_view name) {
-  std::vector<std::string_view> names{"recommended", "all", kDemote, kMinimumRuntime};
-  for (const Switch& known : kSwitches) names.push_back(known.name);
+  const std::vector<std::string> choices = improvement_choices();
+  std::vector<std::string_view> names(choices.begin(), choices.end());
+  for (std::string_view& known : names) known = known.substr(0, known.find('='));
   const auto meant = near_miss(name, names);
   return bad_word(name, meant ? absl::StrFormat("did you mean %s?", *meant) : "expected " + one_of(names));
 }
@@ -83,9 +54,9 @@ Result<> turn_on(std::string_view word, Improvements& improvements) {
     return {};
   }
   bool known = false;
-  for (const auto& [candidate, field, effect] : kSwitches) {
-    if (name == candidate || name == "all" || (name == "recommended" && Improvements::recommended().*field)) {
-      known = improvements.*field = true;
+  for (const ImprovementSwitch& each : kImprovementSwitches) {
+    if (name == word_for(each) || name == "all" || (name == "recommended" && Improvements::recommended().*each.field)) {
+      known = improvements.*each.field = true;
     }
   }
   if (!known) return unknown_word(name);
@@ -95,7 +66,7 @@ Result<> turn_on(std::string_view word, Improvements& improvements) {
 }  // namespace
 
 Result<Improvements> parse_improvements(std::span<const std::string> words) {
-  Improvements improvements;
+  Improvements improvements = Improvements::none();
   for (const std::string& word : words) {
     if (const Result<> result = turn_on(trim(word), improvements); !result) return result.error();
   }
@@ -104,8 +75,8 @@ Result<Improvements> parse_improvements(std::span<const std::string> words) {
 
 std::vector<std::string> improvement_words(const Improvements& improvements) {
   std::vector<std::string> words;
-  for (const auto& [name, field, effect] : kSwitches) {
-    if (improvements.*field) words.emplace_back(name);
+  for (const ImprovementSwitch& each : kImprovementSwitches) {
+    if (improvements.*each.field) words.push_back(word_for(each));
   }
   if (const auto priority = improvements.demote_at_deadline)
     words.push_back(absl::StrFormat("%s=%d", kDemote, *priority));
@@ -115,17 +86,11 @@ std::vector<std::string> improvement_words(const Improvements& improvements) {
   return words;
 }
 
-std::vector<ImprovementChoice> improvement_choices() {
-  std::vector<ImprovementChoice> choices{
-      {"recommended", "Each one that is recommended: Kueue's policy without its faults"},
-      {"all", "Each one that takes no value"}};
-  choices.reserve(choices.size() + kSwitches.size() + 2);
-  for (const auto& [name, field, effect] : kSwitches)
-    choices.push_back({std::string(name), effect, Improvements::recommended().*field});
-  choices.push_back(
-      {absl::StrFormat("%s=PRIORITY", kDemote), "Past its time limit a workload runs on, at this priority"});
-  choices.push_back(
-      {absl::StrFormat("%s=DURATION", kMinimumRuntime), "An admitted workload is no victim for this long"});
+std::vector<std::string> improvement_choices() {
+  std::vector<std::string> choices{"recommended", "all"};
+  std::ranges::transform(kImprovementSwitches, std::back_inserter(choices), word_for);
+  choices.push_back(absl::StrFormat("%s=PRIORITY", kDemote));
+  choices.push_back(absl::StrFormat("%s=DURATION", kMinimumRuntime));
   return choices;
 }
 

@@ -17,13 +17,7 @@ namespace allot::cli {
 /// The inverse: a word for each improvement that is on.
 [[nodiscard]] std::vector<std::string> improvement_words(const Improvements& improvements);
 
-struct ImprovementChoice {
-  std::string usage{};  ///< Its name, with `=VALUE` if it needs one.
-  std::string_view effect{};
-  bool recommended = false;
-};
-
-/// Every word that `parse_improvements` takes.
-[[nodiscard]] std::vector<ImprovementChoice> improvement_choices();
+/// Every word that `parse_improvements` takes, with `=VALUE` where it needs one.
+[[nodiscard]] std::vector<std::string> improvement_choices();
 
 }  // namespace allot::cli

@@ -1,5 +1,7 @@
 // The list of commands, and the only file that knows CLI11.
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <iostream>
 #include <new>
 #include <string>
@@ -107,11 +109,14 @@ Exit parse_and_run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using allot::cli::usage_error;
+  // Abseil's tables do not survive an unwinding `bad_alloc`.
+  std::set_new_handler([] {
+    std::fputs("allot: the input needs more memory than there is\n", stderr);
+    std::_Exit(static_cast<int>(allot::cli::Exit::kBadInput));
+  });
   try {
     const allot::cli::Exit status = allot::cli::parse_and_run(argc, argv);
     return static_cast<int>(std::cout.flush() ? status : usage_error("standard output could not be written"));
-  } catch (const std::bad_alloc&) {
-    return static_cast<int>(usage_error("the input needs more memory than there is"));
   } catch (const std::exception& error) {
     return static_cast<int>(usage_error(error.what()));
   }
