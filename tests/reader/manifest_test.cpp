@@ -134,8 +134,7 @@ TEST_CASE("each fault is reported once, at its line and field") {
             "3 invalid-value metadata.labels[kueue.x-k8s.io/max-exec-time-seconds]", "0"},
            {job("name: j", ""), "4 missing-field spec.template.spec.containers", "at least one"},
            {job(""), "3 invalid-value metadata.name", "missing"},
-           {kueue("Cohort", "spec: {parentName: a,\n  parentName: b}"), "5 duplicate-key spec.parentName", "twice"},
-           {"kind: Secret\napiVersion: v1\nkind: Service", "3 duplicate-key kind", "---"},
+           {configuration("namespace: a\nnamespace: b"), "4 duplicate-key namespace", "twice"},
            {kueue("ClusterQueue", "", "v1alpha1"), "1 unsupported-version apiVersion", "v1beta2 or v1beta1"},
            {kueue("ClusterQueue", "spec: {flavorFungibility: {whenCanBorrow: Borrow}}"),
             "4 invalid-value spec.flavorFungibility.whenCanBorrow", "MayStopSearch"},
@@ -190,8 +189,15 @@ TEST_CASE("what is valid but passed over draws a warning that names it") {
            {"{apiVersion: apps/v1, kind: Deployment, spec: {template: {spec: {containers: [{image: kueue, args: "
             "[--feature-gates, 'MultiKueue=true,PartialAdmission=false']}]}}}}",
             "1 not-modelled? spec.template.spec.containers[0].args[1]", "PartialAdmission"},
+           {kueue("Cohort", "spec: {parentName: a,\n  parentName: b}"), "5 duplicate-key? spec.parentName",
+            "last counts"},
+           {"kind: Secret\napiVersion: v1\nkind: Service", "3 duplicate-key? kind", "---"},
+           {kueue("Cohort", "", "v1alpha1"), "1 unsupported-version? apiVersion", "does not serve"},
+           {"apiVersion: v1\nitems:\n- " + json_namespace("a"), "2 cut-short? items", "cut short"},
+           {"apiVersion: v1\nitems:\n", "2 cut-short? items", "cut short"},
+           {"{kind: List, items: [], metadata: {continue: x}}", "1 cut-short? metadata.continue", "one page"},
            {"replicas: 3", "1 unknown-kind?", "no kind"},
-           {"# nothing\n", "0 ignored?", "is empty"}}) {
+           {"# nothing\n", "0 empty?", "is empty"}}) {
     CAPTURE(row.text);
     const Reading reading = read_text(row.text);
     CHECK(summary(reading.diagnostics) == row.found);

@@ -28,6 +28,7 @@
 #include "allot/kube/quantity.hpp"
 #include "allot/kube/requests.hpp"
 #include "allot/kube/validate/configuration.hpp"
+#include "allot/kube/validate/core.hpp"
 #include "allot/kube/validate/job.hpp"
 #include "allot/kube/validate/queues.hpp"
 #include "allot/kube/validate/workload.hpp"

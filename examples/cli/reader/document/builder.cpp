@@ -1,7 +1,6 @@
 #include "reader/document/builder.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include <absl/strings/str_format.h>
 
@@ -53,15 +52,16 @@ Builder::Index Builder::add(NodeType type, std::uint32_t line, const char* ancho
 void Builder::scalar(NodeType type, std::string_view text, std::uint32_t line, const char* anchor, bool literal) {
   const Index index = add(type, line, anchor);
   if (type != NodeType::kNull) document_.entries[index].value = store(text);
-  document_.entries[index].literal = literal;
+  document_.entries[index].block = literal;
   completed(index);
 }
 
-void Builder::open(NodeType type, std::uint32_t line, const char* anchor) {
+void Builder::open(NodeType type, std::uint32_t line, const char* anchor, bool block) {
   if (open_.size() == kMaxNesting) {
     input_.fail(code::kLimit, line, absl::StrFormat("nesting is deeper than the limit of %d levels", kMaxNesting));
   }
   const Index index = add(type, line, anchor);
+  document_.entries[index].block = block;
   const bool holds_items = open_.empty() || (open_.size() == 1 && key_of(index) == "items");
   open_.push_back({.index = index,
                    .is_map = type == NodeType::kMap,
@@ -202,28 +202,30 @@ void Builder::hide_repeats(Index map) {
   }
 }
 
-// The map's own members win over merged ones, and an earlier source over a later one.
+// As in kubectl, and against YAML's specification, a `<<` overrides the keys before it.
 void Builder::merge(Index map) {
-  const std::vector<Document::Entry>& entries = document_.entries;
   std::set<std::string_view> taken;
-  std::vector<Index> sources;
-  for (const Index member : children(map)) {
-    if (!entries[member].hidden || key_of(member) != "<<") {
-      taken.insert(key_of(member));
-    } else if (entries[member].type == NodeType::kList) {
-      std::ranges::copy(children(member), std::back_inserter(sources));
-    } else {
-      sources.push_back(member);
+  std::vector<Index> members = children(map);
+  std::ranges::reverse(members);
+  for (const Index member : members) {
+    Document::Entry& entry = document_.entries[member];
+    if (!entry.hidden) {
+      entry.hidden = !taken.insert(key_of(member)).second;
+    } else if (key_of(member) == "<<") {
+      for (const Index source : entry.type == NodeType::kList ? children(member) : std::vector{member}) {
+        append_members(source, taken);
+      }
     }
   }
-  for (const Index source : sources) {
-    const std::uint32_t line = entries[source].line;
-    if (entries[source].type != NodeType::kMap) {
-      input_.fail(code::kSyntax, line, "<< merges something that is not a map; expected a map, or a list of maps");
-    }
-    for (const Index member : children(source)) {
-      if (!entries[member].hidden && taken.insert(key_of(member)).second) append_copy(member, line);
-    }
+}
+
+void Builder::append_members(Index source, std::set<std::string_view>& taken) {
+  const std::uint32_t line = document_.entries[source].line;
+  if (document_.entries[source].type != NodeType::kMap) {
+    input_.fail(code::kSyntax, line, "<< merges something that is not a map; expected a map, or a list of maps");
+  }
+  for (const Index member : children(source)) {
+    if (!document_.entries[member].hidden && taken.insert(key_of(member)).second) append_copy(member, line);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -24,7 +25,7 @@ class Builder {
   void anchor_key(std::string_view text, std::uint32_t line, const char* anchor);
   void scalar(NodeType type, std::string_view text, std::uint32_t line, const char* anchor = nullptr,
               bool literal = false);
-  void open(NodeType type, std::uint32_t line, const char* anchor = nullptr);
+  void open(NodeType type, std::uint32_t line, const char* anchor = nullptr, bool block = false);
   void close();
   void alias(const char* anchor, std::uint32_t line);
 
@@ -65,6 +66,7 @@ class Builder {
   [[nodiscard]] std::string_view key_of(Index index) const { return document_.view(document_.entries[index].key); }
   void hide_repeats(Index map);
   void merge(Index map);
+  void append_members(Index source, std::set<std::string_view>& taken);
 
   const Input& input_;
   const DocumentHandler& handler_;

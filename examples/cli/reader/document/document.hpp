@@ -10,8 +10,6 @@
 #include <string_view>
 #include <vector>
 
-#include "allot/base/detail/short_text.hpp"
-
 #include "reader/text/input.hpp"
 
 namespace allot::cli {
@@ -38,7 +36,7 @@ struct Document {
     NodeType type = NodeType::kNull;
     bool hidden = false;    ///< No longer part of the tree, but an alias may still name it.
     bool repeated = false;  ///< An earlier member of its map had the same key.
-    bool literal = false;   ///< A YAML block scalar whose lines are those of the file.
+    bool block = false;     ///< In YAML's block style: a map without braces, or a scalar after `|`.
   };
 
   /// Valid while the document stays where it is.
@@ -63,7 +61,10 @@ class Node {
   [[nodiscard]] bool is_map() const { return type() == NodeType::kMap; }
   [[nodiscard]] bool is_list() const { return type() == NodeType::kList; }
   [[nodiscard]] bool is_string() const { return type() == NodeType::kString; }
-  [[nodiscard]] bool is_literal_block() const { return entry_ != nullptr && entry_->literal; }
+  /// A scalar whose lines are those of the file.
+  [[nodiscard]] bool is_literal_block() const { return is_string() && entry_->block; }
+  /// A map that no brace closes, so that it still parses when its end is lost.
+  [[nodiscard]] bool is_block_map() const { return is_map() && entry_->block; }
 
   /// From 1. For a member of a map, the line of its key.
   [[nodiscard]] std::uint32_t line() const { return entry_ != nullptr ? entry_->line : 0; }
@@ -138,7 +139,7 @@ inline Node::Iterator Node::end() const {
 inline Node Node::operator[](std::string_view key) const {
   if (!is_map()) return {};
   for (const Document::Entry *at = entry_ + 1, *end = entry_ + entry_->extent; at != end; at += at->extent) {
-    if (allot::detail::same_text(document_->view(at->key), key) && !at->hidden) return {*document_, at};
+    if (document_->view(at->key) == key && !at->hidden) return {*document_, at};
   }
   return {};
 }

@@ -1,5 +1,4 @@
 // JSON, through nlohmann's SAX interface, and the choice between JSON and YAML.
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <optional>
@@ -22,19 +21,8 @@ class Cursor {
   bool at_end() { return next_ == end_ && !refill(); }
   [[nodiscard]] char current() const { return *next_; }
   void advance() {
-    const char byte = *next_++;
-    if (byte == '\n') {
-      ++line_;
-      // Half of a dump is indentation. No string holds a line end, so the parser need not see it.
-      while (next_ != end_ && *next_ == ' ') ++next_;
-    }
-    if (std::exchange(escaped_, false)) return;
-    escaped_ = in_string_ && byte == '\\';
-    if (byte == '"' && !std::exchange(in_string_, !in_string_)) pass_plain_string();
+    if (*next_++ == '\n') ++line_;
   }
-
-  // The string that has just ended, which the parser has read as `seen`.
-  [[nodiscard]] std::string_view whole_string(const std::string& seen) const { return seen.empty() ? passed_ : seen; }
   [[nodiscard]] std::uint32_t line() const { return line_; }
 
   // The next character that is not a blank, or NUL.
@@ -70,15 +58,7 @@ class Cursor {
     end_ = begin_ + input_.buffered().size();
   }
 
-  // Most of the rest is strings that stand for themselves. The parser is slow for each byte, so it sees them empty.
-  void pass_plain_string() {
-    const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; };
-    const char* const stop = std::find_if_not(next_, end_, is_plain);
-    passed_ = {};
-    if (stop != end_ && *stop == '"') passed_ = {std::exchange(next_, stop), stop};
-  }
-
-  [[gnu::noinline]] bool refill() {
+  bool refill() {
     constexpr std::size_t kFarthest = std::size_t{1} << 20;
     std::size_t at = offset();
     mark_kept_ = mark_kept_ && at <= kFarthest;
@@ -95,9 +75,6 @@ class Cursor {
   std::uint32_t line_ = 1;
   std::uint32_t marked_line_ = 1;
   bool mark_kept_ = true;
-  bool in_string_ = false;
-  bool escaped_ = false;
-  std::string_view passed_;
 };
 
 // Only the comparison with the end reads, so the parser never waits for what follows a value's last bracket.
@@ -128,7 +105,7 @@ class JsonEvents {
   bool number_integer(std::int64_t value) { return integer(value); }
   bool number_unsigned(std::uint64_t value) { return integer(value); }
   bool number_float(double /*value*/, const std::string& text) { return scalar(NodeType::kFloat, text); }
-  bool string(const std::string& text) { return scalar(NodeType::kString, cursor_.whole_string(text)); }
+  bool string(const std::string& text) { return scalar(NodeType::kString, text); }
   static bool binary(const nlohmann::json::binary_t& /*bytes*/) { return false; }
   bool start_object(std::size_t /*size*/) { return open(NodeType::kMap); }
   bool start_array(std::size_t /*size*/) { return open(NodeType::kList); }
@@ -136,7 +113,7 @@ class JsonEvents {
   bool end_array() { return close(); }
 
   bool key(const std::string& text) {
-    builder_.key(cursor_.whole_string(text), cursor_.line());
+    builder_.key(text, cursor_.line());
     return true;
   }
 

@@ -8,7 +8,6 @@
 #include <absl/strings/str_format.h>
 #include <yaml.h>
 
-#include "reader/document/block_item.hpp"
 #include "reader/document/builder.hpp"
 #include "reader/text/diagnostics.hpp"
 
@@ -103,27 +102,15 @@ class YamlParser {
     yaml_parser_delete(&parser_);
   }
 
-  /// Goes on within the `items` of a list. libyaml is first shown the line that opens them, which must be the
-  /// `first_line`.
-  void resume_items() {
-    preamble_ = "items:\n";
-    while (event_.type != YAML_SEQUENCE_START_EVENT) next_event();
-    run();
-  }
-
   void run() {
     while (event_.type != YAML_STREAM_END_EVENT && !builder_.done()) {
-      next_event();
+      yaml_event_delete(&event_);
+      if (yaml_parser_parse(&parser_, &event_) == 0) fail();
       dispatch();
     }
   }
 
  private:
-  void next_event() {
-    yaml_event_delete(&event_);
-    if (yaml_parser_parse(&parser_, &event_) == 0) fail();
-  }
-
   // No exception may pass through libyaml's frames.
   static int read(void* data, unsigned char* bytes, std::size_t size, std::size_t* count) {
     auto& self = *static_cast<YamlParser*>(data);
@@ -139,7 +126,6 @@ class YamlParser {
   [[nodiscard]] std::string_view chunk() const { return chunk_; }
 
   std::string_view next_chunk(std::size_t size) {
-    if (!preamble_.empty()) return chunk_ = std::exchange(preamble_, {});
     if (input_.buffered().empty() && !input_.fill()) return {};
     chunk_line_ += count_lines(chunk_);
     chunk_offset_ += chunk_.size();
@@ -209,7 +195,8 @@ class YamlParser {
         scalar(line);
         break;
       case YAML_MAPPING_START_EVENT:
-        open(NodeType::kMap, line, event_.data.mapping_start.anchor);
+        open(NodeType::kMap, line, event_.data.mapping_start.anchor,
+             event_.data.mapping_start.style == YAML_BLOCK_MAPPING_STYLE);
         break;
       case YAML_SEQUENCE_START_EVENT:
         open(NodeType::kList, line, event_.data.sequence_start.anchor);
@@ -226,12 +213,12 @@ class YamlParser {
     }
   }
 
-  void open(NodeType type, std::uint32_t line, const yaml_char_t* anchor) {
+  void open(NodeType type, std::uint32_t line, const yaml_char_t* anchor, bool block = false) {
     if (builder_.expects_key()) {
       fail_if_template(line, line);
       input_.fail(code::kSyntax, line, "a key is a list or a map; expected text");
     }
-    builder_.open(type, line, chars(anchor));
+    builder_.open(type, line, chars(anchor), block);
   }
 
   void scalar(std::uint32_t line) {
@@ -257,63 +244,15 @@ class YamlParser {
   yaml_event_t event_{};
   std::exception_ptr read_failure_;
   std::uint32_t first_line_;
-  std::string_view preamble_;
   std::string chunk_;  // What libyaml was given last. Encoding errors come with an offset into it, and no line.
   std::uint32_t chunk_line_;
   std::size_t chunk_offset_ = 0;
   std::vector<std::uint32_t> template_lines_;
 };
 
-// The item at the front of the input. Empty for the last one, whose end only libyaml can tell, and for a huge one.
-std::string_view next_item(Input& input) {
-  constexpr std::size_t kLargest = std::size_t{2} << 20;
-  constexpr std::string_view kNext = "\n- ";
-  for (std::size_t from = 0;;) {
-    const std::string_view text = input.buffered();
-    if (const std::size_t end = text.find(kNext, from); end != std::string_view::npos) return text.substr(0, end + 1);
-    from = text.size() - std::min(text.size(), kNext.size());
-    if (text.size() > kLargest || !input.fill()) return {};
-  }
-}
-
-void build(const BlockItem& item, Builder& builder, std::uint32_t first_line) {
-  using enum BlockItem::Token;
-  for (const auto& [token, offset, text] : item.events()) {
-    const std::uint32_t line = first_line + offset;
-    if (token == kKey) {
-      builder.key(text, line);
-    } else if (token == kEnd) {
-      builder.close();
-    } else if (token == kMap || token == kList) {
-      builder.open(token == kMap ? NodeType::kMap : NodeType::kList, line);
-    } else {
-      builder.scalar(token == kPlain ? type_of_plain(text) : NodeType::kString, text, line, nullptr, token == kLiteral);
-    }
-  }
-}
-
-// How kubectl begins every dump of several objects.
-constexpr std::string_view kDumpStart = "apiVersion: v1\nitems:\n- ";
-
-void parse_dump(Input& input, Builder& builder, std::uint32_t line) {
-  input.consume(kDumpStart.find('-'));
-  builder.open(NodeType::kMap, line);
-  builder.key("apiVersion", line);
-  builder.scalar(NodeType::kString, "v1", line);
-  builder.key("items", line + 1);
-  builder.open(NodeType::kList, line += 2);
-  BlockItem item;
-  for (std::string_view text; !builder.done() && item.read(text = next_item(input)); line += item.lines()) {
-    build(item, builder, line);
-    input.consume(text.size());
-  }
-  if (!builder.done()) YamlParser(input, builder, line - 1).resume_items();
-}
-
 }  // namespace
 
 void parse_yaml(Input& input, Builder& builder, std::uint32_t first_line) {
-  if (input.buffered().starts_with(kDumpStart)) return parse_dump(input, builder, first_line);
   YamlParser(input, builder, first_line).run();
 }
 

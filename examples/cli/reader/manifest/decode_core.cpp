@@ -64,10 +64,14 @@ kube::EnvVar decode_env_var(const Field& field) {
 }
 
 kube::Container decode_container(const Field& field) {
-  field.mostly({"name", "image", "resources", "ports", "env", "restartPolicy"});
   for (const std::string_view key : {"requests", "limits"}) {
-    if (field[key]) field[key].warn(code::kUnknownField, "is ignored here; indent it under resources");
+    if (field[key]) field[key].reject(code::kUnknownField, "does not count here; indent it under resources");
   }
+  field.mostly(
+      {"name", "image", "resources", "ports", "env", "restartPolicy"},
+      {"command", "args", "workingDir", "envFrom", "resizePolicy", "restartPolicyRules", "volumeMounts",
+       "volumeDevices", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "terminationMessagePath",
+       "terminationMessagePolicy", "imagePullPolicy", "securityContext", "stdin", "stdinOnce", "tty"});
   return {.resources = decode_resources(field["resources"]),
           .ports = opaque(field["ports"].node()),
           .sidecar = field["restartPolicy"].name() == "Always",
@@ -86,8 +90,9 @@ constexpr std::string_view kRequiredAffinity = "requiredDuringSchedulingIgnoredD
 
 std::vector<kube::NodeSelectorTerm> decode_required_affinity(const Field& affinity) {
   if (!affinity) return {};
-  const Field of_nodes = affinity.mostly({"nodeAffinity"})["nodeAffinity"];
-  const Field required = of_nodes.mostly({kRequiredAffinity})[kRequiredAffinity];
+  const Field of_nodes = affinity.mostly({"nodeAffinity"}, {"podAffinity", "podAntiAffinity"})["nodeAffinity"];
+  const Field required =
+      of_nodes.mostly({kRequiredAffinity}, {"preferredDuringSchedulingIgnoredDuringExecution"})[kRequiredAffinity];
   return required.only({"nodeSelectorTerms"})["nodeSelectorTerms"].list(decode_term);
 }
 
@@ -102,7 +107,38 @@ std::string other_scheduling(Node spec) {
 
 kube::PodSpec decode_pod_spec(const Field& field) {
   field.mostly({"containers", "initContainers", "overhead", "tolerations", "affinity", "nodeSelector", "priority",
-                "runtimeClassName", "resources", "priorityClassName", "schedulingGates", "resourceClaims"});
+                "runtimeClassName", "resources", "priorityClassName", "schedulingGates", "resourceClaims"},
+               {"volumes",
+                "ephemeralContainers",
+                "restartPolicy",
+                "terminationGracePeriodSeconds",
+                "activeDeadlineSeconds",
+                "dnsPolicy",
+                "serviceAccountName",
+                "serviceAccount",
+                "automountServiceAccountToken",
+                "nodeName",
+                "hostNetwork",
+                "hostPID",
+                "hostIPC",
+                "shareProcessNamespace",
+                "securityContext",
+                "imagePullSecrets",
+                "hostname",
+                "subdomain",
+                "schedulerName",
+                "hostAliases",
+                "dnsConfig",
+                "readinessGates",
+                "enableServiceLinks",
+                "preemptionPolicy",
+                "topologySpreadConstraints",
+                "setHostnameAsFQDN",
+                "os",
+                "hostUsers",
+                "hostnameOverride",
+                "workloadRef",
+                "schedulingGroup"});
   field["resourceClaims"].not_modelled("dynamic resource allocation (DRA)");
   return {.containers = field["containers"].list(decode_container),
           .init_containers = field["initContainers"].list(decode_container),

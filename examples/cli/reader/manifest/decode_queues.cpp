@@ -4,23 +4,22 @@
 namespace allot::cli::detail {
 namespace {
 
-// Unlike a pod's, these quantities pass a schema that takes integers and strings only.
-std::optional<kube::Quantity> decode_quota_quantity(const Field& field) {
-  const auto quantity = field.quantity();
-  if (quantity && field.node().type() == NodeType::kFloat && !field.node().integer()) {
-    field.warn(code::kWrongType, "is a bare fraction, which a cluster refuses here; put it in quotes");
+// The schema lets such a name be absent, but not empty.
+std::string decode_reference(const Field& field) {
+  if (field.node().is_string() && field.node().text().empty()) {
+    field.reject(code::kInvalidValue, "is empty, which a cluster refuses; give a name, or leave the field out");
   }
-  return quantity;
+  return field.name();
 }
 
 kube::ResourceQuota decode_quota(const Field& field) {
   field.only({"name", "nominalQuota", "borrowingLimit", "lendingLimit"});
-  return {
-      .name = field.required("name", "a resource name").name(),
-      .nominal_quota =
-          decode_quota_quantity(field.required("nominalQuota", "a quantity, 0 if need be")).value_or(kube::Quantity()),
-      .borrowing_limit = decode_quota_quantity(field["borrowingLimit"]),
-      .lending_limit = decode_quota_quantity(field["lendingLimit"])};
+  const Field nominal = field["nominalQuota"];
+  if (!nominal) nominal.warn(code::kMissingField, "is missing, and counts as 0; write the quota that is meant");
+  return {.name = field.required("name", "a resource name").name(),
+          .nominal_quota = nominal.schema_quantity().value_or(kube::Quantity()),
+          .borrowing_limit = field["borrowingLimit"].schema_quantity(),
+          .lending_limit = field["lendingLimit"].schema_quantity()};
 }
 
 kube::FlavorQuotas decode_flavor_quotas(const Field& field) {
@@ -36,8 +35,18 @@ kube::ResourceGroup decode_resource_group(const Field& field) {
               field.required("flavors", "a list of flavors with their quotas").capped(64).list(decode_flavor_quotas)};
 }
 
+// In a ClusterQueue, Kueue's defaulting webhook writes a 0 before the schema is applied. A Cohort has no such webhook.
+void require_nominal_quotas(const Field& spec) {
+  for (const Node group : spec.node()["resourceGroups"]) {
+    for (const Node flavor : group["flavors"]) {
+      for (const Node quota : flavor["resources"])
+        (void)spec.at(quota).required("nominalQuota", "a quantity, 0 if need be");
+    }
+  }
+}
+
 kube::Quantity decode_weight(const Field& spec) {
-  return decode_quota_quantity(spec["fairSharing"].only({"weight"})["weight"]).value_or(kube::Quantity(1));
+  return spec["fairSharing"].only({"weight"})["weight"].schema_quantity().value_or(kube::Quantity(1));
 }
 
 StopPolicy decode_stop_policy(const Field& field) {
@@ -141,8 +150,9 @@ kube::Cohort decode_cohort(const Field& object, Version version) {
   const Field spec = object["spec"];
   const std::string_view parent = version == Version::kV1Alpha1 ? "parent" : "parentName";
   spec.only({parent, "resourceGroups", "fairSharing"});
+  require_nominal_quotas(spec);
   return {.metadata = decode_envelope(object, Scope::kCluster),
-          .spec = {.parent_name = spec[parent].name(),
+          .spec = {.parent_name = decode_reference(spec[parent]),
                    .resource_groups = spec["resourceGroups"].capped(16).list(decode_resource_group),
                    .weight = decode_weight(spec)}};
 }
@@ -155,7 +165,7 @@ kube::ClusterQueue decode_cluster_queue(const Field& object, Version version) {
              "admissionChecksStrategy", "stopPolicy", "fairSharing", "admissionScope",
              newest ? "concurrentAdmissionPolicy" : "admissionChecks"});
   return {.metadata = decode_envelope(object, Scope::kCluster),
-          .spec = {.cohort_name = spec[cohort].name(),
+          .spec = {.cohort_name = decode_reference(spec[cohort]),
                    .resource_groups = spec["resourceGroups"].capped(16).list(decode_resource_group),
                    .queueing_strategy = decode_strategy(spec["queueingStrategy"]),
                    .namespace_selector = spec["namespaceSelector"].optional(decode_selector),

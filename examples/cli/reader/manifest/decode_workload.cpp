@@ -31,7 +31,24 @@ kube::TopologyRequest decode_topology_request(const Field& field) {
           .slice_constraints = field[kConstraints].list(decode_slice_constraint)};
 }
 
+// What a Job's own type takes, the schema of a Workload does not.
+void check_bare_fractions(const Field& pod) {
+  const auto check = [&pod](Node resources) {
+    for (const Node list : {resources["requests"], resources["limits"]}) {
+      for (const Node amount : list) {
+        if (amount.type() == NodeType::kFloat) (void)pod.at(amount).schema_quantity();
+      }
+    }
+  };
+  const Node spec = pod.node()["spec"];
+  check(spec["resources"]);
+  for (const Node containers : {spec["initContainers"], spec["containers"]}) {
+    for (const Node container : containers) check(container["resources"]);
+  }
+}
+
 kube::PodSet decode_pod_set(const Field& field) {
+  check_bare_fractions(field["template"]);
   field.only({"name", "count", "minCount", "template", "topologyRequest"});
   return {.name = field["name"].name("main"),
           .count = field["count"].int32().value_or(1),

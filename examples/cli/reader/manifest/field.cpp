@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <limits>
 
 #include <absl/strings/str_format.h>
@@ -53,18 +52,10 @@ bool within(std::string_view path, std::string_view ancestor) {
          (path.size() == ancestor.size() || path[ancestor.size()] == '.' || path[ancestor.size()] == '[');
 }
 
-// The one form that the API server writes, for which Abseil's general parser is slow.
-std::optional<Time> time_in_utc(std::string_view text) {
-  constexpr std::string_view kForm = "0000-00-00T00:00:00Z";
-  const auto fits = [](char form, char byte) { return form == '0' ? byte >= '0' && byte <= '9' : byte == form; };
-  if (!std::ranges::equal(kForm, text, fits)) return std::nullopt;
-  const auto pair = [text](std::size_t at) {
-    return static_cast<unsigned>((text[at] - '0') * 10 + text[at + 1] - '0');
-  };
-  const auto date = std::chrono::year(static_cast<int>(pair(0) * 100 + pair(2))) / std::chrono::month(pair(5)) /
-                    std::chrono::day(pair(8));
-  if (!date.ok() || pair(11) > 23 || pair(14) > 59 || pair(17) > 59) return std::nullopt;
-  return Time{std::chrono::sys_days(date).time_since_epoch() + Seconds{pair(11) * 3600 + pair(14) * 60 + pair(17)}};
+std::string repeated_key_message(Node member) {
+  return member.key() == "apiVersion" || member.key() == "kind"
+             ? "is given twice; is a line --- or a dash missing between two objects?"
+             : "is given twice in one map; keep one of them";
 }
 
 }  // namespace
@@ -85,10 +76,8 @@ void Findings::add(Severity severity, const char* code, Node node, std::string_v
   if (is_error ? diagnostics_.full() : ++warnings_ > Diagnostics::kMostKept) return;
   std::string path = root_.path_to(node);
   path.append(path.empty() || below.empty() ? "" : ".").append(below);
-  if (is_error) {
-    if (explained(path)) return;
-    unreadable_.insert(path);
-  }
+  if (is_error ? explained(path) : unreadable_.contains(path)) return;
+  if (is_error) unreadable_.insert(path);
   diagnostics_.add({severity, code, std::string(origin_.file), origin_.line(node.line()), path, std::move(message)});
 }
 
@@ -109,6 +98,11 @@ void Field::fail(const char* code, std::string message) const {
 
 void Field::warn(const char* code, std::string message) const {
   findings_->add(Severity::kWarning, code, place_, absent_, std::move(message));
+}
+
+void Field::reject(const char* code, std::string message) const {
+  findings_->add(findings_->strict() ? Severity::kError : Severity::kWarning, code, place_, absent_,
+                 std::move(message));
 }
 
 void Field::refuse(const char* code, std::string_view expected) const {
@@ -134,21 +128,23 @@ void Field::not_modelled(std::string_view feature) const {
 
 void Field::refuse_repeated_keys(bool at_any_depth) const {
   for (const Node member : node_.repeated_keys(at_any_depth)) {
-    const bool starts_object = member.key() == "apiVersion" || member.key() == "kind";
-    Field(member, *findings_)
-        .fail(code::kDuplicateKey, starts_object
-                                       ? "is given twice; is a line --- or a dash missing between two objects?"
-                                       : "is given twice in one map; keep one of them");
+    at(member).fail(code::kDuplicateKey, repeated_key_message(member));
   }
 }
 
-[[gnu::noinline]] void Field::refuse_type(NodeType type) const {
+void Field::warn_of_repeated_keys(bool at_any_depth) const {
+  for (const Node member : node_.repeated_keys(at_any_depth)) {
+    at(member).warn(code::kDuplicateKey, repeated_key_message(member) + " (the last counts)");
+  }
+}
+
+void Field::refuse_type(NodeType type) const {
   const bool scalar = !node_.is_map() && !node_.is_list();
   const char* text = scalar ? "text, so put it in quotes" : "text";
   refuse(code::kWrongType, type == NodeType::kMap ? "a map" : type == NodeType::kList ? "a list" : text);
 }
 
-[[gnu::flatten]] Field Field::operator[](std::string_view key) const {
+Field Field::operator[](std::string_view key) const {
   const Node child = expect(NodeType::kMap) ? node_[key] : Node();
   if (child.line() != 0) return {child, *findings_};
   Field missing = *this;
@@ -167,28 +163,40 @@ Field Field::required(std::string_view key, std::string_view expected) const {
   return child;
 }
 
-void Field::check_keys(Words keys, bool complete) const {
+void Field::check_keys(Words keys, Words unread, bool complete) const {
   for_members([&](std::string_view key, const Field& member) {
-    if (std::ranges::any_of(keys, [key](std::string_view known) { return allot::detail::same_text(known, key); }))
-      return;
+    if (std::ranges::find(keys, key) != keys.end() || std::ranges::find(unread, key) != unread.end()) return;
+    const bool refused = complete && findings_->strict();
+    const std::string_view fate = refused ? ", so a cluster refuses it" : " and ignored";
+    std::string message;
     if (const auto other = renamed(key, keys)) {
-      member.warn(code::kUnknownField,
-                  absl::StrFormat("belongs to another API version and is ignored; this one has %s", *other));
+      message = absl::StrFormat("belongs to another API version%s; this one has %s", refused ? fate : " and is ignored",
+                                *other);
     } else if (const auto meant = near_miss(key, keys)) {
-      member.warn(code::kUnknownField, absl::StrFormat("is unknown and ignored; did you mean %s?", *meant));
+      message = absl::StrFormat("is unknown%s; did you mean %s?", fate, *meant);
     } else if (complete) {
-      member.warn(code::kUnknownField, absl::StrFormat("is unknown and ignored; expected %s", one_of(keys)));
+      message = absl::StrFormat("is unknown%s; expected %s", fate,
+                                unread.size() == 0 ? one_of(keys) : "a field of Kubernetes; check its indentation");
+    } else {
+      return;
     }
+    findings_->add(refused ? Severity::kError : Severity::kWarning, code::kUnknownField, member.node(), "",
+                   std::move(message));
   });
 }
 
 const Field& Field::only(Words keys) const {
-  check_keys(keys, true);
+  check_keys(keys, {}, true);
   return *this;
 }
 
 const Field& Field::mostly(Words keys) const {
-  check_keys(keys, false);
+  check_keys(keys, {}, false);
+  return *this;
+}
+
+const Field& Field::mostly(Words keys, Words unread) const {
+  check_keys(keys, unread, findings_->strict());
   return *this;
 }
 
@@ -246,9 +254,16 @@ std::optional<kube::Quantity> Field::quantity() const {
   return std::nullopt;
 }
 
+std::optional<kube::Quantity> Field::schema_quantity() const {
+  const auto value = quantity();
+  if (value && node_.type() == NodeType::kFloat && !node_.integer()) {
+    reject(code::kWrongType, "is a bare fraction, which a cluster refuses here; put it in quotes");
+  }
+  return value;
+}
+
 std::optional<Time> Field::time() const {
   if (!node_) return std::nullopt;
-  if (const std::optional<Time> usual = time_in_utc(node_.text())) return usual;
   std::string text(node_.text());
   if (text.size() > 10 && text[10] == ' ') text[10] = 'T';  // As YAML libraries write a time back.
   absl::Time parsed;

@@ -29,6 +29,7 @@ struct Origin {
   /// For text within a scalar of `file`: what to add to its lines, or the one line that stands for them all.
   std::uint32_t lines_before = 0;
   std::uint32_t only_line = 0;
+  bool stored = false;  ///< That scalar is in an object that a server has stored.
 
   [[nodiscard]] std::uint32_t line(std::uint32_t own) const { return only_line != 0 ? only_line : lines_before + own; }
 };
@@ -45,6 +46,10 @@ class Findings {
   /// `prefix` is the path of the part that `source` and `errors` are about, with a dot at its end.
   void add_invalid(const std::vector<Error>& errors, const Source& source, std::string_view prefix = "");
 
+  /// From now on, what a cluster refuses is an error even where it can be read past.
+  void be_strict() { strict_ = true; }
+
+  [[nodiscard]] bool strict() const { return strict_; }
   [[nodiscard]] bool ok() const { return ok_; }
   [[nodiscard]] bool full() const { return diagnostics_.full(); }
 
@@ -57,6 +62,7 @@ class Findings {
   std::set<std::string, std::less<>> unreadable_;
   std::size_t warnings_ = 0;
   bool ok_ = true;
+  bool strict_ = false;
 };
 
 class Field {
@@ -70,10 +76,12 @@ class Field {
   [[nodiscard]] Field operator[](std::string_view key) const;
   [[nodiscard]] Field required(std::string_view key, std::string_view expected) const;
 
-  /// Warns of every other key.
+  /// Rejects every other key.
   const Field& only(Words keys) const;
   /// Warns of a key that is nearly one of these: for maps that gain fields with every release.
   const Field& mostly(Words keys) const;
+  /// The same. `unread` are all its other keys in the Kubernetes of today: a strict reading rejects any further one.
+  const Field& mostly(Words keys, Words unread) const;
 
   /// For a list that Kueue allows `most` entries. One that is far longer is refused here, before memory is spent on
   /// it; the rest is left to validation.
@@ -86,6 +94,8 @@ class Field {
   [[nodiscard]] std::optional<std::int32_t> int32() const;
   [[nodiscard]] std::optional<std::int64_t> int64() const;
   [[nodiscard]] std::optional<kube::Quantity> quantity() const;
+  /// In a custom resource, whose schema takes integers and strings only.
+  [[nodiscard]] std::optional<kube::Quantity> schema_quantity() const;
   [[nodiscard]] std::optional<Time> time() const;
   [[nodiscard]] std::optional<Seconds> duration() const;
   [[nodiscard]] std::vector<std::string> names() const;
@@ -131,11 +141,15 @@ class Field {
 
   void fail(const char* code, std::string message) const;
   void warn(const char* code, std::string message) const;
+  /// For what a cluster refuses, though it can be read past: an error in a strict reading, and else a warning.
+  void reject(const char* code, std::string message) const;
   /// "is <its value>; expected <expected>".
   void refuse(const char* code, std::string_view expected) const;
   /// Warns, if the field is present, that `feature` would change Kueue's decisions and does not change ours.
   void not_modelled(std::string_view feature) const;
   void refuse_repeated_keys(bool at_any_depth = true) const;
+  /// For where the last of them counts, as in `kubectl apply`.
+  void warn_of_repeated_keys(bool at_any_depth = true) const;
 
  private:
   /// Whether it is present and of that type. Another type is an error.
@@ -145,7 +159,7 @@ class Field {
   }
   void refuse_type(NodeType type) const;
   void refuse_choice(const std::vector<std::string_view>& words) const;
-  void check_keys(Words keys, bool complete) const;
+  void check_keys(Words keys, Words unread, bool complete) const;
 
   Node node_;
   Node place_;               // The node itself or, if that is absent, its nearest ancestor that is not.

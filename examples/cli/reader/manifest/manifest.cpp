@@ -6,7 +6,9 @@
 #include <absl/strings/str_format.h>
 
 #include "reader/manifest/foreign.hpp"
+#include "reader/manifest/installers.hpp"
 #include "reader/manifest/kinds.hpp"
+#include "reader/manifest/unrelated.hpp"
 #include "reader/manifest/validate.hpp"
 #include "reader/text/paths.hpp"
 #include "reader/text/text.hpp"
@@ -61,6 +63,16 @@ void check_required(const Object& object, const Field& field) {
   }
 }
 
+void check_served(const detail::Kind& kind, std::string_view api_version, const Field& object) {
+  if (api_version != "kueue.x-k8s.io/v1alpha1" && api_version != "scheduling.k8s.io/v1beta1" &&
+      api_version != "node.k8s.io/v1beta1") {
+    return;
+  }
+  object["apiVersion"].warn(code::kUnsupportedVersion,
+                            absl::StrFormat("is %s, which a current cluster does not serve; write %s",
+                                            quote(api_version), newest_api_version(kind)));
+}
+
 // What an object inherits from the list or the watch event around it.
 struct Envelope {
   std::string_view kind{};
@@ -69,6 +81,13 @@ struct Envelope {
 };
 
 bool is_watch_event(Node node) { return !node["kind"] && node["type"] && node["object"]; }
+
+bool is_stored(Node object) { return object["metadata"]["uid"] || object["metadata"]["resourceVersion"]; }
+
+// kubectl sorts keys, so a list's kind is among its last lines.
+bool is_cut_short(Node node) {
+  return node.is_block_map() && node["apiVersion"] && node["items"].line() != 0 && !node["kind"];
+}
 
 // The reading of one input.
 class ManifestPass {
@@ -83,7 +102,9 @@ class ManifestPass {
         skipped_(skipped),
         refused_(refused) {}
 
-  void run(Input& input) {
+  /// `found`: in a folder, where files of other tools are to be expected.
+  void run(Input& input, bool found) {
+    found_ = found;
     bool empty = true;
     const auto on_document = [&](Node root) {
       empty = empty && !root;
@@ -99,7 +120,7 @@ class ManifestPass {
     parse_documents(input, {on_document, on_item, [&] { return diagnostics_.full(); }});
     // A command that fails before a pipe or a `>` leaves just this.
     if (empty && !diagnostics_.full())
-      diagnostics_.add({Severity::kWarning, code::kIgnored, *file_, 0, "", "is empty; expected Kubernetes objects"});
+      diagnostics_.add({Severity::kWarning, code::kEmpty, *file_, 0, "", "is empty; expected Kubernetes objects"});
   }
 
  private:
@@ -113,6 +134,10 @@ class ManifestPass {
       field.refuse(code::kWrongType, "a Kubernetes object in YAML or JSON, as from kubectl get -o yaml");
     } else if (is_watch_event(node)) {
       read_event(field);
+    } else if (is_cut_short(node)) {
+      diagnostics_.add({Severity::kWarning, code::kCutShort, *file_, node["items"].line(), "items",
+                        "has no line kind: List after it, so the dump seems to be cut short; take it again"});
+      read_list(field, envelope);
     } else if (node["items"].is_list() || (node["kind"].text().ends_with("List") && !node["spec"])) {
       read_list(field, envelope);
     } else {
@@ -134,7 +159,7 @@ class ManifestPass {
   }
 
   void read_list(const Field& list, Envelope envelope) {
-    list.refuse_repeated_keys(/*at_any_depth=*/false);
+    list.warn_of_repeated_keys(/*at_any_depth=*/false);
     const std::string_view kind = list.node()["kind"].text();
     if (kind.ends_with("List") && kind != "List") {
       envelope.kind = kind.substr(0, kind.size() - 4);
@@ -142,7 +167,7 @@ class ManifestPass {
     }
     list.mostly({"items"})["items"].for_items([&](const Field& item) { read_node(item.node(), envelope); });
     if (const Node rest = list.node()["metadata"]["continue"]; !rest.text().empty()) {
-      list.at(rest).warn(code::kIgnored,
+      list.at(rest).warn(code::kCutShort,
                          "is set, so this is one page of a longer list; the other pages may be missing");
     }
   }
@@ -152,15 +177,19 @@ class ManifestPass {
     const std::string api_version = field["apiVersion"].name(envelope.api_version);
     const detail::Kind* const kind = detail::find_kind(name);
     const std::string_view group = detail::split_api_version(api_version).group;
-    if (name.empty()) {
-      read_kindless(field);
+    if (detail::is_kustomization(field.node(), *file_)) {
+      detail::check_kustomization(field, *file_);
+      count_skipped("Kustomization");
+    } else if (name.empty()) {
+      if (!read_installer(field, envelope.change)) read_kindless(field);
     } else if (kind != nullptr && api_version.empty()) {
       field["apiVersion"].fail(code::kMissingField, "is missing; expected " + newest_api_version(*kind));
     } else if (kind != nullptr && (group == kind->group || group.empty())) {
       deliver(*kind, api_version, field, findings, {}, envelope.change);
     } else {
-      field.refuse_repeated_keys(/*at_any_depth=*/false);
-      if (name == "ConfigMap" && read_config_map(field.node(), envelope.change)) return;
+      field.warn_of_repeated_keys(/*at_any_depth=*/false);
+      if (name == "ConfigMap" ? read_config_map(field.node(), envelope.change) : read_installer(field, envelope.change))
+        return;
       detail::check_foreign(field, name, api_version);
       count_skipped(name);
       return;
@@ -168,7 +197,6 @@ class ManifestPass {
     if (kind != nullptr && !findings.ok()) note_refused(kind->name, field.node()["metadata"]);
   }
 
-  // Folders of manifests hold other YAML too, such as Helm values or a kustomization.
   void read_kindless(const Field& field) {
     const Node node = field.node();
     if (node.size() == 0) return;
@@ -178,7 +206,7 @@ class ManifestPass {
       field.mostly({"kind"})["kind"].fail(code::kMissingField,
                                           "is missing; expected a Kubernetes object, with apiVersion and kind");
     } else {
-      field.warn(code::kUnknownKind, "this document has no kind, and is skipped");
+      if (!found_) field.warn(code::kUnknownKind, "this document has no kind, and is skipped");
       count_skipped("(no kind)");
     }
   }
@@ -195,9 +223,15 @@ class ManifestPass {
 
   void deliver(const detail::Kind& kind, std::string_view api_version, const Field& field, detail::Findings& findings,
                detail::Origin origin, Change change) {
-    field.refuse_repeated_keys();
+    if (options_.strict && !origin.stored && !is_stored(field.node())) findings.be_strict();
+    if (kind.name == "Configuration") {
+      field.refuse_repeated_keys();
+    } else {
+      field.warn_of_repeated_keys();
+    }
     const detail::Version version = decode_version(kind, api_version, field);
-    if (!findings.ok()) return;  // Its fields would be judged by the wrong rules, or be two objects' mixed.
+    if (!findings.ok()) return;  // Its fields would be judged by the wrong rules.
+    check_served(kind, api_version, field);
     Manifest manifest{kind.decode(field, version), Source(file_, field.node(), origin.lines_before, origin.only_line),
                       change};
     kube::ObjectMeta* const metadata = metadata_of(manifest.object);
@@ -213,20 +247,32 @@ class ManifestPass {
   bool read_config_map(Node map, Change change) {
     bool found = false;
     for (const Node entry : map["data"]) {
-      const bool ours = entry.key() == "controller_manager_config.yaml";
       if (entry.text().find("config.kueue.x-k8s.io/") == std::string_view::npos) continue;
-      const detail::Origin origin =
-          entry.is_literal_block() ? detail::Origin{*file_, entry.line(), 0} : detail::Origin{*file_, 0, entry.line()};
-      try {
-        found = read_embedded(parse_document(entry.text(), *file_).root(), origin, change) || found;
-      } catch (const ReadError& error) {
-        if (!ours) continue;  // A script or a note that merely mentions the API group.
-        Diagnostic diagnostic = error.diagnostic();
-        diagnostic.line = origin.line(diagnostic.line);
-        diagnostics_.add(std::move(diagnostic));
-      }
+      found = read_scalar(entry, entry.key() == "controller_manager_config.yaml", is_stored(map), change) || found;
     }
     return found;
+  }
+
+  // Kueue's configuration, where a Helm chart or an operator takes it.
+  bool read_installer(const Field& object, Change change) {
+    const bool stored = is_stored(object.node());
+    if (const Node text = detail::find_in_helm_values(object.node())) return read_scalar(text, true, stored, change);
+    const std::optional<std::string> text = detail::from_openshift(object);
+    return text && read_embedded(parse_document(*text).root(), {*file_, 0, object.node().line(), stored}, change);
+  }
+
+  // Unless it is `ours`, it may be a script or a note that merely mentions the API group.
+  bool read_scalar(Node text, bool ours, bool stored, Change change) {
+    const detail::Origin origin = text.is_literal_block() ? detail::Origin{*file_, text.line(), 0, stored}
+                                                          : detail::Origin{*file_, 0, text.line(), stored};
+    try {
+      return read_embedded(parse_document(text.text(), *file_).root(), origin, change);
+    } catch (const ReadError& error) {
+      Diagnostic diagnostic = error.diagnostic();
+      diagnostic.line = origin.line(diagnostic.line);
+      if (ours) diagnostics_.add(std::move(diagnostic));
+      return false;
+    }
   }
 
   bool read_embedded(Node root, const detail::Origin& origin, Change change) {
@@ -246,17 +292,38 @@ class ManifestPass {
   Diagnostics& diagnostics_;
   std::map<std::string, std::size_t>& skipped_;
   std::vector<RefusedObject>& refused_;
+  bool found_ = false;
 };
 
 }  // namespace
 
+void ManifestReader::read_input(Input input, bool found, Diagnostics& diagnostics, const ManifestHandler& handler) {
+  report_failure(input.name(), diagnostics, [&] {
+    ManifestPass(input.name(), options_, handler, diagnostics, skipped_, refused_).run(input, found);
+  });
+}
+
 void ManifestReader::read(Input input, const ManifestHandler& handler) {
-  report_failure(input.name(), diagnostics_,
-                 [&] { ManifestPass(input.name(), options_, handler, diagnostics_, skipped_, refused_).run(input); });
+  read_input(std::move(input), /*found=*/false, diagnostics_, handler);
+}
+
+void ManifestReader::read_found(const std::string& file, const ManifestHandler& handler) {
+  Diagnostics own;
+  read_input(Input::open(file), /*found=*/true, own, handler);
+  if (detail::report_if_related(file, own, diagnostics_)) return;
+  ++skipped_["(other file)"];
 }
 
 void ManifestReader::read(const std::string& path, const ManifestHandler& handler) {
-  detail::for_each_input(path, diagnostics_, [&](Input input) { read(std::move(input), handler); });
+  report_failure(path, diagnostics_, [&] {
+    const bool folder = detail::is_folder(path);
+    for (const std::string& file : folder ? detail::files_below(path) : std::vector{path}) {
+      if (diagnostics_.full()) return;
+      if (kustomizations_.leaves_out(file, diagnostics_)) continue;
+      report_failure(file, diagnostics_,
+                     [&] { folder ? read_found(file, handler) : read(Input::open(file), handler); });
+    }
+  });
 }
 
 }  // namespace allot::cli

@@ -11,6 +11,7 @@
 #include "allot/model/options.hpp"
 
 #include "reader/manifest/decode.hpp"
+#include "reader/manifest/kustomize.hpp"
 #include "reader/text/diagnostics.hpp"
 #include "reader/text/input.hpp"
 #include "reader/text/source.hpp"
@@ -40,6 +41,8 @@ struct ManifestOptions {
   std::string default_namespace = "default";
   Improvements improvements{};  ///< Some widen what is valid.
   bool endless = false;         ///< For a watch: the limit on an input's size holds for each document instead.
+  /// As `kubectl apply`: an unknown field is an error, and not a warning. Objects that a server has stored are exempt.
+  bool strict = false;
 };
 
 using ManifestHandler = std::function<void(Manifest&&)>;
@@ -63,10 +66,14 @@ class ManifestReader {
   [[nodiscard]] const std::vector<RefusedObject>& refused() const { return refused_; }
 
  private:
+  void read_input(Input input, bool found, Diagnostics& diagnostics, const ManifestHandler& handler);
+  void read_found(const std::string& file, const ManifestHandler& handler);
+
   Diagnostics& diagnostics_;
   ManifestOptions options_;
   std::map<std::string, std::size_t> skipped_;
   std::vector<RefusedObject> refused_;
+  detail::Kustomizations kustomizations_;
 };
 
 }  // namespace allot::cli

@@ -1,10 +1,12 @@
 #include "reader/manifest/validate.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "allot/kube/jobs/kinds/batch_job.hpp"
 #include "allot/kube/jobs/kinds/job_set.hpp"
 #include "allot/kube/validate/configuration.hpp"
+#include "allot/kube/validate/core.hpp"
 #include "allot/kube/validate/job.hpp"
 #include "allot/kube/validate/queues.hpp"
 #include "allot/kube/validate/workload.hpp"
@@ -41,6 +43,10 @@ std::vector<Error> validate_typed(const T& object, const Improvements& improveme
 std::vector<Error> validate(const Object& object, const Improvements& improvements) {
   const kube::ObjectMeta* metadata = metadata_of(object);
   std::vector<Error> errors = metadata != nullptr ? kube::validate(*metadata) : std::vector<Error>();
+  // What a server has stored has passed its rules, which a later Kubernetes may have widened.
+  if (const auto* job = std::get_if<kube::Job>(&object); job != nullptr && job->metadata.uid.empty()) {
+    std::ranges::move(kube::validate_core(*job), std::back_inserter(errors));
+  }
   const auto of_metadata = static_cast<std::ptrdiff_t>(errors.size());
   for (Error& error : std::visit([&](const auto& typed) { return validate_typed(typed, improvements); }, object)) {
     const auto known = errors.begin() + of_metadata;

@@ -36,6 +36,14 @@ void Diagnostics::add(Diagnostic diagnostic) {
   kept_.push_back(std::move(diagnostic));
 }
 
+void Diagnostics::add_all(const Diagnostics& other) {
+  const std::size_t errors = errors_ + other.errors_;
+  const std::size_t warnings = warnings_ + other.warnings_;
+  for (const Diagnostic& diagnostic : other.kept_) add(diagnostic);
+  errors_ = errors;
+  warnings_ = warnings;
+}
+
 std::string to_string(const Diagnostics& diagnostics) {
   std::string text;
   for (const Diagnostic& diagnostic : diagnostics.all()) text += to_string(diagnostic) + '\n';

@@ -33,6 +33,9 @@ inline constexpr const char* kUnknownField = "unknown-field";
 inline constexpr const char* kUnknownKind = "unknown-kind";
 inline constexpr const char* kNotModelled = "not-modelled";
 inline constexpr const char* kIgnored = "ignored";
+inline constexpr const char* kEmpty = "empty";
+inline constexpr const char* kCutShort = "cut-short";
+inline constexpr const char* kUnapplied = "unapplied-kustomization";
 }  // namespace code
 
 struct Diagnostic {
@@ -68,6 +71,7 @@ class Diagnostics {
   static constexpr std::size_t kMostRepeats = 10;
 
   void add(Diagnostic diagnostic);
+  void add_all(const Diagnostics& other);
 
   [[nodiscard]] const std::vector<Diagnostic>& all() const { return kept_; }
   [[nodiscard]] std::size_t errors() const { return errors_; }

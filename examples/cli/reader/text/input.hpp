@@ -11,18 +11,17 @@ namespace allot::cli {
 
 inline constexpr std::uint64_t kMaxInputBytes = std::uint64_t{2} << 30;
 
-/// A window that moves over one input. It undoes gzip, converts UTF-16 and UTF-32 that begin with a byte order mark,
-/// and drops that mark. It never waits for more than it was asked for, so it can follow a live stream.
-/// Any member that reads may throw `ReadError`.
+/// A window that moves over the text of one input. Any member that reads may throw `ReadError`.
 class Input {
  public:
   /// Stores up to `size` bytes and says how many. Zero is the end.
   using Read = std::function<std::size_t(char* bytes, std::size_t size)>;
 
-  /// `-` is standard input, named `<stdin>`.
+  /// `-` is standard input, named `<stdin>`. Undoes gzip, and converts what begins with a byte order mark.
   [[nodiscard]] static Input open(const std::string& path);
-  /// `text` has to outlive the input.
-  [[nodiscard]] static Input from_text(std::string name, std::string_view text);
+  /// Converts likewise. `text` has to outlive the input.
+  [[nodiscard]] static Input from_text(const std::string& name, std::string_view text);
+  /// Plain UTF-8. It never waits for more than it was asked for, so it can follow a live stream.
   Input(std::string name, Read read);
 
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -37,18 +36,12 @@ class Input {
   [[noreturn]] void fail(const char* code, std::uint32_t line, std::string message) const;
 
  private:
-  bool read_more();
-  bool begins_with(std::string_view mark);
-  Read take_rest();
-  void undo_encodings();
-
   std::string name_;
   Read read_;
   std::string buffer_;
   std::size_t start_ = 0;
   std::size_t chunk_ = 2048;
   std::uint64_t total_ = 0;
-  bool started_ = false;
   bool ended_ = false;
 };
 

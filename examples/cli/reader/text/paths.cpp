@@ -17,6 +17,13 @@ bool has_known_ending(const fs::path& path) {
   return name.ends_with(".yaml") || name.ends_with(".yml") || name.ends_with(".json") || name.ends_with(".jsonl");
 }
 
+}  // namespace
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;  // Opening the path will say what is wrong with it.
+  return path != "-" && fs::is_directory(path, ignored);
+}
+
 std::vector<std::string> files_below(const std::string& folder) {
   std::vector<std::string> files;
   try {
@@ -40,13 +47,9 @@ std::vector<std::string> files_below(const std::string& folder) {
   return files;
 }
 
-}  // namespace
-
 void for_each_input(const std::string& path, Diagnostics& diagnostics, const std::function<void(Input)>& read) {
   report_failure(path, diagnostics, [&] {
-    std::error_code ignored;  // Opening the path will say what is wrong with it.
-    const bool is_folder = path != "-" && fs::is_directory(path, ignored);
-    for (const std::string& file : is_folder ? files_below(path) : std::vector{path}) {
+    for (const std::string& file : is_folder(path) ? files_below(path) : std::vector{path}) {
       if (!diagnostics.full()) report_failure(file, diagnostics, [&] { read(Input::open(file)); });
     }
   });

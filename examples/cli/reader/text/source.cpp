@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <cstring>
+#include <functional>
 #include <utility>
 
 namespace allot::cli {
@@ -13,22 +12,13 @@ constexpr std::uint32_t kNameMask = 0xffffff;
 
 // Only siblings need to differ, and a collision costs no more than a wrong line.
 std::uint32_t hash_name(std::string_view name) {
-  std::uint64_t hash = name.size();
-  const auto mix = [&hash](std::uint64_t bytes) { hash = (std::rotl(hash, 29) ^ bytes) * 0x9e3779b97f4a7c15U; };
-  std::uint64_t bytes = 0;
-  for (; name.size() >= sizeof bytes; name.remove_prefix(sizeof bytes)) {
-    std::memcpy(&bytes, name.data(), sizeof bytes);
-    mix(bytes);
-  }
-  for (const char byte : name) bytes = bytes << 8U | static_cast<unsigned char>(byte);
-  mix(bytes);
-  return static_cast<std::uint32_t>(hash >> 40U);
+  return static_cast<std::uint32_t>(std::hash<std::string_view>()(name)) & kNameMask;
 }
 
 bool is_bulk(std::string_view key) {
   static constexpr auto kBulk = std::to_array<std::string_view>(
       {"managedFields", "env", "args", "command", "volumes", "volumeMounts", "securityContext", "topologyAssignment"});
-  return std::ranges::any_of(kBulk, [key](std::string_view bulk) { return allot::detail::same_text(bulk, key); });
+  return std::ranges::find(kBulk, key) != kBulk.end();
 }
 
 }  // namespace

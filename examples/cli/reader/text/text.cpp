@@ -9,32 +9,13 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_format.h>
+#include <unicode/utf8.h>
 
 namespace allot::cli {
 namespace {
 
-struct Character {
-  char32_t code = 0;
-  std::size_t bytes = 0;  // Zero: not UTF-8.
-};
-
-Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return {lead, 1};
-  const std::size_t bytes = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc2 || lead > 0xf4 || text.size() < bytes) return {};
-  char32_t code = lead & (0x7fU >> bytes);
-  for (const char byte : text.substr(1, bytes - 1)) {
-    if ((byte & 0xc0) != 0x80) return {};
-    code = code << 6 | (static_cast<char32_t>(byte) & 0x3f);
-  }
-  const bool overlong = (bytes == 3 && code < 0x800) || (bytes == 4 && code < 0x10000);
-  if (overlong || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) return {};
-  return {code, bytes};
-}
-
-bool is_invisible(char32_t code) {
-  const auto within = [code](char32_t first, char32_t last) { return code >= first && code <= last; };
+bool is_invisible(UChar32 code) {
+  const auto within = [code](UChar32 first, UChar32 last) { return code >= first && code <= last; };
   return within(0x80, 0xa0) || code == 0x61c || within(0x200b, 0x200f) || within(0x2028, 0x202f) ||
          within(0x2060, 0x2069) || code == 0xfeff;
 }
@@ -99,15 +80,18 @@ void append_printable(std::string& result, std::string_view text) {
   result += std::string_view(text.begin(), special);
   text = {special, text.end()};
   while (!text.empty()) {
-    const auto [code, bytes] = first_character(text);
-    if (bytes == 0 || code < 0x20 || code == 0x7f) {
+    UChar32 code = 0;
+    std::size_t bytes = 0;
+    U8_NEXT(reinterpret_cast<const std::uint8_t*>(text.data()), bytes, text.size(), code);
+    if (code < 0x20 || code == 0x7f) {  // What is not UTF-8 is negative.
+      bytes = 1;
       absl::StrAppendFormat(&result, "\\x%02x", static_cast<unsigned char>(text[0]));
     } else if (is_invisible(code)) {
       absl::StrAppendFormat(&result, "\\u%04x", static_cast<unsigned>(code));
     } else {
       result.append(text.substr(0, bytes));
     }
-    text.remove_prefix(std::max<std::size_t>(bytes, 1));
+    text.remove_prefix(bytes);
   }
 }
 

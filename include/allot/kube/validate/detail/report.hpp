@@ -142,12 +142,6 @@ class Report {
     for (std::size_t index = 0; index < list.size(); ++index) toleration(path[index], list[index]);
   }
 
-  void add(const std::vector<Error>& errors) { errors_.insert(errors_.end(), errors.begin(), errors.end()); }
-
-  [[nodiscard]] bool empty() const { return errors_.empty(); }
-  [[nodiscard]] std::vector<Error> errors() && { return std::move(errors_); }
-
- private:
   void toleration(const Path& path, const Toleration& item) {
     const bool exists = item.op == "Exists";
     if (item.key.empty()) {
@@ -163,6 +157,12 @@ class Report {
     }
   }
 
+  void add(const std::vector<Error>& errors) { errors_.insert(errors_.end(), errors.begin(), errors.end()); }
+
+  [[nodiscard]] bool empty() const { return errors_.empty(); }
+  [[nodiscard]] std::vector<Error> errors() && { return std::move(errors_); }
+
+ private:
   std::vector<Error> errors_;
 };
 
