@@ -32,6 +32,7 @@ TEST_CASE("only a file about queues can stop a folder from being read") {
            {{{"service.yaml", "kind: Service\nmetadata:\n  name: {{ .Release.Name }}"}}, ""},
            {{chart, {"c/templates/hook.yaml", "{{- if .Values.hook }}\nkind: Job"}}, ""},
            {{chart, {"c/templates/queues/q.yaml", templated}}, "4 unrendered-template?"},
+           {{{"j.yaml", "kind: Job\nspec: {{ .Values.spec }}"}}, "2 ignored?"},
            {{{"q.yaml", templated}}, "4 unrendered-template"},
            {{{"q.yaml", kueue("ClusterQueue", "spec: a: b")}}, "4 syntax"},
            {{{"n.yaml", "kind: Namespace\nmetadata: a: b"}}, "2 syntax"},

@@ -105,6 +105,8 @@ TEST_CASE("a source finds the line of a path after its tree is gone") {
   CHECK(source.line_of("spec.namespaceSelector.matchLabels.a.io/b") == 8);
   CHECK(source.line_of("spec.admissionChecksStrategy.admissionChecks[1].name") == 11);
   CHECK(source.line_of("spec.preemption.withinClusterQueue") == 4);
+  CHECK(source.has("spec.cohortName"));
+  CHECK_FALSE(source.has("spec.namespaceSelector.matchLabels[a.io/c]"));
   CHECK(to_string(source.diagnose(cli::Severity::kError, "c", "spec.cohortName", "is odd")) ==
         "f:5: spec.cohort: is odd");
 }
@@ -192,12 +194,14 @@ TEST_CASE("what is valid but passed over draws a warning that names it") {
            {kueue("Cohort", "spec: {parentName: a,\n  parentName: b}"), "5 duplicate-key? spec.parentName",
             "last counts"},
            {"kind: Secret\napiVersion: v1\nkind: Service", "3 duplicate-key? kind", "---"},
-           {kueue("Cohort", "", "v1alpha1"), "1 unsupported-version? apiVersion", "does not serve"},
            {"apiVersion: v1\nitems:\n- " + json_namespace("a"), "2 cut-short? items", "cut short"},
            {"apiVersion: v1\nitems:\n", "2 cut-short? items", "cut short"},
            {"{kind: List, items: [], metadata: {continue: x}}", "1 cut-short? metadata.continue", "one page"},
+           {"{apiVersion: argoproj.io/v1alpha1, kind: Workflow, spec: {templates: [{metadata: {labels: "
+            "{kueue.x-k8s.io/queue-name: q}}}]}}",
+            "1 not-modelled? spec.templates[0].metadata.labels[kueue.x-k8s.io/queue-name]", "Workflow"},
            {"replicas: 3", "1 unknown-kind?", "no kind"},
-           {"# nothing\n", "0 empty?", "is empty"}}) {
+           {"# nothing\n", "0 ignored?", "is empty"}}) {
     CAPTURE(row.text);
     const Reading reading = read_text(row.text);
     CHECK(summary(reading.diagnostics) == row.found);

@@ -45,15 +45,21 @@ void check_kind(const Field& object, std::string_view name, std::string_view api
   }
 }
 
+Node find_queue_label(Node node) {
+  if (const Node label = node["labels"][kube::kQueueNameLabel]) return label;
+  for (const Node part : node) {
+    if (const Node label = find_queue_label(part)) return label;
+  }
+  return {};
+}
+
 // Reads nodes, not fields: the shape of a foreign object is not ours to refuse.
 void check_queue_label(const Field& object, std::string_view kind) {
   const Node root = object.node();
   // What something else owns is queued, if at all, through its owner.
   if (root["metadata"]["ownerReferences"].size() > 0) return;
   const Node own = root["metadata"]["labels"][kube::kQueueNameLabel];
-  const Node label =
-      own ? own
-          : root["spec"][kind == "CronJob" ? "jobTemplate" : "template"]["metadata"]["labels"][kube::kQueueNameLabel];
+  const Node label = own ? own : find_queue_label(root["spec"]);
   if (!label) return;
   object.at(label).warn(
       code::kNotModelled,

@@ -120,7 +120,7 @@ class ManifestPass {
     parse_documents(input, {on_document, on_item, [&] { return diagnostics_.full(); }});
     // A command that fails before a pipe or a `>` leaves just this.
     if (empty && !diagnostics_.full())
-      diagnostics_.add({Severity::kWarning, code::kEmpty, *file_, 0, "", "is empty; expected Kubernetes objects"});
+      diagnostics_.add({Severity::kWarning, code::kIgnored, *file_, 0, "", "is empty; expected Kubernetes objects"});
   }
 
  private:
@@ -231,7 +231,7 @@ class ManifestPass {
     }
     const detail::Version version = decode_version(kind, api_version, field);
     if (!findings.ok()) return;  // Its fields would be judged by the wrong rules.
-    check_served(kind, api_version, field);
+    if (options_.strict) check_served(kind, api_version, field);
     Manifest manifest{kind.decode(field, version), Source(file_, field.node(), origin.lines_before, origin.only_line),
                       change};
     kube::ObjectMeta* const metadata = metadata_of(manifest.object);

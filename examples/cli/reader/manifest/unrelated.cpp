@@ -59,10 +59,11 @@ bool report_if_related(const std::string& file, const Diagnostics& faults, Diagn
   const auto error = std::ranges::find(faults.all(), Severity::kError, &Diagnostic::severity);
   if (error != faults.all().end() && error->line != 0) {  // Without a line, its text is not to be had.
     const Signs signs = signs_in(file);
-    if (signs.templated && is_chart_template(file)) {
-      if (signs.kueue) {
-        diagnostics.add({Severity::kWarning, code::kUnrendered, file, error->line, "",
-                         "is a template of a Helm chart, and is left out; give the output of helm template instead"});
+    const bool in_chart = signs.templated && is_chart_template(file);
+    if (in_chart || (signs.templated && !signs.kueue && error->code == code::kUnrendered)) {
+      if (signs.kueue || (signs.core_kind && !in_chart)) {
+        diagnostics.add({Severity::kWarning, signs.kueue ? code::kUnrendered : code::kIgnored, file, error->line, "",
+                         "is a template, and is left out; to have it count, give the output of helm template"});
       }
       return false;
     }

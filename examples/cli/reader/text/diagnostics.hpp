@@ -33,7 +33,6 @@ inline constexpr const char* kUnknownField = "unknown-field";
 inline constexpr const char* kUnknownKind = "unknown-kind";
 inline constexpr const char* kNotModelled = "not-modelled";
 inline constexpr const char* kIgnored = "ignored";
-inline constexpr const char* kEmpty = "empty";
 inline constexpr const char* kCutShort = "cut-short";
 inline constexpr const char* kUnapplied = "unapplied-kustomization";
 }  // namespace code

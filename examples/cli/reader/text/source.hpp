@@ -26,6 +26,8 @@ class Source {
 
   /// The line of a path such as `spec.podSets[0].count`, or of as much of it as the object has.
   [[nodiscard]] std::uint32_t line_of(std::string_view path) const;
+  /// Whether the object has that very field, even as null. `path` is in the words of v1beta2.
+  [[nodiscard]] bool has(std::string_view path) const { return find(as_written(path)).exact; }
   /// A path of v1beta2 in the words of the object's own API version: `spec.cohort` for `spec.cohortName`.
   [[nodiscard]] std::string as_written(std::string_view path) const;
   /// A diagnostic about the field at `path`, given in the words of v1beta2.
