@@ -24,7 +24,8 @@ void visit_fields(T& object, Visit& visit) {
                                 kube::LimitRange, kube::RuntimeClass, kube::ResourceFlavor, kube::FlavorQuotas,
                                 kube::ResourceGroup, kube::Cohort, kube::ClusterQueue, kube::LocalQueue,
                                 kube::AdmissionCheckSpec, kube::SliceConstraint, kube::PriorityClassRef,
-                                kube::Admission, kube::RequeueState, kube::JobSetStatus, CheckRule, PodSetCount>) {
+                                kube::Admission, kube::RequeueState, kube::JobSetStatus, kube::PodResourceClaim,
+                                CheckRule, PodSetCount>) {
     auto& [a, b] = object;
     visit(a, b);
   } else if constexpr (kIsOneOf<T, kube::Requirement, kube::Taint, kube::PodTemplate, kube::PriorityClass,
@@ -56,8 +57,8 @@ void visit_fields(T& object, Visit& visit) {
     auto& [a, b, c, d, e, f, g, h, i, j, k] = object;
     visit(a, b, c, d, e, f, g, h, i, j, k);
   } else if constexpr (kIsOneOf<T, kube::PodSpec>) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l] = object;
-    visit(a, b, c, d, e, f, g, h, i, j, k, l);
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m] = object;
+    visit(a, b, c, d, e, f, g, h, i, j, k, l, m);
   } else {
     static_assert(sizeof(T) == 0, "list this struct above");
   }

@@ -18,8 +18,10 @@
 
 #include "allot/base/detail/index.hpp"
 #include "allot/kube/api/configuration.hpp"
+#include "allot/kube/api/devices.hpp"
 #include "allot/kube/api/pod.hpp"
 #include "allot/kube/api/queues.hpp"
+#include "allot/kube/api/training.hpp"
 
 namespace allot::kube {
 namespace detail {
@@ -73,7 +75,14 @@ concept OneOf = (std::same_as<T, Kinds> || ...);
 
 template <class T>
 concept ClusterScoped = OneOf<T, ResourceFlavor, ClusterQueue, AdmissionCheck, WorkloadPriorityClass, PriorityClass,
-                              RuntimeClass, Namespace>;
+                              RuntimeClass, Namespace, DeviceClass>;
+
+/// A ClusterTrainingRuntime is kept under the empty namespace.
+template <class T>
+concept Namespaced = OneOf<T, LocalQueue, ResourceClaimTemplate, TrainingRuntime>;
+
+template <class T>
+using NamespaceMap = NameMap<NameMap<T>>;
 
 struct CatalogAccess;
 
@@ -99,9 +108,10 @@ class Catalog {
     std::get<detail::NameMap<Object>>(objects_)[std::move(name)] = std::move(object);
   }
 
-  void apply(LocalQueue queue) {
-    LocalQueue& slot = local_queues_[queue.metadata.ns][queue.metadata.name];
-    slot = std::move(queue);
+  template <detail::Namespaced Object>
+  void apply(Object object) {
+    Object& slot = std::get<detail::NamespaceMap<Object>>(namespaced_)[object.metadata.ns][object.metadata.name];
+    slot = std::move(object);
   }
 
   /// Where the defaults of a namespace's LimitRanges differ, the one that was applied first wins.
@@ -124,20 +134,22 @@ class Catalog {
     std::get<detail::NameMap<Object>>(objects_).erase(name);
   }
 
-  template <detail::OneOf<LocalQueue, LimitRange> Object>
+  template <detail::Namespaced Object>
   void erase(std::string_view ns, std::string_view name) {
-    if constexpr (std::same_as<Object, LocalQueue>) {
-      const auto queues = local_queues_.find(ns);
-      if (queues == local_queues_.end()) return;
-      queues->second.erase(name);
-      if (queues->second.empty()) local_queues_.erase(queues);
-    } else {
-      const auto limits = limits_.find(ns);
-      if (limits == limits_.end()) return;
-      std::erase_if(limits->second.ranges, [name](const LimitRange& range) { return name_of(range) == name; });
-      limits->second.recombine();
-      if (limits->second.ranges.empty()) limits_.erase(limits);
-    }
+    auto& namespaces = std::get<detail::NamespaceMap<Object>>(namespaced_);
+    const auto objects = namespaces.find(ns);
+    if (objects == namespaces.end()) return;
+    objects->second.erase(name);
+    if (objects->second.empty()) namespaces.erase(objects);
+  }
+
+  template <std::same_as<LimitRange> Object>
+  void erase(std::string_view ns, std::string_view name) {
+    const auto limits = limits_.find(ns);
+    if (limits == limits_.end()) return;
+    std::erase_if(limits->second.ranges, [name](const LimitRange& range) { return name_of(range) == name; });
+    limits->second.recombine();
+    if (limits->second.ranges.empty()) limits_.erase(limits);
   }
 
   /// Null if there is none.
@@ -146,10 +158,10 @@ class Catalog {
     return detail::find_name(std::get<detail::NameMap<Object>>(objects_), name);
   }
 
-  template <std::same_as<LocalQueue> Object>
+  template <detail::Namespaced Object>
   [[nodiscard]] const Object* find(std::string_view ns, std::string_view name) const {
-    const auto* queues = detail::find_name(local_queues_, ns);
-    return queues == nullptr ? nullptr : detail::find_name(*queues, name);
+    const auto* objects = detail::find_name(std::get<detail::NamespaceMap<Object>>(namespaced_), ns);
+    return objects == nullptr ? nullptr : detail::find_name(*objects, name);
   }
 
  private:
@@ -161,15 +173,21 @@ class Catalog {
   Configuration configuration_;
   std::tuple<detail::NameMap<ResourceFlavor>, detail::NameMap<ClusterQueue>, detail::NameMap<AdmissionCheck>,
              detail::NameMap<WorkloadPriorityClass>, detail::NameMap<PriorityClass>, detail::NameMap<RuntimeClass>,
-             detail::NameMap<Namespace>>
+             detail::NameMap<Namespace>, detail::NameMap<DeviceClass>>
       objects_;
-  detail::NameMap<detail::NameMap<LocalQueue>> local_queues_;
+  std::tuple<detail::NamespaceMap<LocalQueue>, detail::NamespaceMap<ResourceClaimTemplate>,
+             detail::NamespaceMap<TrainingRuntime>>
+      namespaced_;
   std::set<std::pair<std::int32_t, std::string>> global_defaults_;
 };
 
 struct detail::CatalogAccess {
   [[nodiscard]] static const NamespaceLimits* limits(const Catalog& catalog, std::string_view ns) {
     return find_name(catalog.limits_, ns);
+  }
+
+  [[nodiscard]] static const NameMap<DeviceClass>& device_classes(const Catalog& catalog) {
+    return std::get<NameMap<DeviceClass>>(catalog.objects_);
   }
 
   /// Of the classes with `globalDefault`, the lowest.

@@ -15,6 +15,7 @@
 #include "allot/kube/api/queues.hpp"
 #include "allot/kube/catalog.hpp"
 #include "allot/kube/domain.hpp"
+#include "allot/kube/jobs/detail/devices.hpp"
 #include "allot/kube/requests.hpp"
 #include "allot/kube/workload.hpp"
 #include "allot/model/cohort_tree.hpp"
@@ -177,6 +178,13 @@ inline void to_model(const Workload& workload, const Catalog& catalog, allot::Wo
     const auto done = std::ranges::find(workload.status.reclaimable_pods, pod_set.name, &PodSetCount::name);
     out.pod_sets[index].reclaimable =
         done == workload.status.reclaimable_pods.end() ? 0 : std::min(done->count, pod_set.count);
+  }
+  if (detail::uses_devices(workload, catalog)) [[unlikely]] {
+    suspect = true;
+    for (std::size_t index = 0; index < spec.pod_sets.size(); ++index) {
+      const Result<detail::DeviceCharges> charges = detail::device_charges(workload, index, catalog);
+      if (charges) detail::add_device_charges(*charges, out.pod_sets[index].requests);
+    }
   }
   out.queue.clear();
   detail::refill(out.local_queue, spec.queue_name);

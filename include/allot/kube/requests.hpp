@@ -11,6 +11,7 @@
 #include "allot/base/detail/short_text.hpp"
 #include "allot/kube/catalog.hpp"
 #include "allot/kube/detail/pod_view.hpp"
+#include "allot/kube/jobs/detail/devices.hpp"
 #include "allot/kube/validate/detail/report.hpp"
 #include "allot/kube/workload.hpp"
 #include "allot/model/amount.hpp"
@@ -134,7 +135,7 @@ inline void check_bounds(const Path& path, const PodView& pod, std::vector<Error
 }
 
 /// Why a valid Workload will never be admitted: requests above their limits (`kInvalid`) or, if there are none,
-/// outside the bounds of a LimitRange (`kLimit`).
+/// outside the bounds of a LimitRange (`kLimit`) or, failing that too, devices that cannot be charged.
 [[nodiscard]] inline std::vector<Error> check_requests(const Workload& workload, const Catalog& catalog) {
   const detail::NamespaceLimits* limits = detail::CatalogAccess::limits(catalog, workload.metadata.ns);
   std::vector<Error> errors;
@@ -146,6 +147,11 @@ inline void check_bounds(const Path& path, const PodView& pod, std::vector<Error
   };
   check_all(detail::check_limits);
   if (errors.empty() && limits != nullptr) check_all(detail::check_bounds);
+  if (!errors.empty() || !detail::uses_devices(workload, catalog)) return errors;
+  for (std::size_t index = 0; index < workload.spec.pod_sets.size(); ++index) {
+    if (const auto charges = detail::device_charges(workload, index, catalog); !charges)
+      errors.push_back(charges.error());
+  }
   return errors;
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "allot/kube/api/devices.hpp"
 #include "allot/kube/api/meta.hpp"
 #include "allot/kube/api/pod.hpp"
 #include "allot/model/options.hpp"
@@ -26,6 +27,7 @@ struct ResourceSettings {
   std::vector<std::string> exclude_resource_prefixes{};
   std::vector<ResourceTransformation> transformations{};
   bool ignore_undeclared = false;  ///< `quotaCheckStrategy: IgnoreUndeclared`.
+  std::vector<DeviceClassMapping> device_class_mappings{};
 
   friend bool operator==(const ResourceSettings&, const ResourceSettings&) = default;
 };
@@ -43,6 +45,23 @@ struct MultiKueueSettings {
   friend bool operator==(const MultiKueueSettings&, const MultiKueueSettings&) = default;
 };
 
+/// The gates that switch a feature of jobs off: docs/rules/job-types.md 12.
+struct FeatureGates {
+  bool partial_admission = true;
+  bool reclaimable_pods = true;
+  bool elastic_jobs = true;  ///< `ElasticJobsViaWorkloadSlices`.
+  bool admission_gated_by = true;
+  bool topology_aware_scheduling = true;
+  bool multi_kueue = true;
+  bool dra = true;                    ///< `KueueDRAIntegration`.
+  bool dra_extended_resource = true;  ///< `KueueDRAIntegrationExtendedResource`.
+  bool dra_rejects_when_off = true;   ///< `KueueDRARejectWorkloadsWhenDRADisabled`.
+  bool finish_orphaned_workloads = true;
+  bool workload_identifier_annotations = true;
+
+  friend bool operator==(const FeatureGates&, const FeatureGates&) = default;
+};
+
 struct Configuration {
   std::optional<FairSharing> fair_sharing{};
   std::optional<WaitForPodsReady> wait_for_pods_ready{};
@@ -53,8 +72,10 @@ struct Configuration {
   std::vector<std::string> label_keys_to_copy{};  ///< Of `integrations`.
   std::string ns = "kueue-system";                ///< Kueue's own namespace.
   Improvements improvements{};                    ///< Not Kueue's: the departures from it that are wanted.
-  /// The kinds of job that are queued, as `group/Kind`. What one of them controls gets no Workload of its own.
+  /// The kinds of job that are queued, as `group/Kind`: see `all_job_kinds`. What one of them controls gets no Workload
+  /// of its own.
   std::vector<std::string> job_kinds{"batch/Job", "jobset.x-k8s.io/JobSet"};
+  FeatureGates gates{};
 
   friend bool operator==(const Configuration&, const Configuration&) = default;
 };

@@ -23,6 +23,9 @@ inline constexpr std::string_view kPrebuiltWorkloadAnnotation = "kueue.x-k8s.io/
 inline constexpr std::string_view kElasticAnnotation = "kueue.x-k8s.io/elastic-job";
 inline constexpr std::string_view kReplacementForAnnotation = "kueue.x-k8s.io/workload-slice-replacement-for";
 inline constexpr std::string_view kSliceNameAnnotation = "kueue.x-k8s.io/workload-slice-name";
+inline constexpr std::string_view kPodGroupNameLabel = "kueue.x-k8s.io/pod-group-name";  ///< Or an annotation.
+inline constexpr std::string_view kPodGroupCountAnnotation = "kueue.x-k8s.io/pod-group-total-count";
+inline constexpr std::string_view kRoleHashAnnotation = "kueue.x-k8s.io/role-hash";
 
 namespace detail {
 

@@ -8,9 +8,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "allot/kube/api/meta.hpp"
@@ -38,6 +40,14 @@ class ResourceList {
     auto place = std::ranges::lower_bound(entries_, name, {}, &ResourceList::name_of);
     if (place == entries_.end() || place->name != name) place = entries_.insert(place, {std::string(name), {}});
     return place->quantity;
+  }
+
+  /// Adds the entries of `other` whose names are absent.
+  void fill_gaps(const ResourceList& other) {
+    if (other.empty()) return;
+    std::vector<Entry> merged;
+    std::ranges::set_union(entries_, other.entries_, std::back_inserter(merged), {}, &Entry::name, &Entry::name);
+    entries_ = std::move(merged);
   }
 
   /// Null if the name is absent.
@@ -109,6 +119,14 @@ struct NodeSelectorTerm {
   friend bool operator==(const NodeSelectorTerm&, const NodeSelectorTerm&) = default;
 };
 
+/// An entry of a pod's `resourceClaims`.
+struct PodResourceClaim {
+  std::string name{};
+  std::string template_name{};  ///< Empty if it names a ResourceClaim instead.
+
+  friend bool operator==(const PodResourceClaim&, const PodResourceClaim&) = default;
+};
+
 struct PodSpec {
   std::vector<Container> containers{};
   std::vector<Container> init_containers{};
@@ -123,6 +141,7 @@ struct PodSpec {
   std::optional<Resources> resources{};  ///< Of the pod as a whole.
   std::string priority_class_name{};
   std::vector<std::string> scheduling_gates{};
+  std::vector<PodResourceClaim> resource_claims{};
 
   friend bool operator==(const PodSpec&, const PodSpec&) = default;
 };
@@ -133,6 +152,23 @@ struct PodTemplate {
   Labels annotations{};
 
   friend bool operator==(const PodTemplate&, const PodTemplate&) = default;
+};
+
+/// Where a pod is, and how it stands.
+struct PodState {
+  std::string node_name{};  ///< `spec.nodeName`.
+  std::string phase{};
+  std::vector<Condition> conditions{};
+
+  friend bool operator==(const PodState&, const PodState&) = default;
+};
+
+struct Pod {
+  ObjectMeta metadata{};
+  PodSpec spec{};
+  PodState state{};
+
+  friend bool operator==(const Pod&, const Pod&) = default;
 };
 
 struct LimitRangeItem {

@@ -1,4 +1,4 @@
-// SHA-1 (RFC 3174), for the suffix of a Workload's name and nothing else. Abseil has none.
+// SHA-1 (RFC 3174), for the names of Workloads and roles and nothing else. Abseil has none.
 #pragma once
 
 #include <array>
@@ -27,8 +27,8 @@ inline void sha1_block(std::array<std::uint32_t, 5>& state, std::string_view blo
   for (std::size_t i = 0; i < state.size(); ++i) state[i] += mixed[i];
 }
 
-/// The first five hexadecimal digits of the digest.
-[[nodiscard]] inline std::string sha1_prefix(std::string message) {
+/// The first hexadecimal digits of the digest, eight at most.
+[[nodiscard]] inline std::string sha1_prefix(std::string message, int count = 5) {
   const std::uint64_t bits = message.size() * 8;
   message.push_back('\x80');
   while (message.size() % 64 != 56) message.push_back('\0');
@@ -36,7 +36,8 @@ inline void sha1_block(std::array<std::uint32_t, 5>& state, std::string_view blo
   std::array<std::uint32_t, 5> state{0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476, 0xC3D2E1F0};
   for (std::size_t at = 0; at < message.size(); at += 64) sha1_block(state, std::string_view(message).substr(at, 64));
   std::string digits;
-  for (int shift = 28; shift > 8; shift -= 4) digits.push_back("0123456789abcdef"[state[0] >> shift & 0xFU]);
+  for (int shift = 28; shift > 28 - 4 * count; shift -= 4)
+    digits.push_back("0123456789abcdef"[state[0] >> shift & 0xFU]);
   return digits;
 }
 

@@ -56,6 +56,12 @@ inline void release(Workload& workload, Time now) {
   set_condition(workload.status.conditions, "Requeued", false, words, now);
 }
 
+inline void put_on_hold(Workload& workload, Time now) {
+  if (is_admitted(workload)) set_condition(workload.status.conditions, "Admitted", false, "NoReservation", now);
+  set_condition(workload.status.conditions, "QuotaReserved", false, "OnHold", now);
+  workload.status.admission.reset();
+}
+
 /// Works on copies. A step returns whether the pass goes on.
 template <JobAdapter J>
 class JobPass {
@@ -63,6 +69,7 @@ class JobPass {
   JobPass(const J& job, const Catalog& catalog, Time now) : job_(job), catalog_(&catalog), now_(now) {}
 
   JobWrites<J> run(std::span<const Workload> workloads) && {
+    if (const Result<> whole = complete(job_, *catalog_); !whole) return {.error = whole.error()};
     const std::string_view prebuilt = prebuilt_name(metadata());
     std::vector<const Workload*> originals;
     for (const Workload& workload : workloads) {
@@ -72,7 +79,7 @@ class JobPass {
     }
     deleted_.resize(workloads_.size());
     const J before = job_;
-    if (!prebuilt.empty() ? adopt(prebuilt) : (scales(job_) ? find_slice() : find_equivalent())) advance();
+    if (!prebuilt.empty() ? adopt(prebuilt) : (is_elastic_job(job_) ? find_slice() : find_equivalent())) advance();
     if (job_ != before) writes_.job = std::move(job_);
     for (std::size_t index = 0; index < workloads_.size(); ++index) {
       if (!deleted_[index] && workloads_[index] == *originals[index]) continue;
@@ -89,7 +96,7 @@ class JobPass {
   /// By name, so that the Workloads of an earlier job of that name are found and deleted.
   [[nodiscard]] bool owns(const Workload& workload) const {
     return std::ranges::any_of(workload.metadata.owner_references, [this](const OwnerReference& owner) {
-      return is_kind<J>(owner) && owner.name == metadata().name;
+      return is_kind(owner, job_kind_of(job_)) && owner.name == metadata().name;
     });
   }
 
@@ -112,7 +119,7 @@ class JobPass {
     if (ref ? ref->kind == PriorityClassKind::kPriorityClass : has_reservation(workload)) return true;
     if (value_of(metadata().labels, kPriorityClassLabel) == (ref ? ref->name : "")) return true;
     Workload changed = workload;
-    const Result<> found = set_priority(changed.spec, metadata(), *catalog_);
+    const Result<> found = set_priority(changed.spec, metadata(), priority_class_of(job_), *catalog_);
     return found ? write(workload, std::move(changed)) : fail(found.error());
   }
 
@@ -164,7 +171,7 @@ class JobPass {
       current_->metadata.owner_references.push_back(reference_to(job_));
       if (is_label_value(metadata().uid)) put(current_->metadata.labels, kJobUidLabel, metadata().uid);
     }
-    const bool growing = scales(job_) && is_replacement(*current_);
+    const bool growing = is_elastic_job(job_) && is_replacement(*current_);
     if (!growing && !is_finished(*current_) && !equivalent(job_, *current_, *catalog_)) {
       finish(*current_, FinishReason::kOutOfSync, now_);
     }
@@ -209,7 +216,7 @@ class JobPass {
   void advance() {
     if (current_ == nullptr) {
       const Progress seen = Traits::progress(job_);
-      if (!seen.finished && (!seen.active || scales(job_))) create();
+      if (!seen.finished && !seen.on_hold && (!seen.active || is_elastic_job(job_))) create();
       return;
     }
     Workload& workload = *current_;
@@ -218,6 +225,7 @@ class JobPass {
     if (is_finished(workload)) return;
     if (deleting) return stop(job_, current_, *catalog_);
     const Progress seen = progress(job_, workload);
+    if (seen.on_hold) return put_on_hold(workload, now_);
     if (seen.finished) return finish(workload, *seen.finished, now_);
     if (!std::ranges::is_permutation(seen.reclaimable, workload.status.reclaimable_pods)) {
       Workload changed = workload;
@@ -234,7 +242,7 @@ class JobPass {
       stop(job_, &workload, *catalog_);
       if (!active && has_reservation(workload)) release(workload, now_);
     } else if (!Traits::suspended(job_)) {
-      if (!is_admitted(workload) && !scales(job_)) stop(job_, &workload, *catalog_);
+      if (!is_admitted(workload) && !is_elastic_job(job_)) stop(job_, &workload, *catalog_);
     } else if (!is_admitted(workload)) {
       Workload changed = workload;
       changed.spec.queue_name = value_of(metadata().labels, kQueueNameLabel);
@@ -273,17 +281,25 @@ class JobPass {
 }  // namespace detail
 
 /// Call it whenever the job or one of its Workloads changes. `workloads` holds at least the job's own, its prebuilt one
-/// and those of its managed ancestor. For `owners` see job_defaults.hpp.
+/// and those of its managed ancestor. For `owners` see owners.hpp. A plain pod that is written suspended is to be
+/// deleted.
 template <JobAdapter J>
 [[nodiscard]] JobWrites<J> reconcile(const J& job, std::span<const Workload> workloads, const Catalog& catalog,
                                      Time now, std::span<const ObjectMeta> owners = {}) {
   using Traits = JobTraits<J>;
   const ObjectMeta& metadata = Traits::metadata(job);
+  const JobStyle style = job_kind_of(job).style;
+  const bool grouped = style == JobStyle::kPod && !detail::annotation_or_label(metadata, kPodGroupNameLabel).empty();
+  if (grouped || (style != JobStyle::kSuspended && style != JobStyle::kPod)) {
+    return {.error =
+                Error{ErrorCode::kInvalid, "kind", "has its pods started one by one; expected a job or a plain pod"}};
+  }
   if (is_managed(job, catalog, owners)) return detail::JobPass<J>(job, catalog, now).run(workloads);
   JobWrites<J> writes;
   const ObjectMeta* ancestor = managed_ancestor(metadata, catalog, owners);
-  if (ancestor != nullptr && detail::namespace_selected(metadata.ns, catalog) && !Traits::suspended(job) &&
-      !Traits::progress(job).finished && !detail::ancestor_may_run(*ancestor, is_elastic(metadata), workloads)) {
+  if (ancestor != nullptr && style == JobStyle::kSuspended && detail::namespace_selected(metadata.ns, catalog) &&
+      !Traits::suspended(job) && !Traits::progress(job).finished &&
+      !detail::ancestor_may_run(*ancestor, is_elastic(metadata), workloads)) {
     Traits::set_suspended(writes.job.emplace(job), true);
   }
   return writes;

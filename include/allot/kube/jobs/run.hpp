@@ -130,10 +130,19 @@ template <JobAdapter J>
   return count - count % std::max(minimum_of(job, index, catalog).value_or(Minimum()).step, 1);
 }
 
+template <JobAdapter J>
+Result<> complete(J& job, const Catalog& catalog) {
+  if constexpr (Completes<J>) {
+    return JobTraits<J>::complete(job, catalog);
+  } else {
+    return {};
+  }
+}
+
 /// Only a pod set that has a minimum is ever resized.
 template <JobAdapter J>
 void resize(J& job, std::size_t index, std::int32_t count, const Catalog& catalog) {
-  if constexpr (requires { JobTraits<J>::minimum(job, index, Improvements()); }) {
+  if constexpr (Shrinks<J>) {
     if (minimum_of(job, index, catalog)) JobTraits<J>::resize(job, index, runnable_count(job, index, count, catalog));
   }
 }
@@ -173,11 +182,12 @@ Result<> start(J& job, const Workload& workload, const Catalog& catalog) {
   if (!has_reservation(workload)) return Error{ErrorCode::kWrongState, "status.admission", "is missing; wait for one"};
   const Result<std::vector<detail::Addition>> additions = detail::additions_for(workload, catalog);
   if (!additions) return additions.error();
-  if (const std::size_t own = Traits::pod_sets(job).size(); own != additions->size()) {
+  J started = job;
+  if (Result<> whole = detail::complete(started, catalog); !whole) return whole;
+  if (const std::size_t own = Traits::pod_sets(started).size(); own != additions->size()) {
     return Error{ErrorCode::kInvalid, "spec.podSets",
                  detail::concat("has ", additions->size(), " entries; expected as many as the job has (", own, ")")};
   }
-  J started = job;
   for (std::size_t index = 0; index < additions->size(); ++index) {
     const detail::Addition& addition = (*additions)[index];
     if (Result<> merged = detail::apply(addition, workload, Traits::pod_template(started, index)); !merged)
@@ -207,15 +217,23 @@ void stop(J& job, const Workload* workload, const Catalog& catalog) {
     pod.spec.scheduling_gates = original.pod_template.spec.scheduling_gates;
     detail::resize(job, index, original.count, catalog);
   }
-  if constexpr (requires { Traits::on_stop(before, job, workload); }) Traits::on_stop(before, job, workload);
+  if constexpr (detail::HearsOfStop<J>) Traits::on_stop(before, job, workload);
 }
 
 /// Whether the Workload still stands for the job, as it was submitted or as it was started.
 template <JobAdapter J>
 [[nodiscard]] bool equivalent(const J& job, const Workload& workload, const Catalog& catalog) {
   const ObjectMeta& metadata = JobTraits<J>::metadata(job);
-  const OwnerReference* owner = controller_of(workload.metadata);
-  if (owner == nullptr || owner->name != metadata.name || owner->uid != metadata.uid) return false;
+  if constexpr (detail::Completes<J>) {
+    if (!JobTraits<J>::is_complete(job)) {
+      J whole = job;
+      return detail::complete(whole, catalog) && equivalent(whole, workload, catalog);
+    }
+  }
+  const auto is_job = [self = detail::reference_to(job)](const OwnerReference& owner) {
+    return owner.name == self.name && owner.uid == self.uid && owner.controller == self.controller;
+  };
+  if (std::ranges::none_of(workload.metadata.owner_references, is_job)) return false;
   if (detail::time_limit_of(metadata) != workload.spec.maximum_execution_time_seconds) return false;
   const std::vector<PodSet> own = detail::pod_sets_of(job, catalog);
   if (own.size() != workload.spec.pod_sets.size()) return false;

@@ -33,7 +33,9 @@ namespace detail {
 template <RemoteJobAdapter J>
 void default_managed_by(J& job, const Catalog& catalog) {
   std::string& manager = JobTraits<J>::managed_by(job);
-  if (!manager.empty() && manager != JobTraits<J>::kController) return;
+  const std::string_view controller = job_kind_of(job).controller;
+  if (controller.empty() || !catalog.configuration().gates.multi_kueue) return;
+  if (!manager.empty() && manager != controller) return;
   if (dispatches(queue_of(JobTraits<J>::metadata(job), catalog), catalog)) manager = kMultiKueue;
 }
 
@@ -49,6 +51,17 @@ template <JobAdapter J>
   }
 }
 
+namespace detail {
+
+/// Gated pods need no `managedBy`: on the manager their gates stay.
+template <JobAdapter J>
+[[nodiscard]] bool may_be_dispatched(const J& job, const Catalog& catalog) {
+  if (job_kind_of(job).style == JobStyle::kSuspended) return runs_remotely(job);
+  return dispatches(queue_of(JobTraits<J>::metadata(job), catalog), catalog);
+}
+
+}  // namespace detail
+
 /// `managedBy` is fixed at creation, but queues change.
 enum class Drift : std::uint8_t {
   kNone = 0,
@@ -60,7 +73,8 @@ enum class Drift : std::uint8_t {
 template <JobAdapter J>
 [[nodiscard]] Drift find_drift(const J& job, const Catalog& catalog) {
   const ClusterQueue* queue = detail::queue_of(JobTraits<J>::metadata(job), catalog);
-  if (queue == nullptr || detail::dispatches(queue, catalog) == runs_remotely(job)) return Drift::kNone;
+  if (queue == nullptr || detail::dispatches(queue, catalog) == detail::may_be_dispatched(job, catalog))
+    return Drift::kNone;
   return runs_remotely(job) ? Drift::kStranded : Drift::kNotDelegated;
 }
 

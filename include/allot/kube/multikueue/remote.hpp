@@ -88,7 +88,7 @@ template <RemoteJobAdapter J>
   put(metadata.annotations, kPrebuiltWorkloadAnnotation, workload.metadata.name);
   Traits::managed_by(job).clear();
   Traits::status(job) = {};
-  if constexpr (requires { Traits::prepare_remote(job); }) Traits::prepare_remote(job);
+  if constexpr (detail::PreparesRemote<J>) Traits::prepare_remote(job);
   return job;
 }
 

@@ -1,6 +1,7 @@
 // What is refused in a job: docs/rules/jobs.md 2.2 and 7.3, and docs/rules/multicluster.md 1.2.
 #pragma once
 
+#include <concepts>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "allot/kube/api/selectors.hpp"
 #include "allot/kube/catalog.hpp"
 #include "allot/kube/job_adapter.hpp"
+#include "allot/kube/jobs/defaults.hpp"
 #include "allot/kube/validate/detail/report.hpp"
 #include "allot/kube/validate/workload.hpp"
 #include "allot/model/options.hpp"
@@ -32,16 +34,31 @@ inline void check_job_metadata(Report& report, const ObjectMeta& metadata) {
 }
 
 template <JobAdapter J>
+void check_queued(Report& report, const J& job) {
+  if constexpr (ValidatesQueued<J>) report.add(JobTraits<J>::validate_queued(job));
+}
+
+template <JobAdapter J>
 void check_job(Report& report, const J* before, const J& job, const Improvements& improvements) {
   const ObjectMeta& metadata = JobTraits<J>::metadata(job);
+  const JobKind kind = job_kind_of(job);
+  const JobKind* known = find_job_kind(kind.api_version, kind.kind);
+  if (known != nullptr && known->framework.empty()) return;  // Kueue has no webhook for it.
   check_job_metadata(report, metadata);
-  if (is_elastic(metadata) && !ElasticJob<J>) {
-    report.fail(Path("metadata.annotations")[kElasticAnnotation], "is true, but a ", JobTraits<J>::kKind,
+  if (is_elastic(metadata) && kind.elasticity == Elasticity::kNone) {
+    report.fail(Path("metadata.annotations")[kElasticAnnotation], "is true, but a ", kind.kind,
                 " cannot be elastic; remove it");
   }
-  if constexpr (requires { JobTraits<J>::validate(before, job, improvements); }) {
-    report.add(JobTraits<J>::validate(before, job, improvements));
-  }
+  if constexpr (Validates<J>) report.add(JobTraits<J>::validate(before, job, improvements));
+  if (!value_of(metadata.labels, kQueueNameLabel).empty()) check_queued(report, job);
+}
+
+/// For the kinds that are queued through their pods.
+inline void check_serving_change(Report& report, const ObjectMeta& before, bool idle, const ObjectMeta& after) {
+  const std::string_view queue = value_of(after.labels, kQueueNameLabel);
+  if (queue == value_of(before.labels, kQueueNameLabel) || (idle && !queue.empty())) return;
+  report.forbid(Path("metadata.labels")[kQueueNameLabel],
+                queue.empty() ? "cannot be removed" : "cannot change while a pod is ready; scale to 0 first");
 }
 
 inline void check_metadata_change(Report& report, const ObjectMeta& before, bool was_suspended, const ObjectMeta& after,
@@ -84,14 +101,45 @@ template <JobAdapter J>
   return std::move(report).errors();
 }
 
-/// All that is wrong with `after`, or with the change to it. Of Kubernetes' own rules, it has that on `managedBy`.
+/// The same, with what depends on the cluster. A kind that is not queued there has no rules. A TrainJob whose runtime
+/// is missing gives `kNotFound`.
+template <JobAdapter J, std::same_as<Catalog> C>
+[[nodiscard]] std::vector<Error> validate(const J& job, const C& catalog) {
+  using Traits = JobTraits<J>;
+  if (!detail::is_integrated(job_kind_of(job), catalog) &&
+      !detail::has_suspending_parent(job_kind_of(job), Traits::metadata(job))) {
+    return {};
+  }
+  if constexpr (detail::Completes<J>) {
+    if (!Traits::is_complete(job)) {
+      J whole = job;
+      const Result<> done = Traits::complete(whole, catalog);
+      return done ? validate(whole, catalog) : std::vector{done.error()};
+    }
+  }
+  const Configuration& configuration = catalog.configuration();
+  detail::Report report;
+  detail::check_job<J>(report, nullptr, job, configuration.improvements);
+  if (configuration.manage_jobs_without_queue_name && value_of(Traits::metadata(job).labels, kQueueNameLabel).empty()) {
+    detail::check_queued(report, job);
+  }
+  return std::move(report).errors();
+}
+
+/// All that is wrong with `after`, or with the change to it. Of Kubernetes' own rules, it has that on `managedBy`
+/// and, for an `AnyJob`, those on its `fixed` fields.
 template <JobAdapter J>
 [[nodiscard]] std::vector<Error> validate_update(const J& before, const J& after, const Catalog& catalog) {
   using Traits = JobTraits<J>;
   detail::Report report;
   detail::check_job(report, &before, after, catalog.configuration().improvements);
-  detail::check_metadata_change(report, Traits::metadata(before), Traits::suspended(before), Traits::metadata(after),
-                                Traits::suspended(after), catalog);
+  const JobKind kind = job_kind_of(after);
+  if (kind.style == JobStyle::kSuspended || kind.style == JobStyle::kPod) {
+    detail::check_metadata_change(report, Traits::metadata(before), Traits::suspended(before), Traits::metadata(after),
+                                  Traits::suspended(after), catalog);
+  } else if (kind.style != JobStyle::kOwner && detail::is_integrated(kind, catalog)) {
+    detail::check_serving_change(report, Traits::metadata(before), Traits::suspended(before), Traits::metadata(after));
+  }
   if constexpr (RemoteJobAdapter<J>) {
     if (Traits::managed_by(before) != Traits::managed_by(after)) {
       report.forbid("spec.managedBy", "cannot change; create the job again");

@@ -14,6 +14,9 @@
 #include "allot/kube/api/selectors.hpp"
 #include "allot/kube/detail/text.hpp"
 #include "allot/kube/job_adapter.hpp"
+#include "allot/kube/jobs/any_job.hpp"
+#include "allot/kube/jobs/detail/replicated.hpp"
+#include "allot/kube/jobs/detail/topology_annotations.hpp"
 #include "allot/kube/jobs/kinds/job.hpp"
 #include "allot/kube/validate/detail/report.hpp"
 #include "allot/model/options.hpp"
@@ -21,8 +24,6 @@
 namespace allot::kube {
 namespace detail {
 
-inline constexpr std::string_view kRequiredTopology = "kueue.x-k8s.io/podset-required-topology";
-inline constexpr std::string_view kPreferredTopology = "kueue.x-k8s.io/podset-preferred-topology";
 inline constexpr std::string_view kStoppingAnnotation = "kueue.x-k8s.io/stopping";
 
 /// Kubernetes puts these, and `batch.kubernetes.io/job-name`, on the pod template.
@@ -114,9 +115,9 @@ inline void check_sizing(Report& report, const Path& annotations, const Path& sp
 
 template <>
 struct JobTraits<Job> {
-  static constexpr std::string_view kApiVersion = "batch/v1";
+  static constexpr std::string_view kApiVersion = detail::job_kind("Job").api_version;
   static constexpr std::string_view kKind = "Job";
-  static constexpr std::string_view kController = "kubernetes.io/job-controller";
+  static constexpr std::string_view kController = detail::job_kind("Job").controller;
 
   static auto& metadata(auto& job) { return job.metadata; }
   static auto& managed_by(auto& job) { return job.spec.managed_by; }
@@ -134,6 +135,7 @@ struct JobTraits<Job> {
     std::vector<PodSet> result(1);
     result.front().count = detail::pod_count(job.spec);
     result.front().pod_template = job.spec.pod_template;
+    result.front().topology_request = detail::indexed_by(detail::kCompletionIndexLabel);
     for (const std::string_view key : detail::kGeneratedLabels) detail::drop(result.front().pod_template.labels, key);
     return result;
   }
@@ -151,12 +153,8 @@ struct JobTraits<Job> {
     const JobStatus& now = job.status;
     Progress result{
         .active = now.active != 0,
-        .pods_ready = std::int64_t{now.ready} + now.succeeded + now.uncounted_succeeded >= detail::pod_count(job.spec)};
-    for (const Condition& condition : now.conditions) {
-      if (result.finished || condition.status != ConditionStatus::kTrue) continue;
-      if (condition.type == "Complete") result.finished = FinishReason::kSucceeded;
-      if (condition.type == "Failed") result.finished = FinishReason::kFailed;
-    }
+        .pods_ready = std::int64_t{now.ready} + now.succeeded + now.uncounted_succeeded >= detail::pod_count(job.spec),
+        .finished = detail::first_end(now.conditions, "Complete")};
     const std::int32_t width = job.spec.parallelism;
     const std::int64_t completions = job.spec.completions.value_or(width);
     const std::int64_t done = job.spec.indexed ? detail::count_indexes(now, completions) : now.succeeded;
@@ -180,7 +178,22 @@ struct JobTraits<Job> {
       if (!elastic || !job.spec.pod_template.annotations.contains(key)) continue;
       report.fail(detail::Path("spec.template.metadata.annotations") / key, "is set; expected none on an elastic job");
     }
+    detail::check_topology_annotations(report, "spec.template.metadata.annotations", job.spec.pod_template.annotations,
+                                       detail::pod_count(job.spec));
     return std::move(report).errors();
+  }
+
+  /// What `validate_update` refuses in an `AnyJob`. The first three are Kubernetes' rules.
+  static std::vector<FixedField> fixed_fields(const Job& job) {
+    const JobSpec& spec = job.spec;
+    std::vector<FixedField> fields{
+        {"spec.template", detail::resources_text(spec.pod_template.spec)},
+        {"spec.completionMode", spec.indexed ? "Indexed" : "NonIndexed"},
+        {"spec.completions", spec.indexed || !spec.completions ? "" : std::to_string(*spec.completions)}};
+    if (job.metadata.annotations.contains(kMinParallelismAnnotation)) {
+      fields.push_back({"spec.parallelism", std::to_string(spec.parallelism), true});
+    }
+    return fields;
   }
 
   static void on_stop(const Job& before, Job& job, const Workload* /*workload*/) {

@@ -8,6 +8,7 @@
 
 #include "allot/kube/api/meta.hpp"
 #include "allot/kube/api/pod.hpp"
+#include "allot/kube/api/training.hpp"
 
 namespace allot::kube {
 
@@ -60,18 +61,6 @@ struct JobSetSpec {
   std::string managed_by{};
 
   friend bool operator==(const JobSetSpec&, const JobSetSpec&) = default;
-};
-
-/// These numbers count Jobs, not pods.
-struct ReplicatedJobStatus {
-  std::string name{};
-  std::int32_t active = 0;
-  std::int32_t ready = 0;
-  std::int32_t succeeded = 0;
-  std::int32_t failed = 0;
-  std::int32_t suspended = 0;
-
-  friend bool operator==(const ReplicatedJobStatus&, const ReplicatedJobStatus&) = default;
 };
 
 struct JobSetStatus {

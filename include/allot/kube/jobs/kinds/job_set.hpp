@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "allot/kube/job_adapter.hpp"
+#include "allot/kube/jobs/detail/replicated.hpp"
+#include "allot/kube/jobs/detail/topology_annotations.hpp"
 #include "allot/kube/jobs/kinds/batch_job.hpp"
 #include "allot/kube/jobs/kinds/job.hpp"
 
@@ -17,9 +19,9 @@ namespace allot::kube {
 
 template <>
 struct JobTraits<JobSet> {
-  static constexpr std::string_view kApiVersion = "jobset.x-k8s.io/v1alpha2";
+  static constexpr std::string_view kApiVersion = detail::job_kind("JobSet").api_version;
   static constexpr std::string_view kKind = "JobSet";
-  static constexpr std::string_view kController = "jobset.sigs.k8s.io/jobset-controller";
+  static constexpr std::string_view kController = detail::job_kind("JobSet").controller;
 
   static auto& metadata(auto& set) { return set.metadata; }
   static auto& managed_by(auto& set) { return set.spec.managed_by; }
@@ -34,9 +36,7 @@ struct JobTraits<JobSet> {
     std::vector<PodSet> result;
     result.reserve(set.spec.replicated_jobs.size());
     for (const ReplicatedJob& job : set.spec.replicated_jobs) {
-      result.push_back({.name = detail::lower_case(job.name),
-                        .count = detail::clamp32(std::int64_t{job.replicas} * detail::pod_count(job.spec)),
-                        .pod_template = job.spec.pod_template});
+      result.push_back(detail::replicated_pod_set(replicas(job), job.spec.pod_template));
     }
     return result;
   }
@@ -58,36 +58,28 @@ struct JobTraits<JobSet> {
     Progress result;
     if (true_condition(set.status.conditions, "Failed") != nullptr) result.finished = FinishReason::kFailed;
     if (true_condition(set.status.conditions, "Completed") != nullptr) result.finished = FinishReason::kSucceeded;
-    std::int64_t missing = 0;
-    for (const ReplicatedJobStatus& jobs : set.status.replicated_jobs_status) {
-      result.active |= jobs.active > 0;
-      missing -= std::int64_t{jobs.ready} + jobs.succeeded;
-    }
-    for (const ReplicatedJob& job : set.spec.replicated_jobs) {
-      missing += job.replicas;
-      const ReplicatedJobStatus* jobs = detail::named(set.status.replicated_jobs_status, job.name);
-      if (jobs == nullptr || jobs->succeeded <= 0 || jobs->succeeded > job.replicas) continue;
-      result.reclaimable.push_back(
-          {detail::lower_case(job.name), detail::clamp32(std::int64_t{jobs->succeeded} * detail::pod_count(job.spec))});
-    }
-    result.pods_ready = missing == 0;
+    detail::count_replicas(set.spec.replicated_jobs, replicas, set.status.replicated_jobs_status, result);
     return result;
   }
 
   static std::vector<Error> validate(const JobSet* before, const JobSet& set, const Improvements& improvements) {
-    if (!improvements.shrink_several_pod_sets) return {};
     detail::Report report;
+    detail::TopologyChecks checks(report);
     const auto sizing = [](const JobSet& of, std::size_t index) {
       const ReplicatedJob& job = of.spec.replicated_jobs[index];
       return detail::Sizing{&job.annotations, &job.spec, of.spec.suspend};
     };
     for (std::size_t index = 0; index < set.spec.replicated_jobs.size(); ++index) {
+      const ReplicatedJob& job = set.spec.replicated_jobs[index];
+      const detail::Path jobs("spec.replicatedJobs");
+      checks.add(jobs[index] / "template.spec.template", job.spec.pod_template.annotations, replicas(job).pods());
+      if (!improvements.shrink_several_pod_sets) continue;
       const bool existed = before != nullptr && index < before->spec.replicated_jobs.size();
       const detail::Sizing old = sizing(existed ? *before : set, index);
-      const detail::Path jobs("spec.replicatedJobs");
       detail::check_sizing(report, jobs[index] / "template.metadata.annotations", jobs[index] / "template.spec",
                            existed ? &old : nullptr, sizing(set, index), false);
     }
+    checks.check_groups();
     return std::move(report).errors();
   }
 
@@ -95,6 +87,11 @@ struct JobTraits<JobSet> {
   static void on_stop(const JobSet& before, JobSet& set, const Workload* workload) {
     const bool fits = workload != nullptr && workload->spec.pod_sets.size() == set.spec.replicated_jobs.size();
     if (before.spec.suspend || !fits) set.spec.replicated_jobs = before.spec.replicated_jobs;
+  }
+
+ private:
+  static detail::Replicas replicas(const ReplicatedJob& job) {
+    return {job.name, job.replicas, detail::pod_count(job.spec)};
   }
 };
 static_assert(RemoteJobAdapter<JobSet>);

@@ -97,12 +97,20 @@ class DispatchPass {
 
   // A step returns whether the pass goes on.
 
+  [[nodiscard]] bool may_own(const OwnerReference& owner) const {
+    if constexpr (HasKind<J>) {
+      return job_ == nullptr || is_kind(owner, job_kind_of(*job_));
+    } else {
+      return is_kind(owner, {Traits::kApiVersion, Traits::kKind});
+    }
+  }
+
   /// Steps 1 to 5.
   bool screen() {
     if (check_ == nullptr || check_->state == CheckState::kRejected) return false;
     const bool deleting = workload_.metadata.deletion_timestamp.has_value();
     const OwnerReference* owner = controller_of(workload_.metadata);
-    if (owner == nullptr || !is_kind<J>(*owner)) {
+    if (owner == nullptr || !may_own(*owner)) {
       return set_check(CheckState::kRejected, "The workload has no owner of a kind that can run on another cluster");
     }
     if (!deleting && (job_ == nullptr || !runs_remotely(*job_))) {
@@ -290,7 +298,7 @@ class DispatchPass {
     }
     J local = *job_;
     bool deferred = false;
-    if constexpr (requires { Traits::defer_status(local, local, now_); }) {
+    if constexpr (DefersStatus<J>) {
       deferred = Traits::defer_status(local, *worker.job, now_);
     }
     if (deferred) {
@@ -299,8 +307,8 @@ class DispatchPass {
       Traits::status(local) = Traits::status(*worker.job);
     }
     if (local != *job_) act(deferred ? ActionKind::kMarkJobSuspended : ActionKind::kCopyJobStatus, worker, local);
-    if constexpr (ElasticJob<J>) {
-      if (scales(*job_)) scale(worker);
+    if constexpr (HasParallelism<J>) {
+      if (is_elastic_job(*job_)) scale(worker);
     }
     return true;
   }
