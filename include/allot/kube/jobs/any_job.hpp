@@ -128,11 +128,11 @@ namespace detail {
 
 [[nodiscard]] inline AnyJob blank_job(const JobKind& kind, ObjectMeta metadata) {
   return {.metadata = std::move(metadata),
-          .api_version{kind.api_version},
-          .kind{kind.kind},
+          .api_version = std::string(kind.api_version),
+          .kind = std::string(kind.kind),
           .style = kind.style,
           .elasticity = kind.elasticity,
-          .controller{kind.controller}};
+          .controller = std::string(kind.controller)};
 }
 
 /// Opaque: what the containers ask for. The server fills in other fields, so those of a manifest and of a dump differ.

@@ -118,7 +118,7 @@ inline Result<> check_agreement(PodGroup pods, const AnyJob& first) {
     return Error{ErrorCode::kNotFound, detail::Path("metadata.annotations")[kPodGroupCountAnnotation].text(),
                  detail::concat("is ", total, ", but the group has ", members.size(), " pods; expected the others")};
   }
-  Workload workload{.metadata = {.name{group_name(first)}}};
+  Workload workload{.metadata = {.name = std::string(group_name(first))}};
   std::map<std::string, PodSet> roles;
   for (const AnyJob* pod : members) {
     workload.metadata.owner_references.push_back({pod->api_version, pod->kind, pod->metadata.name, pod->metadata.uid});

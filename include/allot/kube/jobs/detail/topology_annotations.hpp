@@ -28,7 +28,9 @@ inline constexpr std::string_view kSliceLayers = "kueue.x-k8s.io/podset-slice-re
 inline constexpr std::string_view kPodIndexOffset = "kueue.x-k8s.io/pod-index-offset";
 
 /// What a kind adds to its pod sets: the label by which their pods are ranked.
-[[nodiscard]] inline TopologyRequest indexed_by(std::string_view label) { return {.pod_index_label{label}}; }
+[[nodiscard]] inline TopologyRequest indexed_by(std::string_view label) {
+  return {.pod_index_label = std::string(label)};
+}
 
 /// Reads the JSON `[{"topology": "rack", "size": 4}, ...]`. Neither value has a use for escapes or nesting.
 class SliceLayerParser {
