@@ -150,6 +150,12 @@ Document parse_document(std::string_view text, const std::string& name) {
   return result;
 }
 
+std::string json_string(std::string_view text) {
+  std::string json;
+  append_json_string(json, text);
+  return json;
+}
+
 std::string to_json(Node node) {
   std::string json;
   append_json(json, node);

@@ -163,5 +163,6 @@ void parse_documents(Input& input, const DocumentHandler& handler);
 
 /// Compact JSON, with the members of a map in the order written.
 [[nodiscard]] std::string to_json(Node node);
+[[nodiscard]] std::string json_string(std::string_view text);
 
 }  // namespace allot::cli

@@ -84,6 +84,16 @@ bool is_watch_event(Node node) { return !node["kind"] && node["type"] && node["o
 
 bool is_stored(Node object) { return object["metadata"]["uid"] || object["metadata"]["resourceVersion"]; }
 
+// The items of a typed list leave their kind to the list.
+std::string whole_json(Node object, std::string_view kind, std::string_view api_version) {
+  std::string json = absl::StrFormat(R"({"apiVersion":"%s","kind":"%s")", api_version, kind);
+  for (const Node member : object) {
+    if (member.key() == "apiVersion" || member.key() == "kind") continue;
+    absl::StrAppendFormat(&json, ",%s:%s", json_string(member.key()), to_json(member));
+  }
+  return json + '}';
+}
+
 // kubectl sorts keys, so a list's kind is among its last lines.
 bool is_cut_short(Node node) {
   return node.is_block_map() && node["apiVersion"] && node["items"].line() != 0 && !node["kind"];
@@ -241,7 +251,9 @@ class ManifestPass {
     set_derived_defaults(manifest.object, field.node());
     check_required(manifest.object, field);
     findings.add_invalid(detail::validate(manifest.object, options_.improvements), manifest.source);
-    if (findings.ok()) handler_(std::move(manifest));
+    if (!findings.ok()) return;
+    if (options_.keep_json) manifest.json = whole_json(field.node(), kind.name, api_version);
+    handler_(std::move(manifest));
   }
 
   bool read_config_map(Node map, Change change) {

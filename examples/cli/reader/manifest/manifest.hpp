@@ -26,6 +26,7 @@ struct Manifest {
   Object object{};
   Source source{};
   Change change = Change::kNone;
+  std::string json{};  ///< With `ManifestOptions::keep_json`: all of it as it was given, with its kind and API version.
 };
 
 /// An object that was reported instead of being handed over. Its names are the file's bytes, and may be invalid.
@@ -43,6 +44,7 @@ struct ManifestOptions {
   bool endless = false;         ///< For a watch: the limit on an input's size holds for each document instead.
   /// As `kubectl apply`: an unknown field is an error, and not a warning. Objects that a server has stored are exempt.
   bool strict = false;
+  bool keep_json = false;
 };
 
 using ManifestHandler = std::function<void(Manifest&&)>;
