@@ -24,7 +24,7 @@ LIBRARIES = ("absl/container/", "absl/hash/", "absl/numeric/", "absl/strings/", 
 IMPURE = re.compile(r"\b(throw|thread_local|\w+_clock::now|absl::(Now|F?PrintF)|std::(exit|abort|getenv|f?printf))\b")
 
 # Precompiled, each of these spares those that include it most of their parsing.
-BASES = ["allot/model/domain.hpp", "allot/quota/detail/ledger.hpp", "allot/quota/running.hpp",
+BASES = ["allot/model/domain.hpp", "allot/quota/detail/quota_cache.hpp", "allot/quota/running.hpp",
          "allot/engine/detail/engine.hpp", "allot/kube/api/pod.hpp", "allot/kube/catalog.hpp"]
 
 

@@ -72,22 +72,23 @@ TEST_CASE("one walk in plain integers finds the room and the source that the for
     Dice dice(seed);
     for (int round = 0; round < 100; ++round) {
       // A chain of cells is all that either reads, and any usage is possible after a restore.
-      detail::Layout chain;
-      const auto cells = static_cast<detail::Id>(dice.between(1, 4));
-      for (detail::Id id = 0; id < cells; ++id) {
-        detail::Cell cell{
-            .use = amount(dice), .total = amount(dice), .parent = id + 1 < cells ? id + 1 : detail::kNone};
-        if (dice.one_in(2)) cell.kept = std::max<Amount>(0, detail::minus(cell.total, amount(dice)));
+      detail::QuotaTree chain;
+      const auto cells = static_cast<std::uint32_t>(dice.between(1, 4));
+      for (std::uint32_t id = 0; id < cells; ++id) {
+        detail::Cell cell{.use = amount(dice),
+                          .total = amount(dice),
+                          .parent = id + 1 < cells ? detail::CellId{id + 1} : detail::kNone};
+        if (dice.one_in(2)) cell.kept = std::max<Amount>(0, allot::minus(cell.total, amount(dice)));
         if (dice.one_in(2)) cell.borrowing_limit = amount(dice);
-        cell.lent = detail::minus(cell.total, cell.kept);
+        cell.lent = allot::minus(cell.total, cell.kept);
         chain.cells.push_back(cell);
       }
-      detail::Ledger ledger;
-      (void)ledger.lay_out(std::move(chain), false);
+      detail::QuotaCache cache;
+      (void)cache.move_to(std::move(chain), false);
       const Amount extra = dice.one_in(10) ? -Amount{dice.between(1, 5)} : amount(dice);
-      const detail::Supply found = detail::supply(ledger, 0, extra);
-      if (found.fits != (extra <= detail::available(ledger, 0))) return "the room in round " + std::to_string(round);
-      if (found.source != detail::source_of(ledger, 0, extra)) return "the source in round " + std::to_string(round);
+      const detail::Supply found = detail::supply(cache, {}, extra);
+      if (found.fits != (extra <= detail::available(cache, {}))) return "the room in round " + std::to_string(round);
+      if (found.source != detail::source_of(cache, {}, extra)) return "the source in round " + std::to_string(round);
     }
     return std::string();
   };

@@ -65,10 +65,10 @@ class Quantity {
   [[nodiscard]] Amount to_amount(std::string_view resource) const {
     Amount whole = units_;
     if (high_ != 0) [[unlikely]] {
-      whole = allot::detail::plus(allot::detail::times(high_, kLimb), units_);
+      whole = allot::plus(allot::times(high_, kLimb), units_);
     }
-    if (!detail::is_cpu(resource)) return allot::detail::plus(whole, nanos_ > 0 ? 1 : 0);
-    return allot::detail::plus(allot::detail::times(whole, 1000), (nanos_ + (nanos_ > 0 ? 999'999 : 0)) / 1'000'000);
+    if (!detail::is_cpu(resource)) return allot::plus(whole, nanos_ > 0 ? 1 : 0);
+    return allot::plus(allot::times(whole, 1000), (nanos_ + (nanos_ > 0 ? 999'999 : 0)) / 1'000'000);
   }
 
   /// The nearest `double`, or an infinity.
@@ -101,7 +101,7 @@ class Quantity {
   friend Quantity operator*(const Quantity& a, const Quantity& b) {
     if (a.ordinary() && b.ordinary() && (a.nanos_ == 0 || b.nanos_ == 0)) {
       const auto& [factor, other] = a.nanos_ == 0 ? std::pair{a.units_, b} : std::pair{b.units_, a};
-      const Amount units = allot::detail::times(other.units_, factor);
+      const Amount units = allot::times(other.units_, factor);
       if (factor < kBillion && units < kLimb) return carry(units, other.nanos_ * factor, a.format_);
     }
     return pack(a.sign() * b.sign() < 0, detail::shifted(detail::product(a.magnitude(), b.magnitude()), -9), a.format_);

@@ -28,13 +28,16 @@ struct Lazy;
 
 inline constexpr Amount kLowest = std::numeric_limits<Amount>::min();
 
+}  // namespace detail
+
+/// `a + b`, `a - b` and `a * b`, which stop at the ends of the range and never overflow.
 [[nodiscard, gnu::always_inline]] constexpr Amount plus(Amount a, Amount b) {
   if (a == kUnlimited || b == kUnlimited) [[unlikely]] {
     return kUnlimited;
   }
   Amount sum = 0;
   if (__builtin_add_overflow(a, b, &sum)) [[unlikely]] {
-    return b > 0 ? kUnlimited : kLowest;
+    return b > 0 ? kUnlimited : detail::kLowest;
   }
   return sum;
 }
@@ -42,11 +45,11 @@ inline constexpr Amount kLowest = std::numeric_limits<Amount>::min();
 [[nodiscard, gnu::always_inline]] constexpr Amount minus(Amount a, Amount b) {
   if (a == kUnlimited || b == kUnlimited) [[unlikely]] {
     if (a == b) return 0;
-    return a == kUnlimited ? kUnlimited : kLowest;
+    return a == kUnlimited ? kUnlimited : detail::kLowest;
   }
   Amount difference = 0;
   if (__builtin_sub_overflow(a, b, &difference)) [[unlikely]] {
-    return b < 0 ? kUnlimited : kLowest;
+    return b < 0 ? kUnlimited : detail::kLowest;
   }
   return difference;
 }
@@ -54,10 +57,9 @@ inline constexpr Amount kLowest = std::numeric_limits<Amount>::min();
 [[nodiscard, gnu::always_inline]] constexpr Amount times(Amount a, Amount b) {
   Amount product = 0;
   if (__builtin_mul_overflow(a, b, &product)) [[unlikely]] {
-    return (a < 0) == (b < 0) ? kUnlimited : kLowest;
+    return (a < 0) == (b < 0) ? kUnlimited : detail::kLowest;
   }
   return product;
 }
 
-}  // namespace detail
 }  // namespace allot

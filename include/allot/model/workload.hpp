@@ -1,6 +1,7 @@
 // What a user asks for.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <optional>
@@ -32,6 +33,12 @@ struct PodSet {
 
   bool operator==(const PodSet&) const = default;
 };
+
+/// The pods that still need quota.
+template <Domain D>
+[[nodiscard]] std::int32_t effective_count(const PodSet<D>& pod_set) {
+  return pod_set.count - std::min(pod_set.reclaimable, pod_set.count);
+}
 
 /// Pod sets that start together or not at all.
 template <Domain D = Simple>

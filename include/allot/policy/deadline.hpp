@@ -37,7 +37,7 @@ namespace detail {
 
 /// What is left of `limit`. At zero a running workload is deactivated.
 [[nodiscard]] inline Seconds remaining_time(Seconds limit, const Status& status, Time now) {
-  return Seconds{std::max<std::int64_t>(0, detail::minus(limit.count(), execution_time(status, now).count()))};
+  return Seconds{std::max<std::int64_t>(0, minus(limit.count(), execution_time(status, now).count()))};
 }
 
 }  // namespace allot

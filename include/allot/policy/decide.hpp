@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "allot/base/detail/prefetch.hpp"
-#include "allot/policy/detail/arbiter.hpp"
-#include "allot/policy/detail/assigner.hpp"
+#include "allot/policy/detail/flavors/flavor_assigner.hpp"
+#include "allot/policy/detail/ordering/entry_processor.hpp"
 #include "allot/quota/state.hpp"
 
 namespace allot {
@@ -31,24 +31,24 @@ class Scratch {
   friend detail::Access;
   struct Inner {
     detail::AssignerMemory assigner;
-    detail::Arbiter<> arbiter;
-    detail::Ask ask;
+    detail::EntryProcessor<> entry_processor;
+    detail::Requests requests;
   } inner_;
 };
 
 namespace detail {
 
-/// The holder of the slice that a workload replaces, if that holds quota in the same queue.
+/// The reservation of the slice that a workload replaces, if that holds quota in the same queue.
 template <Domain D>
-[[nodiscard, gnu::noinline]] Id find_old_slice(const Books<D>& books, const std::optional<typename D::Key>& key,
-                                               Id queue) {
-  const Id holder = key ? books.find_counted(*key) : kNone;
-  return holder != kNone && books.ledger.holder(holder).queue == queue ? holder : kNone;
+[[nodiscard, gnu::noinline]] ReservationId find_old_slice(const StateData<D>& stored,
+                                                          const std::optional<typename D::Key>& key, NodeId queue) {
+  const ReservationId reservation = key ? stored.find_counted(*key) : kNone;
+  return reservation != kNone && stored.cache.reservation(reservation).queue == queue ? reservation : kNone;
 }
 
 /// Fills in all of a decision but its assignment and victims. Returns whether there is anything to assign.
 template <Domain D>
-bool open_decision(const Books<D>& books, const Request<D>& request, DecisionData<D>& data) {
+bool open_decision(const StateData<D>& stored, const Request<D>& request, DecisionData<D>& data) {
   const Workload<D>& workload = request.workload;
   const auto misconfigured = [&](Error error) {
     data.assignment.reason = WaitReason::kMisconfigured;
@@ -56,14 +56,14 @@ bool open_decision(const Books<D>& books, const Request<D>& request, DecisionDat
     return false;
   };
   data.key = workload.key;
-  const Id queue = books.layout().find_queue(workload.queue);
-  if (queue < books.layout().queue_count()) prefetch(books.layout().policies[queue], books.layout().nodes[queue]);
+  const NodeId queue = stored.tree().find_queue(workload.queue);
+  if (stored.tree().is_configured_queue(queue)) prefetch(stored.tree().policies[queue], stored.tree().nodes[queue]);
   if (auto result = check_pod_sets(workload.pod_sets); !result) return misconfigured(result.error());
   if (auto result = check_terms(workload); !result) return misconfigured(result.error());
-  if (queue >= books.layout().queue_count()) {
+  if (!stored.tree().is_configured_queue(queue)) {
     return misconfigured({ErrorCode::kNotFound, "queue", "there is no ClusterQueue " + in_quotes(workload.queue)});
   }
-  data.catalog = books.catalog;
+  data.configured = stored.configured;
   data.queue = queue;
   if (!workload.uid.empty()) data.uid = workload.uid;
   data.priority = workload.priority;
@@ -71,45 +71,45 @@ bool open_decision(const Books<D>& books, const Request<D>& request, DecisionDat
   data.queued_at = workload.created.value_or(request.now);
   data.time_limit = workload.time_limit.value_or(Seconds{});
   for (const PodSet<D>& pod_set : workload.pod_sets) {
-    data.pod_sets.emplace_back(Run{size_of(data.names), size_of(pod_set.name)}, effective_count(pod_set));
+    data.pod_sets.emplace_back(Extent{size_of(data.names), size_of(pod_set.name)}, effective_count(pod_set));
     for (const char letter : pod_set.name) data.names.push_back(letter);
   }
   data.assignment.reason = WaitReason::kSuspended;
-  return !books.layout().nodes[queue].inactive && !books.layout().nodes[queue].broken;
+  return !stored.tree().nodes[queue].inactive && !stored.tree().nodes[queue].broken;
 }
 
 /// Runs `step(assigner, assignment)` between the conversions to and from the dense form.
 template <Domain D, class H, class Step>
 [[nodiscard]] Decision<D> run_step(const State<D>& state, const Request<D>& request, Scratch& scratch, H& hooks,
                                    const Step& step) {
-  const Books<D>& books = Access::inner(state);
+  const StateData<D>& stored = Access::inner(state);
   const Workload<D>& workload = request.workload;
   auto& memory = Access::inner(scratch);
   Decision<D> decision;
   DecisionData<D>& data = Access::inner(decision);
-  if (!open_decision(books, request, data)) return decision;
+  if (!open_decision(stored, request, data)) return decision;
 
   SmallVector<PodCounts, kMaxPodSets> pods;
   for (const PodSet<D>& pod_set : workload.pod_sets) pods.push_back(counts_of(pod_set));
-  resolve(books, data.queue, workload.pod_sets, memory.ask);
-  const Applicant applicant{
+  resolve(stored, data.queue, workload.pod_sets, memory.requests);
+  const WorkloadInfo info{
       .queue = data.queue,
       .priority = data.priority,
       .queued_at = data.queued_at,
       .now = request.now,
-      .old_slice = workload.replaces ? find_old_slice(books, workload.replaces, data.queue) : kNone,
-      .ask = &memory.ask,
+      .old_slice = workload.replaces ? find_old_slice(stored, workload.replaces, data.queue) : kNone,
+      .requests = &memory.requests,
       .pods = pods,
       .starts = Access::inner(request.memory)};
-  auto probe = make_probe(books, hooks);
-  Assigner assigner(books.ledger, books.options, applicant, memory.assigner, probe);
+  auto probe = make_probe(stored, hooks);
+  FlavorAssigner assigner(stored.cache, stored.options, info, memory.assigner, probe);
   step(assigner, data.assignment);
 
-  if (applicant.old_slice != kNone) data.replaces = workload.replaces;
+  if (info.old_slice != kNone) data.replaces = workload.replaces;
   if (data.assignment.targets.empty()) return decision;
   data.victims.reserve(data.assignment.targets.size());
   for (const Target& target : data.assignment.targets) {
-    data.victims.push_back({books.key(books.ledger.holder(target.holder).slot), target.reason});
+    data.victims.push_back({stored.key(stored.cache.reservation(target.reservation).workload), target.reason});
   }
   return decision;
 }
@@ -173,15 +173,15 @@ template <Domain D>
 [[nodiscard]] std::vector<Turn> order_entries(const State<D>& state,
                                               std::type_identity_t<std::span<const Decision<D>>> decisions,
                                               Scratch& scratch) {
-  const detail::Books<D>& books = detail::Access::inner(state);
+  const detail::StateData<D>& stored = detail::Access::inner(state);
   const auto is_current = [&](const detail::DecisionData<D>& data) {
     const detail::Assignment& assignment = data.assignment;
     const bool suspended = assignment.mode == detail::Mode::kNoFit && assignment.reason == WaitReason::kSuspended;
-    if (data.catalog != books.catalog || suspended) return false;
+    if (data.configured != stored.configured || suspended) return false;
     for (std::size_t i = 0; i < data.victims.size(); ++i) {
-      if (books.find_counted(data.victims[i].key) != assignment.targets[i].holder) return false;
+      if (stored.find_counted(data.victims[i].key) != assignment.targets[i].reservation) return false;
     }
-    return !data.replaces || books.find_counted(*data.replaces) == assignment.replaces;
+    return !data.replaces || stored.find_counted(*data.replaces) == assignment.replaces;
   };
   std::vector<detail::Entry> entries;
   std::vector<std::size_t> positions;
@@ -196,9 +196,9 @@ template <Domain D>
     }
   }
   const auto turned_away = static_cast<std::ptrdiff_t>(turns.size());
-  for (const detail::Id entry :
-       detail::Access::inner(scratch).arbiter.run(books.ledger, books.options, entries, true)) {
-    turns.push_back({positions[entry], entries[entry].verdict});
+  for (const detail::EntryId entry :
+       detail::Access::inner(scratch).entry_processor.run(stored.cache, stored.options, entries, true)) {
+    turns.push_back({positions[index_of(entry)], entries[index_of(entry)].verdict});
   }
   std::rotate(turns.begin(), turns.begin() + turned_away, turns.end());
   return turns;

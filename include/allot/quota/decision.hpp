@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "allot/quota/detail/books.hpp"
+#include "allot/quota/detail/state_data.hpp"
 
 namespace allot {
 
@@ -49,12 +49,12 @@ namespace detail {
 template <Domain D>
 struct DecisionData {
   struct Pods {
-    Run name;  // in `names`
+    Extent name;  // in `names`
     std::int32_t needed;
   };
 
-  std::shared_ptr<const Catalog<D>> catalog;  // gives the names, and tells whether the dense ids still hold
-  Id queue = kNone;
+  std::shared_ptr<const Configured<D>> configured;  // gives the names, and tells whether the dense ids still hold
+  NodeId queue = kNone;
   Assignment assignment;
   std::vector<Victim<D>> victims;
   std::optional<Error> error;
@@ -108,8 +108,9 @@ class Decision {
 
   /// The flavor for a resource of a pod set; empty if it got none.
   [[nodiscard]] std::string_view flavor(std::string_view resource, std::size_t pod_set = 0) const {
-    for (const detail::Grant& grant : inner_.assignment.grants) {
-      if (grant.pod_set == pod_set && row(grant).quotas[grant.column].resource == resource) return row(grant).flavor;
+    for (const detail::FlavorAssignment& assigned : inner_.assignment.flavors) {
+      if (assigned.pod_set == pod_set && row(assigned).quotas[assigned.column].resource == resource)
+        return row(assigned).flavor;
     }
     return {};
   }
@@ -117,14 +118,14 @@ class Decision {
   /// All counts, flavors and amounts at once.
   [[nodiscard]] Admission admission() const {
     Admission result;
-    if (inner_.queue != detail::kNone) result.queue = inner_.catalog->queues[inner_.queue].name;
+    if (inner_.queue != detail::kNone) result.queue = inner_.configured->queues[inner_.queue].name;
     for (const std::int32_t pods : inner_.assignment.counts) {
       const auto name = inner_.pod_sets[result.pod_sets.size()].name.of(inner_.names);
       result.pod_sets.push_back({std::string(name.data(), name.size()), pods, {}});
     }
-    for (const detail::Grant& grant : inner_.assignment.grants) {
-      result.pod_sets[grant.pod_set].charges.push_back(
-          {row(grant).quotas[grant.column].resource, row(grant).flavor, grant.amount});
+    for (const detail::FlavorAssignment& assigned : inner_.assignment.flavors) {
+      result.pod_sets[assigned.pod_set].charges.push_back(
+          {row(assigned).quotas[assigned.column].resource, row(assigned).flavor, assigned.amount});
     }
     for (PodSetAssignment& pod_set : result.pod_sets) detail::sort_charges(pod_set.charges);
     return result;
@@ -145,8 +146,8 @@ class Decision {
  private:
   friend detail::Access;
 
-  [[nodiscard]] const FlavorQuotas& row(const detail::Grant& grant) const {
-    return inner_.catalog->queues[inner_.queue].resource_groups[grant.group].flavors[grant.flavor];
+  [[nodiscard]] const FlavorQuotas& row(const detail::FlavorAssignment& assigned) const {
+    return inner_.configured->queues[inner_.queue].resource_groups[assigned.group].flavors[assigned.flavor];
   }
 
   detail::DecisionData<D> inner_;

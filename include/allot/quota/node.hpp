@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "allot/quota/detail/books.hpp"
+#include "allot/quota/detail/state_data.hpp"
 
 namespace allot {
 
@@ -44,7 +44,7 @@ class Share {
 /// A queue or a cohort of a `State`. It is a view: valid until the state's configuration changes or the state moves.
 class Node {
  public:
-  [[nodiscard]] std::string_view name() const { return layout().name_of(inner_.id); }
+  [[nodiscard]] std::string_view name() const { return tree().name_of(inner_.id); }
   [[nodiscard]] bool is_queue() const { return node().is_queue; }
   [[nodiscard]] double weight() const { return node().weight; }
   [[nodiscard]] std::optional<InactiveReason> inactive() const { return node().inactive; }
@@ -53,17 +53,17 @@ class Node {
   [[nodiscard]] bool under_cycle() const { return node().broken; }
 
   [[nodiscard]] std::optional<Node> parent() const {
-    return node().parent == detail::kNone ? std::nullopt : std::optional(Node(inner_.ledger, node().parent));
+    return node().parent == detail::kNone ? std::nullopt : std::optional(Node(inner_.cache, node().parent));
   }
-  [[nodiscard]] Node root() const { return {inner_.ledger, node().root}; }
+  [[nodiscard]] Node root() const { return {inner_.cache, node().root}; }
 
   /// For each pair that is listed or used in its subtree, by flavor and resource.
   template <class = detail::Lazy>
   [[nodiscard]] std::vector<QuotaFigures> quotas() const {
     std::vector<QuotaFigures> result;
-    for (detail::Id cell = node().cells.first; cell < node().cells.end(); ++cell) result.push_back(figures(cell));
-    for (const detail::Id cell : layout().stray_cells()) {
-      if (layout().cells[cell].node == inner_.id && layout().cells[cell].use > 0) result.push_back(figures(cell));
+    for (const detail::CellId cell : node().cells) result.push_back(figures(cell));
+    for (const detail::CellId cell : tree().stray_cells()) {
+      if (tree().cells[cell].node == inner_.id && tree().cells[cell].use > 0) result.push_back(figures(cell));
     }
     std::sort(result.begin(), result.end(), [](const QuotaFigures& a, const QuotaFigures& b) {
       return std::tie(a.flavor, a.resource) < std::tie(b.flavor, b.resource);
@@ -72,41 +72,41 @@ class Node {
   }
 
   [[nodiscard]] std::optional<QuotaFigures> quota(std::string_view flavor, std::string_view resource) const {
-    const detail::Id cell = inner_.find_cell(flavor, resource);
+    const detail::CellId cell = inner_.find_cell(flavor, resource);
     return cell == detail::kNone ? std::nullopt : std::optional(figures(cell));
   }
 
   friend bool operator==(const Node& a, const Node& b) {
-    return a.inner_.ledger == b.inner_.ledger && a.inner_.id == b.inner_.id;
+    return a.inner_.cache == b.inner_.cache && a.inner_.id == b.inner_.id;
   }
 
  private:
   friend detail::Access;
   struct Inner {
-    const detail::Ledger* ledger;
-    detail::Id id;
+    const detail::QuotaCache* cache;
+    detail::NodeId id;
 
-    [[nodiscard]] detail::Id find_cell(std::string_view flavor, std::string_view resource) const {
-      const detail::Id pair = ledger->layout().find_pair(flavor, resource);
-      return pair == detail::kNone ? detail::kNone : ledger->layout().find_cell(id, pair);
+    [[nodiscard]] detail::CellId find_cell(std::string_view flavor, std::string_view resource) const {
+      const detail::FlavorResourceId pair = cache->tree().find_pair(flavor, resource);
+      return pair == detail::kNone ? detail::kNone : cache->tree().find_cell(id, pair);
     }
   };
 
-  Node(const detail::Ledger* ledger, detail::Id id) : inner_{ledger, id} {}
+  Node(const detail::QuotaCache* cache, detail::NodeId id) : inner_{cache, id} {}
 
-  [[nodiscard]] const detail::Layout& layout() const { return inner_.ledger->layout(); }
-  [[nodiscard]] const detail::TreeNode& node() const { return layout().nodes[inner_.id]; }
+  [[nodiscard]] const detail::QuotaTree& tree() const { return inner_.cache->tree(); }
+  [[nodiscard]] const detail::TreeNode& node() const { return tree().nodes[inner_.id]; }
 
-  [[nodiscard]] QuotaFigures figures(detail::Id id) const {
-    const detail::Cell& cell = layout().cells[id];
-    return {.flavor = layout().flavor_of(id),
-            .resource = layout().resource_of(id),
-            .nominal = id < layout().nominals.size() ? layout().nominals[id] : 0,
+  [[nodiscard]] QuotaFigures figures(detail::CellId id) const {
+    const detail::Cell& cell = tree().cells[id];
+    return {.flavor = tree().flavor_of(id),
+            .resource = tree().resource_of(id),
+            .nominal = tree().nominals.has(id) ? tree().nominals[id] : 0,
             .subtree = cell.total,
             .kept = cell.kept,
             .used = cell.use,
             .borrowed = cell.parent == detail::kNone ? 0 : detail::surplus(cell.use, cell.total),
-            .available = node().broken ? 0 : detail::available(*inner_.ledger, id),
+            .available = node().broken ? 0 : detail::available(*inner_.cache, id),
             .potential = node().broken ? 0 : cell.potential,
             .borrowing_limit = cell.borrowing_limit == kUnlimited ? std::nullopt : std::optional(cell.borrowing_limit)};
   }
@@ -117,8 +117,8 @@ class Node {
 /// What the node could take now, borrowing included. It is 0 for a pair that the node does not have.
 [[nodiscard]] inline Amount available(const Node& node, std::string_view flavor, std::string_view resource) {
   const auto& inner = detail::Access::inner(node);
-  const detail::Id cell = inner.find_cell(flavor, resource);
-  return cell == detail::kNone || node.under_cycle() ? 0 : detail::available(*inner.ledger, cell);
+  const detail::CellId cell = inner.find_cell(flavor, resource);
+  return cell == detail::kNone || node.under_cycle() ? 0 : detail::available(*inner.cache, cell);
 }
 
 /// The height of the lowest node whose subtree quota has room for `extra` more, or else of the root. A queue's own
@@ -126,17 +126,17 @@ class Node {
 [[nodiscard]] inline std::optional<int> borrowing_height(const Node& node, std::string_view flavor,
                                                          std::string_view resource, Amount extra) {
   const auto& inner = detail::Access::inner(node);
-  const detail::Id cell = inner.find_cell(flavor, resource);
+  const detail::CellId cell = inner.find_cell(flavor, resource);
   return cell == detail::kNone
              ? std::nullopt
-             : std::optional(detail::height_at(inner.ledger->layout(), detail::source_of(*inner.ledger, cell, extra)));
+             : std::optional(detail::height_at(inner.cache->tree(), detail::source_of(*inner.cache, cell, extra)));
 }
 
 /// It does not matter whether fair sharing is on.
 [[nodiscard]] inline Share fair_share(const Node& node) {
   const auto& inner = detail::Access::inner(node);
   Share share;
-  detail::Access::inner(share) = detail::share_of(*inner.ledger, inner.id);
+  detail::Access::inner(share) = detail::share_of(*inner.cache, inner.id);
   return share;
 }
 

@@ -14,28 +14,28 @@ namespace allot {
 template <Domain D = Simple>
 class Running {
  public:
-  [[nodiscard]] const typename D::Key& key() const { return books_->key(holder_->slot); }
-  [[nodiscard]] Node queue() const { return detail::Access::make<Node>(&books_->ledger, holder_->queue); }
-  [[nodiscard]] std::int32_t priority() const { return holder_->priority; }
-  [[nodiscard]] bool evicted() const { return holder_->evicted; }
-  [[nodiscard]] Time reserved_at() const { return holder_->seniority.reserved_at; }
+  [[nodiscard]] const typename D::Key& key() const { return state_->key(reservation_->workload); }
+  [[nodiscard]] Node queue() const { return detail::Access::make<Node>(&state_->cache, reservation_->queue); }
+  [[nodiscard]] std::int32_t priority() const { return reservation_->priority; }
+  [[nodiscard]] bool evicted() const { return reservation_->evicted; }
+  [[nodiscard]] Time reserved_at() const { return reservation_->order.reserved_at; }
 
   /// Absent while it waits for admission checks.
   [[nodiscard]] std::optional<Time> admitted_at() const {
-    return holder_->admitted ? std::optional(holder_->admitted_at) : std::nullopt;
+    return reservation_->admitted ? std::optional(reservation_->admitted_at) : std::nullopt;
   }
   [[nodiscard]] std::optional<Seconds> time_limit() const {
-    return holder_->time_limit.count() > 0 ? std::optional(holder_->time_limit) : std::nullopt;
+    return reservation_->time_limit.count() > 0 ? std::optional(reservation_->time_limit) : std::nullopt;
   }
 
   /// What it is charged now, summed over its pod sets.
   [[nodiscard]] std::vector<Charge> charges() const {
     std::vector<detail::CellAmount> sums;
-    for (const detail::Holding& holding : holder_->holdings) detail::accumulate(sums, holding.cell, holding.amount);
+    for (const detail::ReservedQuota& quota : reservation_->quotas) detail::accumulate(sums, quota.cell, quota.amount);
     std::vector<Charge> result;
     result.reserve(sums.size());
     for (const auto& [cell, amount] : sums) {
-      result.push_back({books_->layout().resource_of(cell), books_->layout().flavor_of(cell), amount});
+      result.push_back({state_->tree().resource_of(cell), state_->tree().flavor_of(cell), amount});
     }
     detail::sort_charges(result);
     return result;
@@ -43,10 +43,11 @@ class Running {
 
  private:
   friend detail::Access;
-  Running(const detail::Books<D>* books, const detail::Holder* holder) : books_(books), holder_(holder) {}
+  Running(const detail::StateData<D>* state, const detail::Reservation* reservation)
+      : state_(state), reservation_(reservation) {}
 
-  const detail::Books<D>* books_;
-  const detail::Holder* holder_;
+  const detail::StateData<D>* state_;
+  const detail::Reservation* reservation_;
 };
 
 }  // namespace allot

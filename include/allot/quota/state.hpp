@@ -26,7 +26,7 @@ class State {
   Result<> apply(const CohortTree<D>& batch) {
     auto revision = inner_.revise(batch);
     if (!revision) return revision.error();
-    if (revision->catalog) inner_.adopt(std::move(*revision));
+    if (revision->configured) inner_.adopt(std::move(*revision));
     return {};
   }
 
@@ -37,24 +37,23 @@ class State {
     if (decision.outcome() != Outcome::kAdmit) {
       return Error{ErrorCode::kWrongState, "decision", "its outcome is not kAdmit"};
     }
-    if (data.catalog != inner_.catalog) return stale("the configuration has changed");
-    const detail::Id old_slice = data.replaces ? inner_.find_counted(*data.replaces) : detail::kNone;
+    if (data.configured != inner_.configured) return stale("the configuration has changed");
+    const detail::ReservationId old_slice = data.replaces ? inner_.find_counted(*data.replaces) : detail::kNone;
     if (data.replaces && old_slice == detail::kNone) return stale("the slice that it replaces has gone");
-    if (!detail::fits_in_place_of(inner_.ledger, data.assignment.grants, old_slice))
+    if (!detail::fits_in_place_of(inner_.cache, data.assignment.flavors, old_slice))
       return stale("there is no room for it");
-    const detail::Id slot = inner_.enrol(data.key, inner_.announce(data.key), data.uid);
-    if (slot == detail::kNone) return inner_.refusal(data.key);
+    const detail::WorkloadId added = inner_.add(data.key, inner_.hash_of(data.key), data.uid);
+    if (added == detail::kNone) return inner_.refusal(data.key);
 
-    const detail::Id id = inner_.open(slot, data.queue, data.assignment);
-    detail::Holder& holder = inner_.ledger.edit(id);
-    holder.priority = data.priority;
-    holder.seniority.reserved_at = holder.admitted_at = data.now;
-    holder.admitted = true;
-    holder.queued_at = data.queued_at;
-    holder.time_limit = data.time_limit;
-    for (std::size_t i = 0; i < data.pod_sets.size(); ++i)
-      inner_.ledger.set_needed_pods(id, i, data.pod_sets[i].needed);
-    inner_.ledger.set_counted(id, true);
+    const detail::ReservationId id = inner_.open(added, data.queue, data.assignment);
+    detail::Reservation& reservation = inner_.cache.edit(id);
+    reservation.priority = data.priority;
+    reservation.order.reserved_at = reservation.admitted_at = data.now;
+    reservation.admitted = true;
+    reservation.queued_at = data.queued_at;
+    reservation.time_limit = data.time_limit;
+    for (std::size_t i = 0; i < data.pod_sets.size(); ++i) inner_.cache.set_needed_pods(id, i, data.pod_sets[i].needed);
+    inner_.cache.set_counted(id, true);
     return data.replaces ? release(*data.replaces) : Result<>();
   }
 
@@ -68,56 +67,56 @@ class State {
     if (auto result = detail::check_terms(workload); !result) return result;
     const auto pod_sets = detail::restored_pod_sets(workload, status);
     if (!pod_sets) return pod_sets.error();
-    const detail::Id slot = inner_.enrol(workload.key, inner_.announce(workload.key), workload.uid);
-    if (slot == detail::kNone) return inner_.refusal(workload.key);
+    const detail::WorkloadId added = inner_.add(workload.key, inner_.hash_of(workload.key), workload.uid);
+    if (added == detail::kNone) return inner_.refusal(workload.key);
 
-    const detail::Id id = inner_.open(slot, status, *pod_sets);
-    detail::Holder& holder = inner_.ledger.edit(id);
-    holder.queued_at = workload.created.value_or(status.reserved_at);
-    holder.time_limit = workload.time_limit.value_or(Seconds{});
-    inner_.ledger.place(id, true, workload.priority, status.eviction.has_value());
+    const detail::ReservationId id = inner_.open(added, status, *pod_sets);
+    detail::Reservation& reservation = inner_.cache.edit(id);
+    reservation.queued_at = workload.created.value_or(status.reserved_at);
+    reservation.time_limit = workload.time_limit.value_or(Seconds{});
+    inner_.cache.place(id, true, workload.priority, status.eviction.has_value());
     return {};
   }
 
   /// The workload is stopping. It keeps its quota until `release`, and later searches choose it first.
   Result<> mark_evicted(const Key& key) {
-    const detail::Id id = inner_.find_counted(key);
+    const detail::ReservationId id = inner_.find_counted(key);
     if (id == detail::kNone) return detail::unknown_workload();
-    inner_.ledger.place(id, true, inner_.ledger.holder(id).priority, true);
+    inner_.cache.place(id, true, inner_.cache.reservation(id).priority, true);
     return {};
   }
 
   /// Frees the workload's quota and forgets it.
   Result<> release(const Key& key) {
-    const detail::Id id = inner_.find_counted(key);
+    const detail::ReservationId id = inner_.find_counted(key);
     if (id == detail::kNone) return detail::unknown_workload();
-    const detail::Id queue = inner_.ledger.holder(id).queue;
-    inner_.dismiss(inner_.ledger.holder(id).slot);
-    const auto farewell = inner_.farewell(queue);
-    return farewell ? apply(*farewell) : Result<>();
+    const detail::NodeId queue = inner_.cache.reservation(id).queue;
+    inner_.remove(inner_.cache.reservation(id).workload);
+    const auto removal = inner_.removal_if_drained(queue);
+    return removal ? apply(*removal) : Result<>();
   }
 
   [[nodiscard]] const Options& options() const { return inner_.options; }
 
   [[nodiscard]] std::optional<Node> queue(std::string_view name) const {
-    const detail::Id id = inner_.layout().find_queue(name);
-    return node(id < inner_.layout().queue_count() ? id : detail::kNone);
+    const detail::NodeId id = inner_.tree().find_queue(name);
+    return node(inner_.tree().is_configured_queue(id) ? id : detail::kNone);
   }
   [[nodiscard]] std::optional<Node> cohort(std::string_view name) const {
-    return node(inner_.layout().find_cohort(name));
+    return node(inner_.tree().find_cohort(name));
   }
 
   [[nodiscard]] std::optional<Running<D>> running(const Key& key) const {
-    const detail::Id id = inner_.find_counted(key);
+    const detail::ReservationId id = inner_.find_counted(key);
     if (id == detail::kNone) return std::nullopt;
-    return detail::Access::make<Running<D>>(&inner_, &inner_.ledger.holder(id));
+    return detail::Access::make<Running<D>>(&inner_, &inner_.cache.reservation(id));
   }
 
   /// The flavors, explicit cohorts, queues and checks in force, each by name.
   [[nodiscard]] CohortTree<D> configuration() const {
-    const detail::Catalog<D>& catalog = *inner_.catalog;
-    return {catalog.flavors.contents(), catalog.cohorts.contents(), catalog.queues.contents(),
-            catalog.checks.contents()};
+    const detail::Configured<D>& configured = *inner_.configured;
+    return {configured.flavors.contents(), configured.cohorts.contents(), configured.queues.contents(),
+            configured.checks.contents()};
   }
 
  private:
@@ -125,11 +124,11 @@ class State {
 
   static Error stale(const char* why) { return {ErrorCode::kStale, "decision", why}; }
 
-  [[nodiscard]] std::optional<Node> node(detail::Id id) const {
-    return id == detail::kNone ? std::nullopt : std::optional(detail::Access::make<Node>(&inner_.ledger, id));
+  [[nodiscard]] std::optional<Node> node(detail::NodeId id) const {
+    return id == detail::kNone ? std::nullopt : std::optional(detail::Access::make<Node>(&inner_.cache, id));
   }
 
-  detail::Books<D> inner_;
+  detail::StateData<D> inner_;
 };
 
 }  // namespace allot

@@ -13,15 +13,17 @@ namespace detail {
 /// The ids from `first` on, as `Walk::next` gives them, each shown by `Walk::read`.
 template <class Walk>
 class Chain : public ranges::view_facade<Chain<Walk>, ranges::finite> {
+  using I = typename Walk::I;
+
  public:
   Chain() = default;
-  Chain(Walk walk, Id first) : start_{walk, first} {}
+  Chain(Walk walk, I first) : start_{walk, first} {}
 
  private:
   friend ranges::range_access;
   struct Cursor {
     Walk walk{};
-    Id id = kNone;
+    I id = kNone;
 
     [[nodiscard]] auto read() const { return walk.read(id); }
     [[nodiscard]] bool equal(const Cursor& other) const { return id == other.id; }
@@ -35,38 +37,40 @@ class Chain : public ranges::view_facade<Chain<Walk>, ranges::finite> {
 };
 
 struct NodeWalk {
-  const Ledger* ledger = nullptr;
+  using I = NodeId;
+  const QuotaCache* cache = nullptr;
 
-  [[nodiscard]] Node read(Id id) const { return Access::make<Node>(ledger, id); }
-  [[nodiscard]] const TreeNode& at(Id id) const { return ledger->layout().nodes[id]; }
+  [[nodiscard]] Node read(NodeId id) const { return Access::make<Node>(cache, id); }
+  [[nodiscard]] const TreeNode& at(NodeId id) const { return cache->tree().nodes[id]; }
 };
 
-template <Id TreeNode::* kLink>
+template <NodeId TreeNode::* kLink>
 struct LinkWalk : NodeWalk {
-  [[nodiscard]] Id next(Id id) const { return at(id).*kLink; }
+  [[nodiscard]] NodeId next(NodeId id) const { return at(id).*kLink; }
 };
 
 struct RootWalk : NodeWalk {
-  [[nodiscard]] Id from(Id id) const {
-    const Id end = ledger->layout().queue_count() + ledger->layout().cohort_names.size();
-    while (id < end && at(id).parent != kNone) ++id;
-    return id < end ? id : kNone;
+  [[nodiscard]] NodeId from(NodeId id) const {
+    const QuotaTree& tree = cache->tree();
+    while (tree.nodes.has(id) && (at(id).parent != kNone || at(id).stray)) id = next_id(id);
+    return tree.nodes.has(id) ? id : kNone;
   }
-  [[nodiscard]] Id next(Id id) const { return from(id + 1); }
+  [[nodiscard]] NodeId next(NodeId id) const { return from(next_id(id)); }
 };
 
 struct QueueWalk : NodeWalk {
-  Id top = kNone;
+  NodeId top = kNone;
 
-  [[nodiscard]] Id next(Id id) const { return ledger->layout().next_queue(id, top); }
+  [[nodiscard]] NodeId next(NodeId id) const { return cache->tree().next_queue(id, top); }
 };
 
 template <Domain D>
-struct HolderWalk {
-  const Books<D>* books = nullptr;
+struct ReservationWalk {
+  using I = ReservationId;
+  const StateData<D>* stored = nullptr;
 
-  [[nodiscard]] Running<D> read(Id id) const { return Access::make<Running<D>>(books, &books->ledger.holder(id)); }
-  [[nodiscard]] Id next(Id id) const { return books->ledger.holder(id).links.next; }
+  [[nodiscard]] Running<D> read(I id) const { return Access::make<Running<D>>(stored, &stored->cache.reservation(id)); }
+  [[nodiscard]] I next(I id) const { return stored->cache.reservation(id).links.next; }
 };
 
 }  // namespace detail
@@ -74,36 +78,36 @@ struct HolderWalk {
 /// The `Node` at the top of each tree. A queue without a cohort is one.
 template <Domain D>
 [[nodiscard]] auto roots(const State<D>& state) {
-  const detail::RootWalk walk{{&detail::Access::inner(state).ledger}};
-  return detail::Chain(walk, walk.from(0));
+  const detail::RootWalk walk{{&detail::Access::inner(state).cache}};
+  return detail::Chain(walk, walk.from({}));
 }
 
 /// From the parent up to the root.
 [[nodiscard]] inline auto ancestors(const Node& node) {
-  const auto [ledger, id] = detail::Access::inner(node);
-  const detail::LinkWalk<&detail::TreeNode::parent> walk{{ledger}};
+  const auto [cache, id] = detail::Access::inner(node);
+  const detail::LinkWalk<&detail::TreeNode::parent> walk{{cache}};
   return detail::Chain(walk, walk.next(id));
 }
 
 /// Queues, then cohorts, each by name.
 [[nodiscard]] inline auto children(const Node& node) {
-  const auto [ledger, id] = detail::Access::inner(node);
-  const detail::LinkWalk<&detail::TreeNode::next_sibling> walk{{ledger}};
+  const auto [cache, id] = detail::Access::inner(node);
+  const detail::LinkWalk<&detail::TreeNode::next_sibling> walk{{cache}};
   return detail::Chain(walk, walk.at(id).first_child);
 }
 
 /// The queues of a subtree; of a queue, itself.
 [[nodiscard]] inline auto queues(const Node& node) {
-  const auto [ledger, id] = detail::Access::inner(node);
-  return detail::Chain(detail::QueueWalk{{ledger}, id}, ledger->layout().first_queue(id));
+  const auto [cache, id] = detail::Access::inner(node);
+  return detail::Chain(detail::QueueWalk{{cache}, id}, cache->tree().first_queue(id));
 }
 
 /// A `Running` for each workload that holds quota in a queue of `state`, likeliest victim first.
 template <Domain D>
 [[nodiscard]] auto running(const State<D>& state, const Node& queue) {
-  const auto [ledger, id] = detail::Access::inner(queue);
-  return detail::Chain(detail::HolderWalk<D>{&detail::Access::inner(state)},
-                       queue.is_queue() ? ledger->exposure(id).members.first() : detail::kNone);
+  const auto [cache, id] = detail::Access::inner(queue);
+  return detail::Chain(detail::ReservationWalk<D>{&detail::Access::inner(state)},
+                       queue.is_queue() ? cache->candidates(id).members.first() : detail::kNone);
 }
 
 }  // namespace allot

@@ -29,10 +29,10 @@ std::vector<JobSettings::Part> parts_of(const kube::JobSet& set) {
 std::vector<PodSetOutcome> requested_pod_sets(const KubeWorkload& workload) {
   std::vector<PodSetOutcome> result;
   for (const PodSet<kube::Domain>& pod_set : workload.pod_sets) {
-    const std::int32_t count = allot::detail::effective_count(pod_set);
+    const std::int32_t count = allot::effective_count(pod_set);
     std::vector<Charge>& charges = result.emplace_back(PodSetOutcome{pod_set.name, count, count}).charges;
     for (const auto& [resource, amount] : pod_set.requests)
-      charges.push_back({resource, "", allot::detail::times(amount, count)});
+      charges.push_back({resource, "", allot::times(amount, count)});
   }
   return result;
 }

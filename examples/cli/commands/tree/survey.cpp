@@ -11,8 +11,8 @@
 namespace allot::cli {
 namespace {
 
-using allot::detail::minus;
-using allot::detail::plus;
+using allot::minus;
+using allot::plus;
 
 Amount idle_of(const QuotaFigures& quota) {
   return std::max<Amount>(0, minus(quota.subtree, std::max(quota.used, quota.kept)));

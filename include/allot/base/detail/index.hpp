@@ -10,9 +10,8 @@
 #include <absl/hash/hash.h>
 #include <absl/strings/string_view.h>
 
+#include "allot/base/detail/ids.hpp"
 #include "allot/base/detail/prefetch.hpp"
-#include "allot/base/detail/short_text.hpp"
-#include "allot/base/detail/slab.hpp"
 
 namespace allot::detail {
 
@@ -24,11 +23,12 @@ template <class... Texts>
 
 /// A hash table of ids whose values are stored elsewhere, once. It cannot be iterated, so the order of hashes, which
 /// differs from run to run, never reaches a decision.
-/// It probes linearly. `absl::flat_hash_set` would do, but its headers alone take a second to compile.
+/// It probes linearly and leaves no tombstones, so that a steady flow of ids never rehashes, as Abseil's tables do.
+template <DenseId I>
 class Index {
  public:
   template <class Matches>
-  [[nodiscard]] Id find(std::size_t hash, const Matches& matches) const {
+  [[nodiscard]] I find(std::size_t hash, const Matches& matches) const {
     if (size_ == 0) return kNone;
     for (std::size_t place = wrap(hash);; place = wrap(place + 1)) {
       const Entry& entry = entries_[place];
@@ -42,13 +42,13 @@ class Index {
   }
 
   /// Requires that `id` is absent.
-  void insert(std::size_t hash, Id id) {
+  void insert(std::size_t hash, I id) {
     if (2 * ++size_ > mask_) grow();
     put({shorten(hash), id});
   }
 
   /// Requires that `id` is present.
-  void erase(std::size_t hash, Id id) {
+  void erase(std::size_t hash, I id) {
     std::size_t hole = wrap(hash);
     while (entries_[hole].id != id) hole = wrap(hole + 1);
     // A later entry moves into the hole if that lies on its way from its first choice.
@@ -64,7 +64,7 @@ class Index {
  private:
   struct Entry {
     std::uint32_t hash = 0;
-    Id id = kNone;
+    I id = kNone;
   };
 
   static std::uint32_t shorten(std::size_t hash) { return static_cast<std::uint32_t>(hash); }
@@ -91,23 +91,25 @@ class Index {
 };
 
 /// Names, numbered in the order of their first use.
+template <DenseId I>
 class Names {
  public:
-  [[nodiscard]] Id find(std::string_view name) const {
-    return index_.find(hash_text(name), [&](Id id) { return same_text(names_[id], name); });
+  [[nodiscard]] I find(std::string_view name) const {
+    return index_.find(hash_text(name), [&](I id) { return names_[id] == name; });
   }
-  Id intern(std::string_view name) {
-    if (const Id known = find(name); known != kNone) return known;
-    index_.insert(hash_text(name), size());
+  I intern(std::string_view name) {
+    if (const I known = find(name); known != kNone) return known;
+    index_.insert(hash_text(name), names_.end_id());
     names_.emplace_back(name);
-    return size() - 1;
+    return id_at<I>(names_.size() - 1);
   }
-  const std::string& operator[](Id id) const { return names_[id]; }
-  [[nodiscard]] Id size() const { return size_of(names_); }
+  const std::string& operator[](I id) const { return names_[id]; }
+  [[nodiscard]] std::uint32_t size() const { return size_of(names_); }
+  [[nodiscard]] IdRange<I> ids() const { return names_.ids(); }
 
  private:
-  std::vector<std::string> names_;
-  Index index_;
+  IdVector<I, std::string> names_;
+  Index<I> index_;
 };
 
 }  // namespace allot::detail

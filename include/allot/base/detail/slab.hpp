@@ -8,25 +8,19 @@
 #include <utility>
 #include <vector>
 
+#include "allot/base/detail/ids.hpp"
+
 namespace allot::detail {
-
-using Id = std::uint32_t;
-inline constexpr Id kNone = ~Id{0};
-
-template <class Container>
-[[nodiscard]] Id size_of(const Container& container) {
-  return static_cast<Id>(container.size());
-}
 
 /// An array that grows by chunks: elements never move, and there is no doubling to pay for in time or memory.
 /// An element is made when it is first reached, just before it is filled. `T` must initialise itself.
-template <class T>
+template <DenseId I, class T>
 class Column {
  public:
   Column() = default;
   Column(const Column& other) : Column() {
     chunks_.reserve(other.chunks_.size());
-    for (; size_ < other.size_; ++size_) ::new (next_place()) T(other[size_]);
+    for (; size_ < other.size_; ++size_) ::new (next_place()) T(other[I{size_}]);
   }
   Column(Column&& other) noexcept : chunks_(std::move(other.chunks_)), size_(std::exchange(other.size_, 0)) {}
   Column& operator=(const Column& other) { return *this = Column(other); }
@@ -36,21 +30,23 @@ class Column {
     return *this;
   }
   ~Column() {
-    for (Id id = 0; id < size_; ++id) std::destroy_at(&(*this)[id]);
+    for (const I id : IdRange<I>{I{}, size_}) std::destroy_at(&(*this)[id]);
     for (T* chunk : chunks_) std::allocator<T>().deallocate(chunk, kChunkSize);
   }
 
-  [[gnu::always_inline]] T& operator[](Id id) { return chunks_[id / kChunkSize][id % kChunkSize]; }
-  [[gnu::always_inline]] const T& operator[](Id id) const { return chunks_[id / kChunkSize][id % kChunkSize]; }
+  [[gnu::always_inline]] T& operator[](I id) { return chunks_[index_of(id) / kChunkSize][index_of(id) % kChunkSize]; }
+  [[gnu::always_inline]] const T& operator[](I id) const {
+    return chunks_[index_of(id) / kChunkSize][index_of(id) % kChunkSize];
+  }
 
   /// Element `id`, after growing to hold it.
-  T& reach(Id id) {
-    for (; size_ <= id; ++size_) ::new (next_place()) T;
+  T& reach(I id) {
+    for (; size_ <= index_of(id); ++size_) ::new (next_place()) T;
     return (*this)[id];
   }
 
  private:
-  static constexpr Id kChunkSize = 128;
+  static constexpr std::uint32_t kChunkSize = 128;
 
   [[nodiscard]] void* next_place() {
     if (size_ % kChunkSize == 0) [[unlikely]] {
@@ -61,53 +57,38 @@ class Column {
   [[gnu::noinline]] void grow() { chunks_.push_back(std::allocator<T>().allocate(kChunkSize)); }
 
   std::vector<T*> chunks_;
-  Id size_ = 0;
-};
-
-/// A `Column` in one piece, for what there are few of. It is quicker to index, but growing moves the elements.
-template <class T>
-class FlatColumn {
- public:
-  [[gnu::always_inline]] T& operator[](Id id) { return items_[id]; }
-  [[gnu::always_inline]] const T& operator[](Id id) const { return items_[id]; }
-
-  [[gnu::noinline]] T& reach(Id id) {
-    while (items_.size() <= id) items_.emplace_back();
-    return items_[id];
-  }
-
- private:
-  std::vector<T> items_;
+  std::uint32_t size_ = 0;
 };
 
 /// A column that hands out its ids. A reused element is as it was left, so its buffers serve again.
-template <class T, template <class> class Storage = Column>
+/// For what there are few of, an `IdVector` is quicker to index, but growing moves the elements.
+template <DenseId I, class T, template <DenseId, class> class Storage = Column>
 class Slab {
  public:
-  [[gnu::always_inline]] T& operator[](Id id) { return items_[id]; }
-  [[gnu::always_inline]] const T& operator[](Id id) const { return items_[id]; }
+  [[gnu::always_inline]] T& operator[](I id) { return items_[id]; }
+  [[gnu::always_inline]] const T& operator[](I id) const { return items_[id]; }
 
-  [[nodiscard]] Id acquire() {
+  [[nodiscard]] I acquire() {
     if (free_.empty()) {
-      items_.reach(end_);
+      items_.reach(I{end_});
       // Room for every id to come back, so that `release` never allocates.
       if (free_.capacity() <= end_) free_.reserve(std::size_t{end_} * 2 + 16);
-      return end_++;
+      return I{end_++};
     }
-    const Id id = free_.back();
+    const I id = free_.back();
     free_.pop_back();
     return id;
   }
-  [[gnu::noinline]] void release(Id id) { free_.push_back(id); }
+  [[gnu::noinline]] void release(I id) { free_.push_back(id); }
 
-  /// One past the highest id ever acquired.
-  [[nodiscard]] Id end() const { return end_; }
-  [[nodiscard]] Id size() const { return end_ - size_of(free_); }
+  /// All that were ever acquired, the free ones too.
+  [[nodiscard]] IdRange<I> ids() const { return {I{}, end_}; }
+  [[nodiscard]] std::uint32_t size() const { return end_ - size_of(free_); }
 
  private:
-  Storage<T> items_;
-  std::vector<Id> free_;
-  Id end_ = 0;
+  Storage<I, T> items_;
+  std::vector<I> free_;
+  std::uint32_t end_ = 0;
 };
 
 }  // namespace allot::detail

@@ -20,12 +20,8 @@ class Uid {
   explicit Uid(std::uint64_t number) : prefix_(number) {}
   explicit Uid(std::string_view text) {
     const std::size_t head = std::min(text.size(), kPrefixBytes);
-    if (head >= 4) {
-      // The two words overlap where they have the same bytes.
-      prefix_ = word_at(&text[0]) << 32U | word_at(&text[head - 4]) << (8 * (kPrefixBytes - head));
-    } else {
-      for (std::size_t i = 0; i < head; ++i) prefix_ |= byte_at(&text[i]) << (8 * (kPrefixBytes - 1 - i));
-    }
+    for (std::size_t i = 0; i < head; ++i)
+      prefix_ |= std::uint64_t{static_cast<unsigned char>(text[i])} << (8 * (kPrefixBytes - 1 - i));
     if (head < text.size()) keep_tail(text.substr(head));
   }
   Uid(const Uid& other) : prefix_(other.prefix_) { keep_tail(other.tail()); }
@@ -50,11 +46,6 @@ class Uid {
 
  private:
   static constexpr std::size_t kPrefixBytes = 8;
-
-  static std::uint64_t byte_at(const char* at) { return static_cast<unsigned char>(*at); }
-  static std::uint64_t word_at(const char* at) {
-    return byte_at(at) << 24U | byte_at(at + 1) << 16U | byte_at(at + 2) << 8U | byte_at(at + 3);
-  }
 
   [[nodiscard]] std::string_view tail() const { return tail_ ? std::string_view(tail_.get()) : std::string_view(); }
 

@@ -11,15 +11,14 @@ namespace allot::detail {
 /// One type for every domain, so that decisions without hooks are compiled once.
 struct NoProbe {
   static constexpr bool kTraces = false;
-  [[nodiscard]] static bool allows(const Holder& /*holder*/) { return true; }
+  [[nodiscard]] static bool allows(const Reservation& /*reservation*/) { return true; }
 };
 
 template <class = Lazy>
-[[nodiscard]] std::vector<Charge> named(const Layout& layout, std::span<const CellAmount> amounts) {
+[[nodiscard]] std::vector<Charge> named(const QuotaTree& tree, std::span<const CellAmount> amounts) {
   std::vector<Charge> charges;
   charges.reserve(amounts.size());
-  for (const auto& [cell, amount] : amounts)
-    charges.push_back({layout.resource_of(cell), layout.flavor_of(cell), amount});
+  for (const auto& [cell, amount] : amounts) charges.push_back({tree.resource_of(cell), tree.flavor_of(cell), amount});
   return charges;
 }
 
@@ -28,12 +27,12 @@ struct HookProbe {
   static constexpr bool kTraces =
       TracesAttempts<H> || TracesFlavors<H> || TracesUncovered<H> || TracesSearches<H> || TracesCandidates<H, D>;
 
-  const Books<D>* books;
+  const StateData<D>* stored;
   H* hooks;
   bool tracing = true;
 
-  [[nodiscard]] bool allows([[maybe_unused]] const Holder& holder) const {
-    if constexpr (Vetoes<H, D>) return hooks->may_evict(Access::make<Running<D>>(books, &holder));
+  [[nodiscard]] bool allows([[maybe_unused]] const Reservation& reservation) const {
+    if constexpr (Vetoes<H, D>) return hooks->may_evict(Access::make<Running<D>>(stored, &reservation));
     return true;
   }
 
@@ -49,17 +48,17 @@ struct HookProbe {
   void trace([[maybe_unused]] const SearchTrace& step) const {
     if constexpr (TracesSearches<H>) hooks->on_search(step);
   }
-  void trace([[maybe_unused]] const Holder& holder, [[maybe_unused]] Fate fate) const {
-    if constexpr (TracesCandidates<H, D>) hooks->on_candidate(Access::make<Running<D>>(books, &holder), fate);
+  void trace([[maybe_unused]] const Reservation& reservation, [[maybe_unused]] Fate fate) const {
+    if constexpr (TracesCandidates<H, D>) hooks->on_candidate(Access::make<Running<D>>(stored, &reservation), fate);
   }
 };
 
 template <Domain D, class H>
-[[nodiscard]] auto make_probe([[maybe_unused]] const Books<D>& books, [[maybe_unused]] H& hooks) {
+[[nodiscard]] auto make_probe([[maybe_unused]] const StateData<D>& stored, [[maybe_unused]] H& hooks) {
   if constexpr (std::same_as<std::remove_cv_t<H>, NoHooks>) {
     return NoProbe{};
   } else {
-    return HookProbe<D, H>{&books, &hooks};
+    return HookProbe<D, H>{&stored, &hooks};
   }
 }
 

@@ -7,20 +7,20 @@
 #include <cstdint>
 #include <limits>
 
-#include "allot/quota/detail/layout.hpp"
+#include "allot/quota/detail/quota_tree.hpp"
 
 namespace allot::detail {
 
-/// The lasting usage of a `Ledger`, or a `Trial` on top of it.
+/// The lasting usage of a `QuotaCache`, or a `UsageOverlay` on top of it.
 template <class U>
-concept Usage = requires(const U& usage, Id id) {
-  { usage.layout() } -> std::same_as<const Layout&>;
-  { usage.use(id) } -> std::same_as<Amount>;
-  { usage.excess(id) } -> std::same_as<Amount>;
+concept Usage = requires(const U& usage, CellId cell, ExcessId entry) {
+  { usage.tree() } -> std::same_as<const QuotaTree&>;
+  { usage.use(cell) } -> std::same_as<Amount>;
+  { usage.excess(entry) } -> std::same_as<Amount>;
 };
 
 struct CellAmount {
-  Id cell = kNone;
+  CellId cell = kNone;
   Amount amount = 0;
 
   bool operator==(const CellAmount&) const = default;
@@ -36,12 +36,12 @@ struct CellAmount {
 
 /// Negative where a node above is in debt.
 template <Usage U>
-[[nodiscard]] inline Amount balance(const U& usage, Id id) {
+[[nodiscard]] inline Amount balance(const U& usage, CellId id) {
   // Each level gives min(its parent's balance, its cap) + its spare, which unrolls into one minimum on the way up.
   Amount spare = 0;
   Amount least = kUnlimited;
   for (;;) {
-    const Cell& cell = usage.layout().cells[id];
+    const Cell& cell = usage.tree().cells[id];
     const Amount use = usage.use(id);
     if (cell.parent == kNone) return std::min(least, plus(spare, minus(cell.total, use)));
     if (use < cell.kept) spare = plus(spare, minus(cell.kept, use));
@@ -51,59 +51,59 @@ template <Usage U>
 }
 
 template <Usage U>
-[[nodiscard]] Amount available(const U& usage, Id cell) {
+[[nodiscard]] Amount available(const U& usage, CellId cell) {
   return std::max<Amount>(0, balance(usage, cell));
 }
 
 template <Usage U>
-[[nodiscard]] bool borrows(const U& usage, Id cell) {
-  return usage.use(cell) > usage.layout().cells[cell].total;
+[[nodiscard]] bool borrows(const U& usage, CellId cell) {
+  return usage.use(cell) > usage.tree().cells[cell].total;
 }
 
 template <Usage U>
-[[nodiscard]] bool would_borrow(const U& usage, Id cell, Amount extra) {
-  return plus(usage.use(cell), extra) > usage.layout().cells[cell].total;
+[[nodiscard]] bool would_borrow(const U& usage, CellId cell, Amount extra) {
+  return plus(usage.use(cell), extra) > usage.tree().cells[cell].total;
 }
 
 /// The lowest cell, from `id` up, that has quota for an extra amount; or else the root's.
 template <Usage U>
-[[nodiscard]] Id source_of(const U& usage, Id id, Amount extra) {
+[[nodiscard]] CellId source_of(const U& usage, CellId id, Amount extra) {
   for (;;) {
-    const Cell& cell = usage.layout().cells[id];
+    const Cell& cell = usage.tree().cells[id];
     if (cell.parent == kNone || !would_borrow(usage, id, extra)) return id;
     extra = minus(extra, surplus(cell.kept, usage.use(id)));
     id = cell.parent;
   }
 }
 
-[[nodiscard]] inline int height_at(const Layout& layout, Id cell) {
-  return layout.nodes[layout.cells[cell].node].height;
+[[nodiscard]] inline int height_at(const QuotaTree& tree, CellId cell) {
+  return tree.nodes[tree.cells[cell].node].height;
 }
-[[nodiscard]] inline bool below_root(const Layout& layout, Id cell) { return layout.cells[cell].parent != kNone; }
+[[nodiscard]] inline bool below_root(const QuotaTree& tree, CellId cell) { return tree.cells[cell].parent != kNone; }
 
 struct Supply {
-  Id source = kNone;
+  CellId source = kNone;
   bool fits = false;
 };
 
 template <Usage U>
-[[nodiscard, gnu::cold, gnu::noinline]] Id saturating_source(const U& usage, Id cell, Amount extra) {
+[[nodiscard, gnu::cold, gnu::noinline]] CellId saturating_source(const U& usage, CellId cell, Amount extra) {
   return source_of(usage, cell, extra);
 }
 template <Usage U>
-[[nodiscard, gnu::cold, gnu::noinline]] bool saturating_fit(const U& usage, Id cell, Amount extra) {
+[[nodiscard, gnu::cold, gnu::noinline]] bool saturating_fit(const U& usage, CellId cell, Amount extra) {
   return extra <= available(usage, cell);
 }
 
 /// `source_of` and `available` in one walk. Terms below 2^55 cannot saturate in a tree of less than 128 levels, so each
 /// of `balance`'s minima comes down to one comparison of plain integers.
 template <Usage U>
-[[nodiscard, gnu::always_inline]] inline Supply supply(const U& usage, Id first, Amount extra) {
-  const Cell* const cells = usage.layout().cells.data();
-  Id source = kNone;
+[[nodiscard, gnu::always_inline]] inline Supply supply(const U& usage, CellId first, Amount extra) {
+  const auto& cells = usage.tree().cells;
+  CellId source = kNone;
   bool fits = true;
   Amount rest = extra;
-  for (Id id = first;;) {
+  for (CellId id = first;;) {
     const Cell& cell = cells[id];
     const Amount use = usage.use(id);
     if (static_cast<std::uint64_t>(use | cell.kept | extra) >> 55U != 0) [[unlikely]] {
@@ -131,19 +131,19 @@ template <Usage U, class Amounts>
 
 /// The cell whose borrowing limit decides `balance`, or else the root's.
 template <Usage U>
-[[nodiscard]] Id balance_bound_at(const U& usage, Id id) {
+[[nodiscard]] CellId balance_bound_at(const U& usage, CellId id) {
   for (;;) {
-    const Cell& cell = usage.layout().cells[id];
+    const Cell& cell = usage.tree().cells[id];
     if (cell.parent == kNone || borrowing_cap(cell, usage.use(id)) < balance(usage, cell.parent)) return id;
     id = cell.parent;
   }
 }
 
 /// The cell whose borrowing limit decides `Cell::potential`, or else the root's.
-[[nodiscard]] inline Id potential_bound_at(const Layout& layout, Id id) {
+[[nodiscard]] inline CellId potential_bound_at(const QuotaTree& tree, CellId id) {
   for (;;) {
-    const Cell& cell = layout.cells[id];
-    if (cell.parent == kNone || cell.potential < plus(cell.kept, layout.cells[cell.parent].potential)) return id;
+    const Cell& cell = tree.cells[id];
+    if (cell.parent == kNone || cell.potential < plus(cell.kept, tree.cells[cell.parent].potential)) return id;
     id = cell.parent;
   }
 }
@@ -162,15 +162,15 @@ struct NodeShare {
 };
 
 template <Usage U>
-[[nodiscard]] NodeShare share_of(const U& usage, Id id) {
-  const TreeNode& node = usage.layout().nodes[id];
+[[nodiscard]] NodeShare share_of(const U& usage, NodeId id) {
+  const TreeNode& node = usage.tree().nodes[id];
   NodeShare share;
-  for (Id entry = node.excesses.first; entry < node.excesses.end(); ++entry) {
+  for (const ExcessId entry : node.excesses) {
     const Amount excess = usage.excess(entry);
     if (excess <= 0) continue;
     share.borrowing = true;
     // Ties between shares decide evictions, so the operations stay in Kueue's order.
-    if (const Amount lendable = usage.layout().excesses[entry].lendable; lendable > 0) {
+    if (const Amount lendable = usage.tree().excesses[entry].lendable; lendable > 0) {
       share.ratio = std::max(share.ratio, static_cast<double>(excess) * 1000.0 / static_cast<double>(lendable));
     }
   }

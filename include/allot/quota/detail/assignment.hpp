@@ -12,9 +12,9 @@ namespace allot::detail {
 enum class Mode : std::uint8_t { kFit, kPreempt, kNoFit };
 
 /// The flavor that one resource of one pod set gets.
-struct Grant {
+struct FlavorAssignment {
   Amount amount = 0;
-  Id cell = kNone;
+  CellId cell = kNone;
   std::uint8_t pod_set = 0;
   std::uint8_t group = 0;
   std::uint8_t flavor = 0;  ///< Its position in the group.
@@ -32,7 +32,7 @@ struct ScanStart {
 using ScanStarts = SmallVector<ScanStart, 3>;
 
 struct Target {
-  Id holder = kNone;
+  ReservationId reservation = kNone;
   PreemptionReason reason = PreemptionReason::kInClusterQueue;
 };
 using Targets = SmallVector<Target, 2>;
@@ -41,11 +41,11 @@ struct Assignment {
   Mode mode = Mode::kNoFit;
   WaitReason reason = WaitReason::kPendingEvaluation;  ///< For `kNoFit`.
   int borrowing = 0;
-  Id replaces = kNone;  ///< The holder of the old slice.
+  ReservationId replaces = kNone;  ///< The reservation of the old slice.
   SmallVector<std::int32_t, 4> counts{};
-  SmallVector<Grant, 3> grants{};
+  SmallVector<FlavorAssignment, 3> flavors{};
   SmallVector<CellAmount, 3> usage{};  ///< For a slice, the difference to the old one.
-  SmallVector<Id, 4> needed{};         ///< The cells that need preemption.
+  SmallVector<CellId, 4> needed{};     ///< The cells that need preemption.
   ScanStarts starts{};
   Targets targets{};
 
@@ -56,7 +56,7 @@ struct Assignment {
     borrowing = 0;
     replaces = kNone;
     counts.clear();
-    grants.clear();
+    flavors.clear();
     usage.clear();
     needed.clear();
     starts.clear();
@@ -65,7 +65,7 @@ struct Assignment {
 };
 
 template <class Amounts>
-void accumulate(Amounts& amounts, Id cell, Amount amount) {
+void accumulate(Amounts& amounts, CellId cell, Amount amount) {
   for (CellAmount& known : amounts) {
     if (known.cell != cell) continue;
     known.amount = plus(known.amount, amount);

@@ -23,9 +23,9 @@ class FitLinter {
  public:
   FitLinter(const State<D>& state, const Node& queue, const Workload<D>& workload, const LintOptions& options)
       : state_(state),
-        catalog_(*Access::inner(state).catalog),
+        configured_(*Access::inner(state).configured),
         node_(queue),
-        queue_(*catalog_.queues.find(queue.name())),
+        queue_(*configured_.queues.find(queue.name())),
         workload_(workload),
         options_(options) {}
 
@@ -86,7 +86,7 @@ class FitLinter {
     std::string why = phrase("none of its flavors for {} suits these pods", asked->first);
     double closest = -1;
     for (const FlavorQuotas& flavor : group.flavors) {
-      if (D::judge(pod_set.constraints, catalog_.flavors.find(flavor.flavor)->traits) != Eligibility::kEligible)
+      if (D::judge(pod_set.constraints, configured_.flavors.find(flavor.flavor)->traits) != Eligibility::kEligible)
         continue;
       const auto lacking = std::ranges::find_if(demand, [&](const auto& entry) {
         return covers(group, entry.first) && entry.second > potential(flavor, entry.first);
@@ -117,7 +117,7 @@ class FitLinter {
   }
 
   const State<D>& state_;
-  const Catalog<D>& catalog_;
+  const Configured<D>& configured_;
   Node node_;
   const ClusterQueue<D>& queue_;
   const Workload<D>& workload_;

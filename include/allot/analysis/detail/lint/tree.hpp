@@ -23,12 +23,12 @@ template <Domain D>
 class TreeLinter {
  public:
   TreeLinter(const State<D>& state, const LintOptions& options)
-      : state_(state), catalog_(*Access::inner(state).catalog), options_(options) {}
+      : state_(state), configured_(*Access::inner(state).configured), options_(options) {}
 
   std::vector<LintFinding> run() && {
-    for (Id index = 0; index < catalog_.queues.size(); ++index) note_listed_pairs(catalog_.queues[index]);
-    for (Id index = 0; index < catalog_.cohorts.size(); ++index) check(catalog_.cohorts[index]);
-    for (Id index = 0; index < catalog_.queues.size(); ++index) check(catalog_.queues[index]);
+    for (const auto index : configured_.queues.ids()) note_listed_pairs(configured_.queues[index]);
+    for (const auto index : configured_.cohorts.ids()) check(configured_.cohorts[index]);
+    for (const auto index : configured_.queues.ids()) check(configured_.queues[index]);
     return std::move(findings_);
   }
 
@@ -90,7 +90,7 @@ class TreeLinter {
   void check_cycle(const Cohort& start) {
     std::vector<std::string> walk;
     const Cohort* cohort = &start;
-    for (; walked_.insert(cohort->name).second; cohort = catalog_.cohorts.find(cohort->parent))
+    for (; walked_.insert(cohort->name).second; cohort = configured_.cohorts.find(cohort->parent))
       walk.push_back(cohort->name);
     walk.erase(walk.begin(), std::ranges::find(walk, cohort->name));
     if (walk.empty()) return;
@@ -223,7 +223,7 @@ class TreeLinter {
   }
 
   const State<D>& state_;
-  const Catalog<D>& catalog_;
+  const Configured<D>& configured_;
   LintOptions options_;
   ObjectName object_;
   std::vector<LintFinding> findings_;

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "allot/policy/detail/classical_search.hpp"
-#include "allot/policy/detail/fair_search.hpp"
+#include "allot/policy/detail/preemption/classical.hpp"
+#include "allot/policy/detail/preemption/fair.hpp"
 
 namespace allot::detail {
 
@@ -15,11 +15,11 @@ struct Standing {
   int height = 0;
 };
 
-struct FinderMemory {
+struct PreemptorMemory {
   struct Answer {
     CellAmount question;
     Standing standing;
-    Run targets;
+    Extent targets;
   };
 
   /// The victims of a queue that reclaims its own quota. They depend on its cohort and not on the queue, so within
@@ -27,7 +27,7 @@ struct FinderMemory {
   struct Precedent {
     std::uint64_t cycle = 0;
     CellAmount question;  ///< What it needs of the cohort's cell.
-    std::int64_t reach = 0;
+    std::int64_t limit = 0;
     Targets targets;
   };
 
@@ -41,11 +41,11 @@ struct FinderMemory {
 };
 
 template <class Probe>
-class VictimFinder {
+class Preemptor {
  public:
-  VictimFinder(const Ledger& ledger, const Options& options, const Applicant& applicant, FinderMemory& memory,
-               Probe& probe)
-      : ledger_(ledger), options_(options), applicant_(applicant), memory_(memory), probe_(probe) {}
+  Preemptor(const QuotaCache& cache, const Options& options, const WorkloadInfo& info, PreemptorMemory& memory,
+            Probe& probe)
+      : cache_(cache), options_(options), info_(info), memory_(memory), probe_(probe) {}
 
   /// Begins another decision.
   void forget() {
@@ -63,19 +63,19 @@ class VictimFinder {
     constexpr std::size_t kPrecedents = 64;
     memory_.precedents.resize(kPrecedents);
     auto& precedent =
-        memory_.precedents[(std::uint64_t{shared.cell} * 7 + static_cast<std::uint64_t>(shared.amount) % 61) %
+        memory_.precedents[(std::uint64_t{index_of(shared.cell)} * 7 + static_cast<std::uint64_t>(shared.amount) % 61) %
                            kPrecedents];
-    const Preemption& policy = ledger_.layout().policies[applicant_.queue].preemption;
-    const std::int64_t reach = Reach::of(policy.reclaim_within_cohort, applicant_.priority).below;
-    if (precedent.cycle == applicant_.cycle && precedent.question == shared && precedent.reach == reach) {
+    const Preemption& policy = cache_.tree().policies[info_.queue].preemption;
+    const std::int64_t limit = PriorityLimit::of(policy.reclaim_within_cohort, info_.priority).below;
+    if (precedent.cycle == info_.cycle && precedent.question == shared && precedent.limit == limit) {
       return note(question, {Fit::kReclaims, 0}, precedent.targets);
     }
     const Standing standing = probe_pair(question, height);
-    if (standing.fit == Fit::kReclaims) precedent = {applicant_.cycle, shared, reach, memory_.found};
+    if (standing.fit == Fit::kReclaims) precedent = {info_.cycle, shared, limit, memory_.found};
     return note(question, standing, memory_.found);
   }
 
-  void find(std::span<const Id> needed, std::span<const CellAmount> demand, Targets& targets) {
+  void find(std::span<const CellId> needed, std::span<const CellAmount> demand, Targets& targets) {
     if (futile(demand)) return;
     if (needed.size() == 1 && demand.size() == 1 && needed[0] == demand[0].cell) {
       if (const auto* known = recall(demand[0])) {
@@ -84,20 +84,20 @@ class VictimFinder {
       }
     }
     search({needed, demand, true}, targets);
-    memory_.search.trial.roll_back();
+    memory_.search.capacity.roll_back();
   }
 
  private:
   // Most searches of a full cluster have no candidate at all, which shows before one is set up: a queue that would
   // borrow from the root has the advantage nowhere, so without `borrow_within_cohort` it can take only its own.
   [[nodiscard, gnu::flatten]] bool futile(std::span<const CellAmount> demand) const {
-    const Preemption& policy = ledger_.layout().policies[applicant_.queue].preemption;
-    if (ledger_.fair() || tracing(probe_) || policy.borrow_within_cohort != PreemptionPolicy::kNever) return false;
-    const Id own = ledger_.exposure(applicant_.queue).members.first();
-    const std::uint64_t end = Reach::of(policy.within_cluster_queue, applicant_.priority).end();
-    if (own != kNone && ledger_.holder(own).seniority.rank < end) return false;
+    const Preemption& policy = cache_.tree().policies[info_.queue].preemption;
+    if (cache_.fair() || tracing(probe_) || policy.borrow_within_cohort != PreemptionPolicy::kNever) return false;
+    const ReservationId own = cache_.candidates(info_.queue).members.first();
+    const std::uint64_t end = PriorityLimit::of(policy.within_cluster_queue, info_.priority).end();
+    if (own != kNone && cache_.reservation(own).order.rank < end) return false;
     for (const auto& [cell, amount] : demand) {
-      if (!below_root(ledger_.layout(), supply(ledger_, cell, amount).source)) return true;
+      if (!below_root(cache_.tree(), supply(cache_, cell, amount).source)) return true;
     }
     return false;
   }
@@ -111,9 +111,9 @@ class VictimFinder {
       const bool own = std::any_of(targets.begin(), targets.end(),
                                    [](const Target& t) { return t.reason == PreemptionReason::kInClusterQueue; });
       standing = {own ? Fit::kPreempts : Fit::kReclaims,
-                  height_at(ledger_.layout(), source_of(memory_.search.trial, question.cell, question.amount))};
+                  height_at(cache_.tree(), source_of(memory_.search.capacity.usage(), question.cell, question.amount))};
     }
-    memory_.search.trial.roll_back();
+    memory_.search.capacity.roll_back();
     return standing;
   }
 
@@ -127,18 +127,18 @@ class VictimFinder {
   // by its borrowing limit. Its own workloads come after all others, unless they are evicted. So if others suffice,
   // all that matters of it is how much it needs from its parent.
   [[nodiscard]] CellAmount question_to_cohort(const CellAmount& question) const {
-    if (!std::same_as<Probe, NoProbe> || applicant_.cycle == 0 || ledger_.fair() ||
-        !applicant_.evicted_before.empty() || would_borrow(ledger_, question.cell, question.amount)) {
+    if (!std::same_as<Probe, NoProbe> || info_.cycle == 0 || cache_.fair() || !info_.evicted_before.empty() ||
+        would_borrow(cache_, question.cell, question.amount)) {
       return {};
     }
-    const Id own = ledger_.exposure(applicant_.queue).members.first();
-    const Cell& cell = ledger_.layout().cells[question.cell];
-    if (cell.total == kUnlimited || (own != kNone && ledger_.holder(own).evicted)) return {};
+    const ReservationId own = cache_.candidates(info_.queue).members.first();
+    const Cell& cell = cache_.tree().cells[question.cell];
+    if (cell.total == kUnlimited || (own != kNone && cache_.reservation(own).evicted)) return {};
     return {cell.parent, minus(question.amount, surplus(cell.kept, cell.use))};
   }
 
   // Repeats come close together, and looking no further keeps a decision with very many pairs linear.
-  [[nodiscard]] const FinderMemory::Answer* recall(const CellAmount& question) const {
+  [[nodiscard]] const PreemptorMemory::Answer* recall(const CellAmount& question) const {
     constexpr std::size_t kRecent = 64;
     if (tracing(probe_)) return nullptr;
     for (const auto& answer : std::span(memory_.answers).last(std::min(kRecent, memory_.answers.size()))) {
@@ -148,18 +148,17 @@ class VictimFinder {
   }
 
   [[gnu::noinline]] void search(const Goal& goal, Targets& targets) {
-    if (ledger_.fair()) {
-      FairSearch<Probe>(ledger_, options_, applicant_, goal, memory_.search, memory_.fair, probe_).run(targets);
+    if (cache_.fair()) {
+      FairSearch<Probe>(cache_, options_, info_, goal, memory_.search, memory_.fair, probe_).run(targets);
     } else {
-      ClassicalSearch<Probe>(ledger_, options_, applicant_, goal, memory_.search, memory_.classical, probe_)
-          .run(targets);
+      ClassicalSearch<Probe>(cache_, options_, info_, goal, memory_.search, memory_.classical, probe_).run(targets);
     }
   }
 
-  const Ledger& ledger_;
+  const QuotaCache& cache_;
   const Options& options_;
-  const Applicant& applicant_;
-  FinderMemory& memory_;
+  const WorkloadInfo& info_;
+  PreemptorMemory& memory_;
   Probe& probe_;
 };
 

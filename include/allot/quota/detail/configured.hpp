@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <iterator>
 #include <memory>
 #include <string>
@@ -9,38 +10,42 @@
 #include <utility>
 #include <vector>
 
-#include "allot/base/detail/slab.hpp"
 #include "allot/model/cohort_tree.hpp"
+#include "allot/quota/detail/ids.hpp"
 
 namespace allot::detail {
 
-/// Objects of one kind, sorted by name. Versions of a catalog share the objects that did not change, so the address
-/// of one tells whether it did.
-template <class T>
-class Shelf {
- public:
-  [[nodiscard]] Id size() const { return size_of(items_); }
-  const T& operator[](Id position) const { return *items_[position].object; }
+enum class ObjectId : std::uint32_t {};
 
-  [[nodiscard]] Id position(std::string_view name) const {
+/// Objects of one kind, sorted by name. Versions of a `Configured` share the objects that did not change, so the
+/// address of one tells whether it did.
+template <class T, DenseId I = ObjectId>
+class ObjectsByName {
+ public:
+  [[nodiscard]] std::uint32_t size() const { return size_of(items_); }
+  [[nodiscard]] IdRange<I> ids() const { return items_.ids(); }
+  [[nodiscard]] bool has(I position) const { return items_.has(position); }
+  const T& operator[](I position) const { return *items_[position].object; }
+
+  [[nodiscard]] I position(std::string_view name) const {
     const auto found =
         std::partition_point(items_.begin(), items_.end(), [&](auto& i) { return i.object->name < name; });
-    return found != items_.end() && found->object->name == name ? static_cast<Id>(found - items_.begin()) : kNone;
+    return found != items_.end() && found->object->name == name ? static_cast<I>(found - items_.begin()) : kNone;
   }
   [[nodiscard]] const T* find(std::string_view name) const {
-    const Id found = position(name);
+    const I found = position(name);
     return found == kNone ? nullptr : &(*this)[found];
   }
 
   /// Its removal was asked for, and waits until nothing uses it.
-  [[nodiscard]] bool leaving(Id position) const { return items_[position].leaving; }
+  [[nodiscard]] bool leaving(I position) const { return items_[position].leaving; }
 
   /// Calls off the objects' removal, if that is waiting. Returns whether anything changed.
   bool put(const std::vector<T>& objects) {
     bool changed = false;
     std::vector<Item> added;
     for (const T& object : objects) {
-      const Id known = position(object.name);
+      const I known = position(object.name);
       if (known != kNone) {
         changed |= std::exchange(items_[known].leaving, false);
         if ((*this)[known] == object) continue;
@@ -51,7 +56,7 @@ class Shelf {
     if (added.empty()) return changed;
     const auto by_name = [](const Item& a, const Item& b) { return a.object->name < b.object->name; };
     std::sort(added.begin(), added.end(), by_name);
-    std::vector<Item> merged(items_.size() + added.size());
+    IdVector<I, Item> merged(items_.size() + added.size());
     std::merge(std::move_iterator(items_.begin()), std::move_iterator(items_.end()), added.begin(), added.end(),
                merged.begin(), by_name);
     items_ = std::move(merged);
@@ -64,10 +69,13 @@ class Shelf {
   bool remove(const std::vector<ObjectName>& objects, ObjectKind kind, const InUse& in_use) {
     bool changed = false;
     for (const ObjectName& object : objects) {
-      const Id found = object.kind == kind ? position(object.name) : kNone;
+      const I found = object.kind == kind ? position(object.name) : kNone;
       changed |= found != kNone && !std::exchange(items_[found].leaving, true);
     }
-    return std::erase_if(items_, [&](const Item& i) { return i.leaving && !in_use(i.object->name); }) > 0 || changed;
+    const auto gone =
+        std::ranges::remove_if(items_, [&](const Item& i) { return i.leaving && !in_use(i.object->name); });
+    items_.resize(items_.size() - gone.size());
+    return changed || !gone.empty();
   }
   bool remove(const std::vector<ObjectName>& objects, ObjectKind kind) {
     return !objects.empty() && remove(objects, kind, [](std::string_view /*name*/) { return false; });
@@ -85,7 +93,7 @@ class Shelf {
     std::shared_ptr<const T> object;
     bool leaving = false;
   };
-  std::vector<Item> items_;
+  IdVector<I, Item> items_;
 };
 
 [[nodiscard]] inline bool lists_flavor(const std::vector<ResourceGroup>& groups, std::string_view name) {
@@ -105,11 +113,11 @@ class Shelf {
 
 /// Never changed once it is in use: a batch makes a new one. A queue's position is also its node id.
 template <Domain D>
-struct Catalog {
-  Shelf<Flavor<D>> flavors;
-  Shelf<Cohort> cohorts;
-  Shelf<ClusterQueue<D>> queues;
-  Shelf<AdmissionCheck> checks;
+struct Configured {
+  ObjectsByName<Flavor<D>, FlavorId> flavors;
+  ObjectsByName<Cohort> cohorts;
+  ObjectsByName<ClusterQueue<D>, NodeId> queues;
+  ObjectsByName<AdmissionCheck> checks;
 
   /// Returns whether anything changed. `occupied(name)` says whether workloads hold quota in a queue.
   template <class Occupied>
@@ -135,7 +143,7 @@ struct Catalog {
  private:
   template <class Predicate>
   [[nodiscard]] bool any_queue(const Predicate& predicate) const {
-    for (Id queue = 0; queue < queues.size(); ++queue) {
+    for (const NodeId queue : queues.ids()) {
       if (predicate(queues[queue])) return true;
     }
     return false;

@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <span>
 
-#include "allot/policy/detail/tournament.hpp"
+#include "allot/model/options.hpp"
+#include "allot/policy/detail/capacity.hpp"
+#include "allot/policy/detail/ordering/tournament.hpp"
 
 namespace allot::detail {
 
@@ -17,8 +19,8 @@ namespace allot::detail {
 }
 
 /// Whether the entry's queue counts on getting its quota back later, and so holds nothing.
-[[nodiscard]] inline bool sets_room_aside(const Layout& layout, Id queue) {
-  return layout.policies[queue].preemption.reclaim_within_cohort != PreemptionPolicy::kAny;
+[[nodiscard]] inline bool sets_room_aside(const QuotaTree& tree, NodeId queue) {
+  return tree.policies[queue].preemption.reclaim_within_cohort != PreemptionPolicy::kAny;
 }
 
 [[nodiscard]] inline bool may_overcommit(const Options& options) { return !options.improvements.no_overcommit; }
@@ -27,27 +29,37 @@ namespace allot::detail {
   return options.wait_for_pods_ready && options.wait_for_pods_ready->block_admission;
 }
 
+/// For entries whose assignments cannot be made again.
+struct KeepAssignments {
+  bool operator()(EntryId /*entry*/, Capacity& /*capacity*/) const { return false; }
+};
+
 template <class = Lazy>
-class Arbiter {
+class EntryProcessor {
  public:
   /// Gives each entry its verdict, and returns their positions in the order of their turns. Without
   /// `lists_all`, that may leave out the entries whose turn can make no difference.
-  std::span<const Id> run(const Ledger& ledger, const Options& options, std::span<Entry> entries, bool lists_all) {
-    ledger_ = &ledger;
+  ///
+  /// Where more than quota decides, an entry that earlier ones have crowded out may fit elsewhere:
+  /// `reassign(entry, capacity)` then redoes its assignment in place, and returns whether it did.
+  template <class Reassign = KeepAssignments>
+  std::span<const EntryId> run(const QuotaCache& cache, const Options& options, std::span<Entry> entries,
+                               bool lists_all, const Reassign& reassign = {}) {
+    cache_ = &cache;
     options_ = &options;
     entries_ = entries;
-    working_.bind(ledger);
+    working_.bind(cache);
     turns_.clear();
     const bool blocks = blocks_admission(options);
-    line_up(lists_all || blocks || ledger.fair());
+    line_up(lists_all || blocks || cache.fair());
     for (const Place* first = places_.begin(); first != places_.end();) {
       const Place* last = first;
       while (last != places_.end() && last->rank >> kRootShift == first->rank >> kRootShift) ++last;
-      run_tree({first, last});
+      run_tree({first, last}, reassign);
       first = last;
     }
     // Trees do not affect each other, unless one reservation holds up all later ones.
-    if (blocks && !ledger.fair()) {
+    if (blocks && !cache.fair()) {
       for (Place& place : places_) place.rank &= (std::uint64_t{1} << kRootShift) - 1;
       sort_places();
       std::transform(places_.begin(), places_.end(), turns_.begin(), [](const Place& place) { return place.entry; });
@@ -61,25 +73,24 @@ class Arbiter {
   struct Place {
     std::uint64_t rank;  // root, entitlement, borrowing and priority in one number
     Time queued_at;
-    Id entry;
+    EntryId entry;
   };
 
   void line_up(bool all) {
-    const Layout& layout = ledger_->layout();
+    const QuotaTree& tree = cache_->tree();
     places_.clear();
-    for (Id index = 0; index < entries_.size(); ++index) {
+    for (std::size_t index = 0; index < entries_.size(); ++index) {
       Entry& entry = entries_[index];
       const Assignment& assignment = *entry.assignment;
-      if (!all && !assignment.succeeds() &&
-          (assignment.mode == Mode::kNoFit || !sets_room_aside(layout, entry.queue))) {
+      if (!all && !assignment.succeeds() && (assignment.mode == Mode::kNoFit || !sets_room_aside(tree, entry.queue))) {
         entry.verdict = assignment.mode == Mode::kNoFit ? Verdict::kNoFit : Verdict::kNoCandidates;
         continue;
       }
-      const std::uint64_t root = layout.nodes[entry.queue].root;
-      const auto borrowing = static_cast<std::uint64_t>(ledger_->fair() ? 0 : assignment.borrowing);
+      const std::uint64_t root = index_of(tree.nodes[entry.queue].root);
+      const auto borrowing = static_cast<std::uint64_t>(cache_->fair() ? 0 : assignment.borrowing);
       const auto urgency = static_cast<std::uint64_t>(std::int64_t{INT32_MAX} - entry.priority);
       places_.emplace_back(root << kRootShift | std::uint64_t{!entry.entitled} << 40U | borrowing << 32U | urgency,
-                           entry.queued_at, index);
+                           entry.queued_at, id_at<EntryId>(index));
     }
     sort_places();
   }
@@ -91,38 +102,44 @@ class Arbiter {
     });
   }
 
-  [[gnu::noinline]] void run_tree(std::span<const Place> places) {
+  template <class Reassign>
+  [[gnu::noinline]] void run_tree(std::span<const Place> places, const Reassign& reassign) {
     contenders_.clear();
     last_turn_ = turns_.size() + places.size();
     for (const Place& place : places) {
-      if (ledger_->fair() && !entries_[place.entry].entitled && places.size() > 1) {
+      if (cache_->fair() && !entries_[index_of(place.entry)].entitled && places.size() > 1) {
         contenders_.push_back(place.entry);
       } else {
-        take_turn(place.entry);
+        take_turn(place.entry, reassign);
       }
     }
     if (!contenders_.empty()) {
-      for (tournament_.start(working_, entries_, contenders_); tournament_.winner() != kNone;
+      for (tournament_.start(working_.usage(), entries_, contenders_); tournament_.winner() != kNone;
            tournament_.retire_winner()) {
-        take_turn(tournament_.winner());
+        take_turn(tournament_.winner(), reassign);
       }
     }
     working_.roll_back();
     claimed_.clear();
   }
 
-  [[gnu::flatten, gnu::noinline]] void take_turn(Id index) {
-    turns_.push_back(index);
-    entries_[index].verdict = process(entries_[index].queue, *entries_[index].assignment);
+  template <class Reassign>
+  [[gnu::flatten, gnu::noinline]] void take_turn(EntryId id, const Reassign& reassign) {
+    turns_.push_back(id);
+    Entry& entry = entries_[index_of(id)];
+    entry.verdict = process(entry.queue, *entry.assignment);
+    if (entry.verdict == Verdict::kNoRoomLeft && !working_.quota_only() && reassign(id, working_)) {
+      entry.verdict = process(entry.queue, *entry.assignment);
+    }
   }
 
-  Verdict process(Id queue, const Assignment& assignment) {
+  Verdict process(NodeId queue, const Assignment& assignment) {
     if (assignment.mode == Mode::kNoFit) return Verdict::kNoFit;
     if (!assignment.succeeds()) {
-      if (sets_room_aside(ledger_->layout(), queue)) {
+      if (sets_room_aside(cache_->tree(), queue)) {
         for (const auto& [cell, amount] : assignment.usage) {
-          working_.add(cell, room_set_aside(ledger_->layout().cells[cell], working_.use(cell), amount,
-                                            assignment.borrowing > 0));
+          working_.usage().add(cell, room_set_aside(cache_->tree().cells[cell], working_.usage().use(cell), amount,
+                                                    assignment.borrowing > 0));
         }
       }
       return Verdict::kNoCandidates;
@@ -134,7 +151,7 @@ class Arbiter {
     } else if (!passes_recheck(assignment)) {
       verdict = Verdict::kNoRoomLeft;
     } else {
-      if (turns_.size() < last_turn_) working_.add(assignment.usage);
+      if (turns_.size() < last_turn_) working_.add(assignment);
       return verdict;
     }
     claimed_.shrink_to(claimed_before);
@@ -146,8 +163,8 @@ class Arbiter {
     const auto earlier_end = static_cast<std::ptrdiff_t>(claimed_.size());
     bool claims_old_slice = assignment.replaces != kNone;
     for (const Target& target : assignment.targets) {
-      claimed_.push_back(target.holder);
-      claims_old_slice &= target.holder != assignment.replaces;
+      claimed_.push_back(target.reservation);
+      claims_old_slice &= target.reservation != assignment.replaces;
     }
     if (claims_old_slice) claimed_.push_back(assignment.replaces);
     const auto own = claimed_.begin() + earlier_end;
@@ -156,25 +173,25 @@ class Arbiter {
 
   bool passes_recheck(const Assignment& assignment) {
     // Removing the claimed only makes room, so there is no need to for an entry that fits beside them.
-    if (fits(working_, assignment.usage)) return true;
+    if (working_.fits(assignment)) return true;
     if (claimed_.empty() || (assignment.mode == Mode::kFit && !may_overcommit(*options_))) return false;
-    const Trial::Mark mark = working_.mark();
-    for (const Id holder : claimed_) working_.remove(ledger_->holder(holder).holdings);
-    const bool result = fits(working_, assignment.usage);
+    const Capacity::Mark mark = working_.mark();
+    for (const ReservationId reservation : claimed_) working_.remove(cache_->reservation(reservation));
+    const bool result = working_.fits(assignment);
     working_.roll_back(mark);
     return result;
   }
 
-  const Ledger* ledger_ = nullptr;
+  const QuotaCache* cache_ = nullptr;
   const Options* options_ = nullptr;
   std::span<Entry> entries_;
   std::size_t last_turn_ = 0;  // of the tree at hand: nobody reads the usage after it
-  Trial working_;
+  Capacity working_;
   Tournament<> tournament_;
   SmallVector<Place, 16> places_;
-  SmallVector<Id, 16> contenders_;
-  SmallVector<Id, 16> claimed_;
-  SmallVector<Id, 16> turns_;
+  SmallVector<EntryId, 16> contenders_;
+  SmallVector<ReservationId, 16> claimed_;
+  SmallVector<EntryId, 16> turns_;
 };
 
 }  // namespace allot::detail

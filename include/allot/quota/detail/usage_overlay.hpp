@@ -1,25 +1,26 @@
-// Tentative changes to the usage. The ledger stays const, so many threads can try things at once.
+// Tentative changes to the usage. The cache stays const, so many threads can try things at once.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
-#include "allot/quota/detail/ledger.hpp"
+#include "allot/quota/detail/quota_cache.hpp"
 
 namespace allot::detail {
 
-/// An overlay with an undo log. Between uses everything is rolled back, so one `Trial` serves any ledger.
-class Trial {
+/// An overlay with an undo log. Between uses everything is rolled back, so one overlay serves any cache.
+class UsageOverlay {
  public:
   using Mark = std::size_t;
 
-  void bind(const Ledger& ledger) {
-    layout_ = &ledger.layout();
-    tracks_excess_ = ledger.fair();
-    first_excess_ = size_of(layout_->cells);
-    const std::size_t size = layout_->cells.size() + (tracks_excess_ ? layout_->excesses.size() : 0);
+  void bind(const QuotaCache& cache) {
+    tree_ = &cache.tree();
+    tracks_excess_ = cache.fair();
+    first_excess_ = size_of(tree_->cells);
+    const std::size_t size = tree_->cells.size() + (tracks_excess_ ? tree_->excesses.size() : 0);
     if (values_.size() < size) [[unlikely]] {
       grow(size);
     }
@@ -28,17 +29,18 @@ class Trial {
   /// Changes made while this is off cost less, and do not show in any share. It can be on only under fair sharing.
   void track_shares(bool on) { tracks_excess_ = on; }
 
-  [[nodiscard]] const Layout& layout() const { return *layout_; }
-  [[nodiscard]] Amount use(Id cell) const {
-    return values_[cell] == kUnchanged ? layout_->cells[cell].use : values_[cell];
+  [[nodiscard]] const QuotaTree& tree() const { return *tree_; }
+  [[nodiscard]] Amount use(CellId cell) const {
+    const Amount value = values_[index_of(cell)];
+    return value == kUnchanged ? tree_->cells[cell].use : value;
   }
-  [[nodiscard]] Amount excess(Id entry) const {
-    const Amount value = values_[first_excess_ + entry];
-    return value == kUnchanged ? layout_->excesses[entry].amount : value;
+  [[nodiscard]] Amount excess(ExcessId entry) const {
+    const Amount value = values_[first_excess_ + index_of(entry)];
+    return value == kUnchanged ? tree_->excesses[entry].amount : value;
   }
 
   /// docs/rules/quota.md 4.1. A negative amount changes the first cell alone.
-  [[gnu::flatten, gnu::noinline]] void add(Id id, Amount amount) {
+  [[gnu::flatten, gnu::noinline]] void add(CellId id, Amount amount) {
     change_upwards(id, amount, []<class Math>(Math, Amount kept, Amount& use, Amount& rest) {
       const Amount spare = kept > use ? Math::minus(kept, use) : 0;
       use = Math::plus(use, rest);
@@ -48,7 +50,7 @@ class Trial {
     });
   }
 
-  [[gnu::flatten, gnu::noinline]] void remove(Id id, Amount amount) {
+  [[gnu::flatten, gnu::noinline]] void remove(CellId id, Amount amount) {
     change_upwards(id, amount, []<class Math>(Math, Amount kept, Amount& use, Amount& rest) {
       const Amount before = std::exchange(use, Math::minus(use, rest));
       if (before <= kept) return false;
@@ -78,7 +80,7 @@ class Trial {
 
  private:
   struct Undo {
-    Id index;
+    std::uint32_t index;
     Amount value;
   };
   static constexpr Amount kUnchanged = kLowest;
@@ -86,8 +88,8 @@ class Trial {
   [[gnu::noinline]] void grow(std::size_t size) { values_.resize(size, kUnchanged); }
 
   struct Saturating {
-    static Amount plus(Amount a, Amount b) { return std::max(detail::plus(a, b), kUnchanged + 1); }
-    static Amount minus(Amount a, Amount b) { return std::max(detail::minus(a, b), kUnchanged + 1); }
+    static Amount plus(Amount a, Amount b) { return std::max(allot::plus(a, b), kUnchanged + 1); }
+    static Amount minus(Amount a, Amount b) { return std::max(allot::minus(a, b), kUnchanged + 1); }
   };
   struct Plain {
     static Amount plus(Amount a, Amount b) { return a + b; }
@@ -96,9 +98,9 @@ class Trial {
 
   // `change` works on one cell, and returns whether its parent is affected too.
   template <class Change>
-  void change_upwards(Id id, Amount amount, const Change& change) {
+  void change_upwards(CellId id, Amount amount, const Change& change) {
     do {
-      const Cell& cell = layout_->cells[id];
+      const Cell& cell = tree_->cells[id];
       const Amount before = use(id);
       const Amount excess_before = tracks_excess_ && cell.excess != kNone ? excess(cell.excess) : 0;
       // No sum of three such terms can saturate.
@@ -110,23 +112,23 @@ class Trial {
 
   // Returns the next cell to change, or none.
   template <class Math, class Change>
-  Id step(Math math, Id id, Amount before, Amount excess_before, Amount& amount, const Change& change) {
-    const Cell& cell = layout_->cells[id];
+  CellId step(Math math, CellId id, Amount before, Amount excess_before, Amount& amount, const Change& change) {
+    const Cell& cell = tree_->cells[id];
     Amount now = before;
     const bool goes_on = change(math, cell.kept, now, amount);
-    set(id, now);
+    set(index_of(id), now);
     if (tracks_excess_ && cell.excess != kNone && std::max(before, now) > cell.total) {
       const auto above = [&](Amount used) { return used > cell.total ? Math::minus(used, cell.total) : 0; };
-      set(first_excess_ + cell.excess, Math::plus(excess_before, Math::minus(above(now), above(before))));
+      set(first_excess_ + index_of(cell.excess), Math::plus(excess_before, Math::minus(above(now), above(before))));
     }
     return goes_on ? cell.parent : kNone;
   }
 
-  void set(Id index, Amount value) { log_.emplace_back(index, std::exchange(values_[index], value)); }
+  void set(std::uint32_t index, Amount value) { log_.emplace_back(index, std::exchange(values_[index], value)); }
 
-  const Layout* layout_ = nullptr;
+  const QuotaTree* tree_ = nullptr;
   bool tracks_excess_ = false;
-  Id first_excess_ = 0;
+  std::uint32_t first_excess_ = 0;
   std::vector<Amount> values_;  // the cells' use, then the excesses
   SmallVector<Undo, 64> log_;
 };

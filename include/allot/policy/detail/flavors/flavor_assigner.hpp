@@ -7,33 +7,33 @@
 #include <utility>
 #include <vector>
 
-#include "allot/policy/detail/flavor_scan.hpp"
+#include "allot/policy/detail/flavors/flavor_scan.hpp"
 
 namespace allot::detail {
 
 struct AssignerMemory {
-  FinderMemory finder;
-  ScanBuffers scan;
+  PreemptorMemory preemptor;
+  ScanBuffers flavor_scan;
   SmallVector<CellAmount, 8> demand;
-  Ask resized;
+  Requests resized;
   Assignment probed_size;
   Assignment rescanned;
   ScanStarts starts;
 };
 
-/// One serves many decisions: each call reads the applicant afresh.
+/// One serves many decisions: each call reads the workload afresh.
 template <class Probe>
-class Assigner {
+class FlavorAssigner {
  public:
-  Assigner(const Ledger& ledger, const Options& options, const Applicant& applicant, AssignerMemory& memory,
-           Probe& probe)
-      : ledger_(ledger),
+  FlavorAssigner(const QuotaCache& cache, const Options& options, const WorkloadInfo& info, AssignerMemory& memory,
+                 Probe& probe)
+      : cache_(cache),
         options_(options),
-        applicant_(applicant),
+        info_(info),
         memory_(memory),
         probe_(probe),
-        finder_(ledger, options, applicant, memory.finder, probe),
-        scan_(ledger, options, applicant, memory.scan, finder_, probe) {}
+        preemptor_(cache, options, info, memory.preemptor, probe),
+        scan_(cache, options, info, memory.flavor_scan, preemptor_, probe) {}
 
   void decide(Assignment& result) {
     assign_flavors(result);
@@ -45,14 +45,14 @@ class Assigner {
   /// At the full size, and without targets.
   void assign_flavors(Assignment& result) {
     begin();
-    assign(*applicant_.ask, result);
+    assign(*info_.requests, result);
   }
 
   /// For the result of `assign_flavors`.
   void find_victims(Assignment& result) {
     if (result.mode != Mode::kPreempt) return;
     gather_demand(result);
-    finder_.find(result.needed, memory_.demand, result.targets);
+    preemptor_.find(result.needed, memory_.demand, result.targets);
   }
 
   /// Leaves `result` alone if no size succeeds.
@@ -63,9 +63,9 @@ class Assigner {
 
  private:
   void begin() {
-    finder_.forget();
+    preemptor_.forget();
     starts_ = {};
-    if (!applicant_.starts.empty() && usable(applicant_.starts)) starts_ = applicant_.starts;
+    if (!info_.starts.empty() && usable(info_.starts)) starts_ = info_.starts;
   }
 
   [[gnu::noinline]] void make_room(Assignment& result) {
@@ -75,26 +75,26 @@ class Assigner {
 
   void shrink(Assignment& result) {
     std::int64_t slack = 0;
-    for (const PodCounts& pods : applicant_.pods) slack += pods.count - pods.minimum;
+    for (const PodCounts& pods : info_.pods) slack += pods.count - pods.minimum;
     if (slack != 0) probe_sizes(slack, result);
   }
 
   // Success is not monotonic, so the probes must be exactly Kueue's.
   [[gnu::noinline]] void probe_sizes(std::int64_t slack, Assignment& result) {
-    Ask& ask = memory_.resized = *applicant_.ask;
+    Requests& requests = memory_.resized = *info_.requests;
     for (std::int64_t low = 0, high = slack + 1; low < high;) {
       const std::int64_t step = (low + high) / 2;
-      for (std::size_t i = 0; i < applicant_.pods.size(); ++i) {
-        const PodCounts& pods = applicant_.pods[i];
+      for (std::size_t i = 0; i < info_.pods.size(); ++i) {
+        const PodCounts& pods = info_.pods[i];
         const auto fewer = static_cast<std::int32_t>(absl::int128(pods.count - pods.minimum) * step / slack);
-        ask.counts[i] = pods.effective == 0 ? 0 : pods.count - fewer;
+        requests.counts[i] = pods.effective == 0 ? 0 : pods.count - fewer;
       }
-      for (const Scan& scan : ask.scans) {
-        for (Want& want : scan.wants.of(ask.wants)) {
-          want.amount = request_for(want, applicant_.pods[scan.pod_set].effective, ask.counts[scan.pod_set]);
+      for (const GroupRequest& group : requests.groups) {
+        for (ResourceRequest& resource : group.resources.of(requests.resources)) {
+          resource.amount = request_for(resource, info_.pods[group.pod_set].effective, requests.counts[group.pod_set]);
         }
       }
-      assign(ask, memory_.probed_size);
+      assign(requests, memory_.probed_size);
       find_victims(memory_.probed_size);
       if (memory_.probed_size.succeeds()) {
         result = memory_.probed_size;
@@ -106,7 +106,7 @@ class Assigner {
   }
 
   void decide_once(Assignment& result) {
-    assign(*applicant_.ask, result);
+    assign(*info_.requests, result);
     make_room(result);
   }
 
@@ -124,9 +124,9 @@ class Assigner {
     if (!result.succeeds()) result.starts.clear();
   }
 
-  [[nodiscard]] Id start_of(const Scan& scan, std::span<const ScanStart> starts) const {
+  [[nodiscard]] std::uint32_t start_of(const GroupRequest& group, std::span<const ScanStart> starts) const {
     for (const ScanStart& start : starts) {
-      if (start.pod_set == scan.pod_set && start.resource == applicant_.ask->wants[scan.wants.first].order)
+      if (start.pod_set == group.pod_set && start.resource == info_.requests->resources[group.resources.first].order)
         return start.flavor;
     }
     return 0;
@@ -134,32 +134,34 @@ class Assigner {
 
   // A memory that points past a list of flavors that has been shortened is dropped.
   [[nodiscard, gnu::noinline]] bool usable(std::span<const ScanStart> starts) const {
-    return std::all_of(applicant_.ask->scans.begin(), applicant_.ask->scans.end(), [&](const Scan& scan) {
-      return scan.group == kUncovered || start_of(scan, starts) < scan.flavors;
+    return std::all_of(info_.requests->groups.begin(), info_.requests->groups.end(), [&](const GroupRequest& group) {
+      return group.index == kUncovered || start_of(group, starts) < group.flavors;
     });
   }
 
-  [[gnu::flatten, gnu::noinline]] void assign(const Ask& ask, Assignment& result) {
+  [[gnu::flatten, gnu::noinline]] void assign(const Requests& requests, Assignment& result) {
     result.reset();
-    result.replaces = applicant_.old_slice;
+    result.replaces = info_.old_slice;
     if constexpr (Probe::kTraces) {
-      if (probe_.tracing) probe_.trace(AttemptTrace{ask.counts, !starts_.empty()});
+      if (probe_.tracing) probe_.trace(AttemptTrace{requests.counts, !starts_.empty()});
     }
-    const Scan* scan = ask.scans.begin();
-    for (const std::int32_t count : ask.counts) {
+    const GroupRequest* group = requests.groups.begin();
+    for (const std::int32_t count : requests.counts) {
       const std::size_t earlier = result.usage.size();
       const int earlier_borrowing = result.borrowing;
       Fit failure = Fit::kFits;
-      for (; scan != ask.scans.end() && scan->pod_set == result.counts.size(); ++scan) {
-        const Want* wants = ask.wants.begin() + scan->wants.first;
-        if (scan->group != kUncovered) {
-          const ScanResult found = scan_.run(*scan, wants, start_of(*scan, starts_), {result.usage.begin(), earlier});
+      for (; group != requests.groups.end() && group->pod_set == result.counts.size(); ++group) {
+        const ResourceRequest* resources = requests.resources.begin() + group->resources.first;
+        if (group->index != kUncovered) {
+          const ScanResult found =
+              scan_.run(*group, resources, start_of(*group, starts_), {result.usage.begin(), earlier});
           failure = std::max(failure, found.mildest_failure);
-          if (found.winner == kNone) return fail(failure, earlier, earlier_borrowing, result);
-          record(*scan, wants, found, result);
+          if (found.winner == kNoFlavor) return fail(failure, earlier, earlier_borrowing, result);
+          record(*group, resources, found, result);
         } else if (count > 0) {
           if constexpr (Probe::kTraces) {
-            if (probe_.tracing && scan->wants.count > 0) probe_.trace(UncoveredTrace{scan->pod_set, wants->request});
+            if (probe_.tracing && group->resources.count > 0)
+              probe_.trace(UncoveredTrace{group->pod_set, resources->request});
           }
           return fail(failure, earlier, earlier_borrowing, result);
         }
@@ -172,7 +174,7 @@ class Assigner {
   // A pod set that fails leaves nothing in the result, but those before it do. The reasons are those of
   // docs/rules/flavors.md 10; where Kueue has none, for an uncovered resource, it is `kNoMatchingFlavor`.
   static void fail(Fit failure, std::size_t earlier_usage, int earlier_borrowing, Assignment& result) {
-    result.grants.shrink_to(result.grants.size() - (result.usage.size() - earlier_usage));
+    result.flavors.shrink_to(result.flavors.size() - (result.usage.size() - earlier_usage));
     result.usage.shrink_to(earlier_usage);
     while (!result.starts.empty() && result.starts.end()[-1].pod_set == result.counts.size()) {
       result.starts.shrink_to(result.starts.size() - 1);
@@ -184,21 +186,22 @@ class Assigner {
     if (failure == Fit::kTooLarge) result.reason = WaitReason::kExceedsMaxQuota;
   }
 
-  void record(const Scan& scan, const Want* want, const ScanResult& found, Assignment& result) const {
+  void record(const GroupRequest& group, const ResourceRequest* resource, const ScanResult& found,
+              Assignment& result) const {
     if (found.fit != Fit::kFits) result.mode = Mode::kPreempt;
-    for (const Try& won : scan_.row(scan, found.winner)) {
+    for (const Try& won : scan_.row(group, found.winner)) {
       result.usage.emplace_back(won.cell, won.extra);
       result.borrowing = std::max(result.borrowing, won.standing.height);
       if (won.standing.fit != Fit::kFits) {
         result.needed.push_back(won.cell);
         if (options_.improvements.preempt_despite_borrowing) result.mode = Mode::kPreempt;
       }
-      if (found.end < scan.flavors) {
-        result.starts.emplace_back(want->order, scan.pod_set, static_cast<std::uint8_t>(found.end));
+      if (found.end < group.flavors) {
+        result.starts.emplace_back(resource->order, group.pod_set, static_cast<std::uint8_t>(found.end));
       }
-      result.grants.emplace_back(want->amount, won.cell, scan.pod_set, scan.group,
-                                 static_cast<std::uint8_t>(found.winner), want->column);
-      ++want;
+      result.flavors.emplace_back(resource->amount, won.cell, group.pod_set, group.index,
+                                  static_cast<std::uint8_t>(found.winner), resource->column);
+      ++resource;
     }
   }
 
@@ -215,7 +218,7 @@ class Assigner {
         static_cast<std::size_t>(std::remove_if(usage.begin() + first_new, usage.end(), folds) - usage.begin()));
   }
 
-  // docs/rules/preemption.md 1. Grants stand in the order of the wants that got a flavor.
+  // docs/rules/preemption.md 1. The flavors stand in the order of the resources that got a flavor.
   void gather_demand(const Assignment& result) {
     auto& demand = memory_.demand;
     demand.clear();
@@ -225,25 +228,25 @@ class Assigner {
       }
       return;
     }
-    const Grant* grant = result.grants.begin();
-    for (const Want& want : applicant_.ask->wants) {
-      if (want.group == kUncovered) continue;
-      Amount amount = grant->amount;
-      if (applicant_.old_slice != kNone) {
-        const std::int32_t pods = applicant_.pods[grant->pod_set].effective;
-        amount = request_for(want, pods, pods - ledger_.holder(applicant_.old_slice).pods[grant->pod_set].count);
+    const FlavorAssignment* chosen = result.flavors.begin();
+    for (const ResourceRequest& resource : info_.requests->resources) {
+      if (resource.group == kUncovered) continue;
+      Amount amount = chosen->amount;
+      if (info_.old_slice != kNone) {
+        const std::int32_t pods = info_.pods[chosen->pod_set].effective;
+        amount = request_for(resource, pods, pods - cache_.reservation(info_.old_slice).pods[chosen->pod_set].count);
       }
-      if (amount != 0 && !want.implicit) accumulate(demand, grant->cell, amount);
-      ++grant;
+      if (amount != 0 && !resource.implicit) accumulate(demand, chosen->cell, amount);
+      ++chosen;
     }
   }
 
-  const Ledger& ledger_;
+  const QuotaCache& cache_;
   const Options& options_;
-  const Applicant& applicant_;
+  const WorkloadInfo& info_;
   AssignerMemory& memory_;
   Probe& probe_;
-  VictimFinder<Probe> finder_;
+  Preemptor<Probe> preemptor_;
   FlavorScan<Probe> scan_;
   std::span<const ScanStart> starts_;
 };

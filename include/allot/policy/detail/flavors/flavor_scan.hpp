@@ -8,13 +8,13 @@
 #include <span>
 #include <vector>
 
-#include "allot/policy/detail/victim_finder.hpp"
+#include "allot/policy/detail/preemption/preemptor.hpp"
 
 namespace allot::detail {
 
 /// One resource on one flavor.
 struct Try {
-  Id cell = kNone;
+  CellId cell = kNone;
   Standing standing{};
   Amount extra = 0;    ///< The request, less what an old slice holds.
   Amount overall = 0;  ///< That, plus what earlier pod sets took of the pair.
@@ -32,9 +32,12 @@ struct ScanBuffers {
   [[gnu::noinline]] void grow(std::size_t size) { tries.resize(size); }
 };
 
+inline constexpr std::uint32_t kNoFlavor = kMaxFlavorsInGroup;
+
+/// Flavors are positions in the group.
 struct ScanResult {
-  Id winner = kNone;
-  Id end = 0;                        ///< One past the last flavor visited.
+  std::uint32_t winner = kNoFlavor;
+  std::uint32_t end = 0;             ///< One past the last flavor visited.
   Fit fit = Fit::kFits;              ///< The winner's.
   Fit mildest_failure = Fit::kFits;  ///< Among the flavors that cannot fit; `kFits` if there were none.
 };
@@ -44,37 +47,38 @@ struct ScanResult {
 template <class Probe>
 class FlavorScan {
  public:
-  FlavorScan(const Ledger& ledger, const Options& options, const Applicant& applicant, ScanBuffers& memory,
-             VictimFinder<Probe>& finder, Probe& probe)
-      : ledger_(ledger),
-        layout_(ledger.layout()),
+  FlavorScan(const QuotaCache& cache, const Options& options, const WorkloadInfo& info, ScanBuffers& memory,
+             Preemptor<Probe>& preemptor, Probe& probe)
+      : cache_(cache),
+        tree_(cache.tree()),
         options_(options),
-        applicant_(applicant),
+        info_(info),
         memory_(memory),
-        finder_(finder),
+        preemptor_(preemptor),
         probe_(probe) {}
 
   /// `earlier` is what the pod sets before this one take.
-  [[nodiscard]] ScanResult run(const Scan& scan, const Want* wants, Id start, std::span<const CellAmount> earlier) {
-    memory_.make_room(std::size_t{scan.flavors} * scan.wants.count);
+  [[nodiscard]] ScanResult run(const GroupRequest& request, const ResourceRequest* first, std::uint32_t start,
+                               std::span<const CellAmount> earlier) {
+    memory_.make_room(std::size_t{request.flavors} * request.resources.count);
     ScanResult result{.end = start};
     std::uint64_t unsearched = 0;
     bool decided = false;
     bool usable = false;
-    while (!decided && result.end < scan.flavors) {
-      const Id flavor = result.end++;
-      Standing verdict = judge(scan, wants, flavor, earlier);
+    while (!decided && result.end < request.flavors) {
+      const std::uint32_t flavor = result.end++;
+      Standing verdict = judge(request, first, flavor, earlier);
       const bool stops_to_preempt = fungibility().when_can_preempt == FlavorSearch::kMayStopSearch;
       if (verdict.fit > Fit::kNoCandidates) {
         if (result.mildest_failure == Fit::kFits || verdict.fit < result.mildest_failure)
           result.mildest_failure = verdict.fit;
-        decided = (scan.malformed >> flavor & 1U) != 0;
+        decided = (request.malformed >> flavor & 1U) != 0;
       } else {
         usable = true;
         if (verdict.fit == Fit::kNoCandidates) {
           // Unless it may stop the scan, such a flavor matters only if none does.
           if (stops_to_preempt || tracing(probe_)) {
-            verdict = search(scan, flavor, kHopeless);
+            verdict = search(request, flavor, kHopeless);
           } else {
             unsearched |= std::uint64_t{1} << flavor;
           }
@@ -85,21 +89,21 @@ class FlavorScan {
       }
       memory_.verdicts[flavor] = verdict;
     }
-    if (!decided && usable) result.winner = best(scan, start, result.end, unsearched);
-    if (result.winner != kNone) result.fit = memory_.verdicts[result.winner].fit;
-    report(scan, start, result);
+    if (!decided && usable) result.winner = best(request, start, result.end, unsearched);
+    if (result.winner != kNoFlavor) result.fit = memory_.verdicts[result.winner].fit;
+    report(request, start, result);
     return result;
   }
 
   /// Holds until the next `run`.
-  [[nodiscard]] std::span<Try> row(const Scan& scan, Id flavor) const {
-    return {memory_.tries.data() + std::size_t{flavor} * scan.wants.count, scan.wants.count};
+  [[nodiscard]] std::span<Try> row(const GroupRequest& request, std::uint32_t flavor) const {
+    return {memory_.tries.data() + std::size_t{flavor} * request.resources.count, request.resources.count};
   }
 
  private:
   static constexpr int kHopeless = 2 << 16;
 
-  [[nodiscard]] const QueuePolicy& policy() const { return layout_.policies[applicant_.queue]; }
+  [[nodiscard]] const QueuePolicy& policy() const { return tree_.policies[info_.queue]; }
   [[nodiscard]] const Fungibility& fungibility() const { return policy().fungibility; }
   [[nodiscard]] bool by_height() const {
     return fungibility().preference == FlavorPreference::kPreemptionOverBorrowing;
@@ -114,19 +118,20 @@ class FlavorScan {
   }
 
   // Without searching: `kNoCandidates` stands for "needs preemption".
-  [[nodiscard]] Standing judge(const Scan& scan, const Want* want, Id flavor, std::span<const CellAmount> earlier) {
-    if ((scan.eligible >> flavor & 1U) == 0) return {Fit::kWrongFlavor};
-    const Id* cells = &layout_.grids[scan.grid + flavor * scan.columns];
-    const bool follows_others = applicant_.old_slice != kNone || !earlier.empty();
+  [[nodiscard]] Standing judge(const GroupRequest& request, const ResourceRequest* resource, std::uint32_t flavor,
+                               std::span<const CellAmount> earlier) {
+    if ((request.eligible >> flavor & 1U) == 0) return {Fit::kWrongFlavor};
+    const CellId* cells = &tree_.grids[request.grid + flavor * request.columns];
+    const bool follows_others = info_.old_slice != kNone || !earlier.empty();
     Standing verdict;
-    for (Try& attempt : row(scan, flavor)) {
-      attempt.cell = cells[want->column];
-      attempt.extra = attempt.overall = want->amount;
+    for (Try& attempt : row(request, flavor)) {
+      attempt.cell = cells[resource->column];
+      attempt.extra = attempt.overall = resource->amount;
       Standing standing;
-      ++want;
-      if (follows_others && !count_others_in(scan.pod_set, earlier, attempt)) {
+      ++resource;
+      if (follows_others && !count_others_in(request.pod_set, earlier, attempt)) {
         standing.fit = Fit::kWrongFlavor;
-      } else if (attempt.overall > layout_.cells[attempt.cell].potential) {
+      } else if (attempt.overall > tree_.cells[attempt.cell].potential) {
         standing.fit = Fit::kTooLarge;
       } else if (verdict.fit <= Fit::kNoCandidates || tracing(probe_)) {
         // Otherwise, nothing that the usage could show is a graver failure than the one that is known already.
@@ -141,7 +146,7 @@ class FlavorScan {
   // Returns false if an old slice runs on another flavor.
   [[nodiscard, gnu::noinline]] bool count_others_in(std::uint8_t pod_set, std::span<const CellAmount> earlier,
                                                     Try& attempt) const {
-    const bool same_flavor = applicant_.old_slice == kNone || deduct_old_slice(pod_set, attempt);
+    const bool same_flavor = info_.old_slice == kNone || deduct_old_slice(pod_set, attempt);
     attempt.overall = attempt.extra;
     for (const CellAmount& taken : earlier) {
       if (taken.cell == attempt.cell) attempt.overall = plus(attempt.extra, taken.amount);
@@ -150,7 +155,7 @@ class FlavorScan {
   }
 
   [[nodiscard]] bool deduct_old_slice(std::uint8_t pod_set, Try& attempt) const {
-    for (const Holding& held : ledger_.holder(applicant_.old_slice).holdings) {
+    for (const ReservedQuota& held : cache_.reservation(info_.old_slice).quotas) {
       if (held.pod_set != pod_set || held.cell != attempt.cell) continue;
       attempt.extra = minus(attempt.extra, held.amount);
       return true;
@@ -158,18 +163,18 @@ class FlavorScan {
     return false;
   }
 
-  [[nodiscard]] Standing judge(Id id, Amount amount) const {
-    const auto [source, has_room] = supply(ledger_, id, amount);
-    if (has_room) return {Fit::kFits, height_at(layout_, source)};
-    if (amount <= layout_.cells[id].total || below_root(layout_, source) || seeks_victims_while_borrowing())
-      return {Fit::kNoCandidates, height_at(layout_, source)};
+  [[nodiscard]] Standing judge(CellId id, Amount amount) const {
+    const auto [source, has_room] = supply(cache_, id, amount);
+    if (has_room) return {Fit::kFits, height_at(tree_, source)};
+    if (amount <= tree_.cells[id].total || below_root(tree_, source) || seeks_victims_while_borrowing())
+      return {Fit::kNoCandidates, height_at(tree_, source)};
     return {Fit::kMayNotPreempt};
   }
 
   [[nodiscard]] bool seeks_victims_while_borrowing() const {
     const Preemption& preemption = policy().preemption;
     return preemption.borrow_within_cohort != PreemptionPolicy::kNever ||
-           (ledger_.fair() && preemption.reclaim_within_cohort != PreemptionPolicy::kNever) ||
+           (cache_.fair() && preemption.reclaim_within_cohort != PreemptionPolicy::kNever) ||
            (options_.improvements.preempt_above_nominal && preemption.within_cluster_queue != PreemptionPolicy::kNever);
   }
 
@@ -181,12 +186,12 @@ class FlavorScan {
   }
 
   // The flavor's verdict; or, as soon as it is known not to rank below `bar`, something that does not either.
-  [[nodiscard, gnu::noinline]] Standing search(const Scan& scan, Id flavor, int bar) {
-    Standing verdict = best_case(row(scan, flavor));
-    for (Try& attempt : row(scan, flavor)) {
+  [[nodiscard, gnu::noinline]] Standing search(const GroupRequest& request, std::uint32_t flavor, int bar) {
+    Standing verdict = best_case(row(request, flavor));
+    for (Try& attempt : row(request, flavor)) {
       if (rank(verdict) >= bar) break;
       if (attempt.standing.fit != Fit::kFits) {
-        attempt.standing = finder_.consult({attempt.cell, attempt.overall}, attempt.standing.height);
+        attempt.standing = preemptor_.consult({attempt.cell, attempt.overall}, attempt.standing.height);
       }
       if (rank(attempt.standing) > rank(verdict)) verdict = attempt.standing;
     }
@@ -194,25 +199,26 @@ class FlavorScan {
   }
 
   // The best verdict wins, and the earliest flavor wins a tie.
-  [[nodiscard, gnu::noinline]] Id best(const Scan& scan, Id start, Id end, std::uint64_t unsearched) {
+  [[nodiscard, gnu::noinline]] std::uint32_t best(const GroupRequest& request, std::uint32_t start, std::uint32_t end,
+                                                  std::uint64_t unsearched) {
     if (end - start == 1) {
-      if (unsearched != 0) memory_.verdicts[start] = search(scan, start, kHopeless);
+      if (unsearched != 0) memory_.verdicts[start] = search(request, start, kHopeless);
       return start;
     }
-    Id winner = kNone;
+    std::uint32_t winner = kNoFlavor;
     int bar = kHopeless;
     // The most promising first: those that need no search, then those within the queue's own quota.
     std::array<std::uint64_t, 3> rounds{};
-    for (Id flavor = start; flavor < end; ++flavor) {
+    for (std::uint32_t flavor = start; flavor < end; ++flavor) {
       const std::uint64_t bit = std::uint64_t{1} << flavor;
       rounds[(unsearched & bit) == 0 ? 0 : (memory_.verdicts[flavor].height == 0 ? 1 : 2)] |= bit;
     }
     for (std::uint64_t flavors : rounds) {
       for (; flavors != 0; flavors &= flavors - 1) {
-        const auto flavor = static_cast<Id>(std::countr_zero(flavors));
-        const int own_bar = winner != kNone && flavor < winner ? bar + 1 : bar;
+        const auto flavor = static_cast<std::uint32_t>(std::countr_zero(flavors));
+        const int own_bar = winner != kNoFlavor && flavor < winner ? bar + 1 : bar;
         Standing& verdict = memory_.verdicts[flavor];
-        if ((unsearched >> flavor & 1U) != 0) verdict = search(scan, flavor, own_bar);
+        if ((unsearched >> flavor & 1U) != 0) verdict = search(request, flavor, own_bar);
         if (rank(verdict) >= own_bar) continue;
         winner = flavor;
         bar = rank(verdict);
@@ -221,19 +227,21 @@ class FlavorScan {
     return winner;
   }
 
-  void report([[maybe_unused]] const Scan& scan, [[maybe_unused]] Id start, [[maybe_unused]] const ScanResult& result) {
+  void report([[maybe_unused]] const GroupRequest& request, [[maybe_unused]] std::uint32_t start,
+              [[maybe_unused]] const ScanResult& result) {
     if constexpr (Probe::kTraces) {
-      const Group& group = layout_.groups[policy().groups.first + scan.group];
-      for (Id flavor = start; probe_.tracing && flavor < result.end; ++flavor) {
-        FlavorTrace trace{.pod_set = scan.pod_set,
-                          .flavor = layout_.flavor_names[layout_.flavor_lists[group.flavors.first + flavor]],
+      const Group& group = tree_.groups[policy().groups.first + request.index];
+      for (std::uint32_t flavor = start; probe_.tracing && flavor < result.end; ++flavor) {
+        FlavorTrace trace{.pod_set = request.pod_set,
+                          .flavor = tree_.flavor_names[tree_.flavor_lists[group.flavors.first + flavor]],
                           .fit = memory_.verdicts[flavor].fit,
                           .chosen = flavor == result.winner};
         std::vector<ResourceTrace> resources;
-        if ((scan.eligible >> flavor & 1U) != 0) {
-          for (const Try& attempt : row(scan, flavor)) resources.push_back(describe(attempt));
+        if ((request.eligible >> flavor & 1U) != 0) {
+          for (const Try& attempt : row(request, flavor)) resources.push_back(describe(attempt));
         } else {
-          trace.eligibility = (scan.malformed >> flavor & 1U) != 0 ? Eligibility::kMalformed : Eligibility::kIneligible;
+          trace.eligibility =
+              (request.malformed >> flavor & 1U) != 0 ? Eligibility::kMalformed : Eligibility::kIneligible;
         }
         trace.resources = resources;
         probe_.trace(trace);
@@ -242,26 +250,26 @@ class FlavorScan {
   }
 
   [[nodiscard]] ResourceTrace describe(const Try& attempt) const {
-    const Cell& cell = layout_.cells[attempt.cell];
-    const auto node_of = [&](Id id) { return Access::make<Node>(&ledger_, layout_.cells[id].node); };
-    return {.resource = layout_.resource_of(attempt.cell),
+    const Cell& cell = tree_.cells[attempt.cell];
+    const auto node_of = [&](CellId id) { return Access::make<Node>(&cache_, tree_.cells[id].node); };
+    return {.resource = tree_.resource_of(attempt.cell),
             .request = attempt.overall,
             .nominal = cell.total,
             .used = cell.use,
-            .available = available(ledger_, attempt.cell),
+            .available = available(cache_, attempt.cell),
             .potential = cell.potential,
             .fit = attempt.standing.fit,
             .height = attempt.standing.height,
-            .available_bound_at = node_of(balance_bound_at(ledger_, attempt.cell)),
-            .potential_bound_at = node_of(potential_bound_at(layout_, attempt.cell))};
+            .available_bound_at = node_of(balance_bound_at(cache_, attempt.cell)),
+            .potential_bound_at = node_of(potential_bound_at(tree_, attempt.cell))};
   }
 
-  const Ledger& ledger_;
-  const Layout& layout_;
+  const QuotaCache& cache_;
+  const QuotaTree& tree_;
   const Options& options_;
-  const Applicant& applicant_;
+  const WorkloadInfo& info_;
   ScanBuffers& memory_;
-  VictimFinder<Probe>& finder_;
+  Preemptor<Probe>& preemptor_;
   Probe& probe_;
 };
 

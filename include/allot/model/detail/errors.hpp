@@ -1,0 +1,84 @@
+// Making errors, and the checks that all lists share.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "allot/model/error.hpp"
+
+namespace allot::detail {
+
+[[nodiscard, gnu::cold, gnu::noinline]] inline Error invalid(std::string path, std::string message) {
+  return {ErrorCode::kInvalid, std::move(path), std::move(message)};
+}
+
+[[nodiscard, gnu::cold, gnu::noinline]] inline Error past_limit(std::string path, std::string_view what,
+                                                                std::size_t limit) {
+  return {ErrorCode::kLimit, std::move(path),
+          "is past the limit of " + std::to_string(limit) + " " + std::string(what)};
+}
+
+[[nodiscard, gnu::cold, gnu::noinline]] inline std::string in_quotes(std::string_view name) {
+  return "\"" + std::string(name) + "\"";
+}
+
+[[nodiscard, gnu::cold, gnu::noinline]] inline std::string item(std::string_view list, std::size_t index) {
+  return std::string(list) + "[" + std::to_string(index) + "]";
+}
+
+/// Checks each element, and puts its position before the path of the first error.
+template <class List, class Check>
+Result<> check_each(std::string_view name, const List& list, const Check& check) {
+  for (std::size_t index = 0; index < list.size(); ++index) {
+    if (const Result<> result = check(list[index]); !result) {
+      const Error& error = result.error();
+      return Error{error.code, item(name, index) + "." + error.path, error.message};
+    }
+  }
+  return {};
+}
+
+template <class List, class NameOf>
+[[nodiscard, gnu::noinline]] std::size_t find_repeat_by_sorting(const List& list, const NameOf& name_of) {
+  std::vector<std::pair<std::string, std::size_t>> sorted;
+  sorted.reserve(list.size());
+  for (const auto& element : list) sorted.emplace_back(name_of(element), sorted.size());
+  std::sort(sorted.begin(), sorted.end());
+  const auto found =
+      std::adjacent_find(sorted.begin(), sorted.end(), [](auto& a, auto& b) { return a.first == b.first; });
+  return found == sorted.end() ? list.size() : found[1].second;
+}
+
+/// The position of an element that repeats the name of an earlier one, or the size of the list.
+template <class List, class NameOf>
+[[nodiscard]] std::size_t find_repeat(const List& list, const NameOf& name_of) {
+  constexpr std::size_t kFew = 8;  // comparing these pairwise is quicker than allocating
+  if (list.size() > kFew) return find_repeat_by_sorting(list, name_of);
+  for (std::size_t later = 1; later < list.size(); ++later) {
+    for (std::size_t earlier = 0; earlier < later; ++earlier) {
+      if (name_of(list[earlier]) == name_of(list[later])) return later;
+    }
+  }
+  return list.size();
+}
+
+template <class List, class NameOf>
+Result<> check_names(std::string_view path, const List& list, const NameOf& name_of) {
+  for (std::size_t index = 0; index < list.size(); ++index) {
+    if (name_of(list[index]).empty()) return invalid(item(path, index), "has no name");
+  }
+  const std::size_t repeat = find_repeat(list, name_of);
+  if (repeat == list.size()) return {};
+  return invalid(item(path, repeat), "repeats " + in_quotes(name_of(list[repeat])) + "; each name may stand once");
+}
+
+template <class List>
+Result<> check_names(std::string_view path, const List& list) {
+  return check_names(path, list, [](const auto& element) -> std::string_view { return element.name; });
+}
+
+}  // namespace allot::detail

@@ -1,0 +1,256 @@
+// The victim search with fair sharing (docs/rules/preemption.md 6).
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+
+#include "allot/policy/detail/preemption/search.hpp"
+
+namespace allot::detail {
+
+/// What one search knows of a node that it has looked at.
+struct Visit {
+  std::uint64_t search = 0;
+  NodeShare share{};                ///< Only for a node that has `moved`.
+  ReservationId next = kNone;       ///< A queue's next candidate.
+  NodeId next_child = kNone;        ///< A cohort's first listed child that is still of interest.
+  ReservationId set_aside = kNone;  ///< A queue's first candidate that failed the first pass.
+  NodeId first_moved = kNone;       ///< A cohort's children that have moved, linked by `next_moved`.
+  NodeId next_moved = kNone;
+  std::uint8_t pass = 0;
+  bool moved = false;  ///< Its usage has changed, so its place in the cache's list no longer holds.
+  bool dead = false;   ///< It has nothing more to give in this pass.
+};
+
+struct FairMemory {
+  IdVector<NodeId, Visit> visits;
+  std::uint64_t searches = 0;
+};
+
+/// The cache lists each cohort's borrowers by share. Only the preemptor's path and the victims' paths differ from
+/// that, so a pick reads the front of each list and those few.
+template <class Probe>
+class FairSearch : Search<Probe> {
+  using Base = Search<Probe>;
+  using Base::capacity, Base::info, Base::depth, Base::goal, Base::tree, Base::cache, Base::memory, Base::options,
+      Base::overlay;
+
+ public:
+  FairSearch(const QuotaCache& quota_cache, const Options& settings, const WorkloadInfo& preemptor, const Goal& wanted,
+             SearchMemory& buffers, FairMemory& own, Probe& hooks)
+      : Base(quota_cache, settings, preemptor, wanted, buffers, hooks), visits_(own.visits), search_(++own.searches) {
+    if (visits_.size() < tree.nodes.size()) visits_.resize(tree.nodes.size());
+  }
+
+  /// If there are targets, leaves them removed from the capacity. The caller rolls back.
+  void run(Targets& targets) {
+    overlay.add(goal.demand);
+    move_path(info.queue);
+    for (int at = depth; at > 0; --at) {
+      const bool counts = at == depth || options.improvements.cohort_reclaims_own_quota;
+      within_quota_[static_cast<std::size_t>(at)] =
+          counts && !this->over(overlay, memory.path[static_cast<std::size_t>(at)]);
+    }
+    const FairStrategy strategy = options.fair_sharing->strategy;
+    if (first_pass(strategy != FairStrategy::kLessThanInitialShare) ||
+        (strategy == FairStrategy::kBoth && second_pass())) {
+      this->ignore_shares();
+      withdraw_demand();
+      this->fill_back([&] { return capacity.fits(goal.demand); }, targets);
+    }
+    this->report(targets, [&](const Reservation& reservation) { return foreign_fate(reservation); });
+  }
+
+ private:
+  bool first_pass(bool by_final_share) {
+    for (ReservationId reservation = pick(memory.path[0]); reservation != kNone; reservation = pick(memory.path[0])) {
+      const NodeId queue = cache.reservation(reservation).queue;
+      if (queue == info.queue) {
+        if (take_next(queue, PreemptionReason::kInClusterQueue)) return true;
+        continue;
+      }
+      const NodeId theirs = this->branch_of(queue);
+      if (reclaims_from(theirs)) {
+        if (take_next(queue, PreemptionReason::kInCohortReclamation)) return true;
+      } else if (!outweighs(theirs) && skip_to_fair_victim(queue, theirs, by_final_share) &&
+                 take_next(queue, PreemptionReason::kInCohortFairSharing)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  bool second_pass() {
+    ++pass_;
+    for (ReservationId reservation = pick(memory.path[0]); reservation != kNone; reservation = pick(memory.path[0])) {
+      const NodeId queue = cache.reservation(reservation).queue;
+      const NodeId theirs = this->branch_of(queue);
+      if (outweighs(theirs)) continue;
+      visit(queue).dead = true;
+      if (my_share(theirs) < share(theirs) && take_next(queue, PreemptionReason::kInCohortFairSharing)) return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool reclaims_from(NodeId theirs) const {
+    return within_quota_[static_cast<std::size_t>(depth)] ||
+           (within_quota_[tree.nodes[theirs].depth] && this->over(overlay, theirs));
+  }
+
+  // If the preemptor's side has the higher share and was not picked, it has nothing left to give, so neither share
+  // can change in this pass, and everyone under `theirs` would fail either strategy. They are set aside unread.
+  bool outweighs(NodeId theirs) { return visit(theirs).dead = my_share(theirs) > share(theirs); }
+
+  bool skip_to_fair_victim(NodeId queue, NodeId theirs, bool by_final_share) {
+    const NodeShare mine = my_share(theirs);
+    Visit& state = visit(queue);
+    for (; state.next != kNone; advance(queue)) {
+      if (by_final_share ? mine <= share_without(state.next, theirs) : mine < share(theirs)) return true;
+      if (state.set_aside == kNone) state.set_aside = state.next;
+    }
+    return false;
+  }
+
+  [[nodiscard]] NodeShare share_without(ReservationId reservation, NodeId node) {
+    const UsageOverlay::Mark mark = overlay.mark();
+    overlay.remove(cache.reservation(reservation).quotas);
+    const NodeShare result = share_of(overlay, node);
+    overlay.roll_back(mark);
+    return result;
+  }
+
+  // Returns whether the preemptor fits now.
+  bool take_next(NodeId queue, PreemptionReason reason) {
+    this->take(visit(queue).next, reason);
+    const UsageOverlay::Mark mark = overlay.mark();
+    overlay.track_shares(false);
+    withdraw_demand();
+    const bool enough = capacity.fits(goal.demand);
+    overlay.track_shares(true);
+    overlay.roll_back(mark);
+    if (!enough) {
+      advance(queue);
+      move_path(queue);
+    }
+    return enough;
+  }
+
+  void withdraw_demand() {
+    for (const auto& [cell, amount] : goal.demand) {
+      // A negative amount went to the queue alone, and must not come back from the cohorts.
+      if (amount > 0) overlay.remove(cell, amount);
+    }
+  }
+
+  [[nodiscard]] const PriorityLimit& limit(NodeId queue) const {
+    return queue == info.queue ? this->own_limit : this->foreign_limit;
+  }
+
+  void advance(NodeId queue) {
+    Visit& state = visit(queue);
+    state.next = this->next_candidate(cache.reservation(state.next).links.next, limit(queue));
+  }
+
+  [[gnu::always_inline]] Visit& visit(NodeId node) {
+    Visit& state = visits_[node];
+    if (state.search != search_ || state.pass != pass_) begin_visit(node, state);
+    return state;
+  }
+
+  [[gnu::noinline]] void begin_visit(NodeId node, Visit& state) {
+    const bool is_queue = tree.nodes[node].is_queue;
+    if (state.search != search_) {
+      state = {.search = search_};
+      if (is_queue && (node == info.queue || this->over(cache, node)))
+        state.next = this->first_candidate(node, limit(node));
+    }
+    state.pass = pass_;
+    state.dead = false;
+    if (!is_queue) {
+      state.next_child =
+          this->foreign_limit.below == PriorityLimit::kNobody ? kNone : cache.candidates(node).borrowers.first();
+    } else if (state.set_aside != kNone) {
+      state.next = state.set_aside;
+    }
+  }
+
+  void move_path(NodeId node) {
+    for (; tree.nodes[node].parent != kNone; node = tree.nodes[node].parent) {
+      Visit& state = visit(node);
+      state.share = share_of(overlay, node);
+      if (!std::exchange(state.moved, true))
+        state.next_moved = std::exchange(visit(tree.nodes[node].parent).first_moved, node);
+    }
+  }
+
+  [[nodiscard]] const NodeShare& share(NodeId node) const {
+    const Visit& state = visits_[node];
+    return state.search == search_ && state.moved ? state.share : cache.candidates(node).share;
+  }
+  [[nodiscard]] const NodeShare& my_share(NodeId theirs) const { return share(memory.path[tree.nodes[theirs].depth]); }
+
+  struct Choice {
+    NodeId child = kNone;
+    ReservationId reservation = kNone;
+  };
+
+  // The next candidate of the queue that the descent from `node` ends at.
+  [[gnu::noinline]] ReservationId pick(NodeId node) {
+    Visit& state = visit(node);
+    if (state.dead) return kNone;
+    if (tree.nodes[node].is_queue) return state.next;
+    Choice best;
+    for (NodeId child = state.next_child; child != kNone; child = cache.candidates(child).links.next) {
+      if (best.child != kNone && ends_list(child, best)) break;
+      const bool gives = !visit(child).moved && consider(child, best);
+      if (!gives && child == state.next_child) state.next_child = cache.candidates(child).links.next;
+    }
+    for (NodeId child = state.first_moved; child != kNone; child = visits_[child].next_moved) {
+      const bool live = visits_[child].share.borrowing || this->on_path(child);
+      if (live && (best.child == kNone || share(child) >= share(best.child))) consider(child, best);
+    }
+    state.dead = best.child == kNone;
+    return best.reservation;
+  }
+
+  // Whether nothing from `child` on, in the cache's list, can beat `best`.
+  [[nodiscard]] bool ends_list(NodeId child, const Choice& best) const {
+    const CandidateList& listed = cache.candidates(child);
+    if (listed.share != share(best.child)) return true;
+    return tree.nodes[child].is_queue &&
+           (!tree.nodes[best.child].is_queue || cache.taken_before(best.reservation, listed.first));
+  }
+
+  bool consider(NodeId child, Choice& best) {
+    const Choice choice{child, pick(child)};
+    if (choice.reservation != kNone && (best.child == kNone || beats(choice, best))) best = choice;
+    return choice.reservation != kNone;
+  }
+
+  [[nodiscard]] bool beats(const Choice& a, const Choice& b) const {
+    if (share(a.child) != share(b.child)) return share(a.child) > share(b.child);
+    if (tree.nodes[a.child].is_queue != tree.nodes[b.child].is_queue) return tree.nodes[b.child].is_queue;
+    const Reservation& first = cache.reservation(a.reservation);
+    const Reservation& second = cache.reservation(b.reservation);
+    const bool second_is_own = second.queue == info.queue;
+    if (first.evicted == second.evicted && (first.queue == info.queue) != second_is_own) return second_is_own;
+    return cache.taken_before(a.reservation, b.reservation);
+  }
+
+  [[nodiscard]] Fate foreign_fate(const Reservation& reservation) const {
+    if (!this->over(cache, reservation.queue)) return Fate::kNotBorrowing;
+    Fate result = Fate::kShare;
+    for (NodeId node = reservation.queue; !this->on_path(node); node = tree.nodes[node].parent) {
+      if (!cache.candidates(node).share.borrowing) return Fate::kNotBorrowing;
+      if (!share(node).borrowing) result = Fate::kGaveEnough;
+    }
+    return result;
+  }
+
+  IdVector<NodeId, Visit>& visits_;
+  const std::uint64_t search_;
+  std::uint8_t pass_ = 1;
+  std::bitset<kMaxDepth + 1> within_quota_;  // by depth: that node of the preemptor's path would not borrow
+};
+
+}  // namespace allot::detail

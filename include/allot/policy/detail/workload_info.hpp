@@ -1,0 +1,25 @@
+// A pending workload, in dense form.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "allot/policy/detail/flavors/requests.hpp"
+
+namespace allot::detail {
+
+/// All that a decision reads of a pending workload.
+struct WorkloadInfo {
+  NodeId queue = kNone;
+  std::int32_t priority = 0;
+  Time queued_at{};
+  Time now{};
+  std::uint64_t cycle = 0;          ///< Workloads with the same number, other than 0, are decided on the same usage.
+  ReservationId old_slice = kNone;  ///< A reservation in the same queue.
+  const Requests* requests = nullptr;
+  std::span<const PodCounts> pods{};
+  std::span<const ScanStart> starts{};
+  std::span<const WorkloadId> evicted_before{};  ///< The workloads that it must not evict again.
+};
+
+}  // namespace allot::detail

@@ -1,0 +1,280 @@
+// Who holds what. Usage changes incrementally, and victims are kept in the order in which searches want them.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include <absl/numeric/int128.h>
+
+#include "allot/base/detail/slab.hpp"
+#include "allot/model/detail/uid.hpp"
+#include "allot/quota/detail/quota_tree_builder.hpp"
+#include "allot/quota/detail/reservation.hpp"
+
+namespace allot::detail {
+
+class QuotaCache {
+ public:
+  [[nodiscard]] const QuotaTree& tree() const { return tree_; }
+  [[nodiscard]] Amount use(CellId cell) const { return tree_.cells[cell].use; }
+  [[nodiscard]] Amount excess(ExcessId entry) const { return tree_.excesses[entry].amount; }
+  [[nodiscard]] bool fair() const { return fair_; }
+  [[nodiscard]] bool pair_bits_are_exact() const { return tree_.pairs.size() <= 64; }
+  [[nodiscard]] const CandidateList& candidates(NodeId node) const { return candidates_[node]; }
+  [[nodiscard]] const Reservation& reservation(ReservationId id) const { return reservations_[id]; }
+
+  /// For the fields that bear on neither usage nor order, and for all of them while it is not counted.
+  Reservation& edit(ReservationId id) { return reservations_[id]; }
+
+  [[nodiscard]] const Uid& uid(WorkloadId workload) const { return uids_[workload]; }
+  void set_uid(WorkloadId workload, Uid uid) { uids_.reach(workload) = std::move(uid); }
+
+  [[nodiscard, gnu::noinline]] bool uid_before(WorkloadId workload, WorkloadId other) const {
+    const auto order = uids_[workload] <=> uids_[other];
+    return order != 0 ? order < 0 : workload < other;
+  }
+
+  /// docs/rules/preemption.md 3, without the rule about the preemptor's own queue.
+  [[nodiscard]] bool taken_before(ReservationId first, ReservationId second) const {
+    return reservations_[first].order.before(reservations_[second].order, [&] { return breaks_tie(first, second); });
+  }
+  [[nodiscard, gnu::noinline]] bool breaks_tie(ReservationId first, ReservationId second) const {
+    return uid_before(reservations_[first].workload, reservations_[second].workload);
+  }
+
+  /// A reservation that has nothing and is not counted yet.
+  ReservationId open(WorkloadId workload, NodeId queue) {
+    const ReservationId id = reservations_.acquire();
+    Reservation& reservation = reservations_[id];
+    reservation.workload = workload;
+    reservation.queue = queue;
+    reservation.order.uid_prefix = uids_[workload].prefix();
+    reservation.local_queue = kNone;
+    reservation.evicted = reservation.admitted = reservation.demoted = false;
+    reservation.past_runtime = {};
+    reservation.quotas.clear();
+    reservation.pods.clear();
+    return id;
+  }
+
+  void close(ReservationId id) {
+    set_counted(id, false);
+    reservations_[id].workload = kNone;
+    reservations_.release(id);
+  }
+
+  void set_counted(ReservationId id, bool counted) {
+    if (reservations_[id].counted != counted) toggle(id);
+  }
+
+  /// Sets all that bears on usage and order at once.
+  void place(ReservationId id, bool counted, std::int32_t priority, bool evicted) {
+    Reservation& reservation = reservations_[id];
+    const bool reranked = reservation.priority != priority || reservation.evicted != evicted;
+    reservation.priority = priority;
+    reservation.evicted = evicted;
+    if (reservation.counted != counted) {
+      toggle(id);
+    } else if (counted && reranked) {
+      relist(id);
+    }
+  }
+
+  /// Charges a pod set for no more than `needed` of its pods (docs/rules/quota.md 2.4).
+  void set_needed_pods(ReservationId id, std::size_t pod_set, std::int32_t needed) {
+    ReservedPods& pods = reservations_[id].pods[pod_set];
+    needed = std::min(needed, pods.granted);
+    if (std::exchange(pods.count, needed) != needed) rescale(id, pod_set);
+  }
+
+  /// The node of a queue that need not be configured.
+  NodeId intern_queue(std::string_view name) {
+    const NodeId node = tree_.intern_queue(name);
+    candidates_.resize(tree_.nodes.size());
+    return node;
+  }
+
+  /// The cell of a pair that need not be listed.
+  CellId intern_cell(NodeId queue, std::string_view flavor, std::string_view resource) {
+    const CellId cell = tree_.intern_cell(queue, tree_.intern_pair(flavor, resource));
+    sums_.resize(tree_.cells.size());
+    return cell;
+  }
+
+  /// Carries every reservation over to a new tree, by name. Returns the old one.
+  template <class = Lazy>
+  [[gnu::cold]] QuotaTree move_to(QuotaTree tree, bool fair) {
+    QuotaTree old = std::exchange(tree_, std::move(tree));
+    fair_ = fair;
+    candidates_.assign(tree_.nodes.size(), {});
+    sums_.assign(tree_.cells.size(), 0);
+    excess_sums_.assign(tree_.excesses.size(), 0);
+    IdVector<NodeId, NodeId> new_queue(old.nodes.size(), kNone);
+    IdVector<CellId, CellId> new_cell(old.cells.size(), kNone);
+    for (const ReservationId id : reservations_.ids()) {
+      Reservation& reservation = reservations_[id];
+      if (reservation.workload == kNone) continue;
+      NodeId& queue = new_queue[reservation.queue];
+      if (queue == kNone) queue = intern_queue(old.name_of(reservation.queue));
+      reservation.queue = queue;
+      for (ReservedQuota& quota : reservation.quotas) {
+        CellId& cell = new_cell[quota.cell];
+        if (cell == kNone) cell = intern_cell(queue, old.flavor_of(quota.cell), old.resource_of(quota.cell));
+        quota.cell = cell;
+      }
+      set_counted(id, std::exchange(reservation.counted, false));
+    }
+    return old;
+  }
+
+ private:
+  struct ReservationLinks {
+    QuotaCache* cache;
+    ListLinks<ReservationId>& operator()(ReservationId id) const { return cache->reservations_[id].links; }
+  };
+  struct NodeLinks {
+    QuotaCache* cache;
+    ListLinks<NodeId>& operator()(NodeId id) const { return cache->candidates_[id].links; }
+  };
+
+  // Adds to a sum that reads as saturated but is exact, so that a removal undoes an addition. `wide` is read and
+  // written only while the sum is beyond 64 bits.
+  static void add_exactly(Amount& sum, absl::int128& wide, absl::int128 change) {
+    sum = saturate(wide = (sum == kUnlimited ? wide : sum) + change);
+  }
+
+  [[gnu::noinline]] void rescale(ReservationId id, std::size_t pod_set) {
+    Reservation& reservation = reservations_[id];
+    const ReservedPods pods = reservation.pods[pod_set];
+    const bool counted = reservation.counted;
+    set_counted(id, false);
+    for (ReservedQuota& quota : reservation.quotas) {
+      if (quota.pod_set != pod_set) continue;
+      quota.amount = pods.count == pods.granted ? quota.granted : quota.granted / pods.granted * pods.count;
+    }
+    set_counted(id, counted);
+  }
+
+  void charge(CellId id, Amount change) {
+    do {
+      Cell& cell = tree_.cells[id];
+      const Amount before = cell.use;
+      const std::uint64_t sum = static_cast<std::uint64_t>(before) + static_cast<std::uint64_t>(change);
+      if ((static_cast<std::uint64_t>(before) | sum) >> 62U != 0) [[unlikely]] {
+        return charge_in_128_bits(id, change);
+      }
+      const Amount now = cell.use = static_cast<Amount>(sum);
+      if (std::max(before, now) > cell.total)
+        borrow(cell, before, std::max(now, cell.total) - std::max(before, cell.total));
+      if (cell.kept != 0) change = std::max(now, cell.kept) - std::max(before, cell.kept);
+      id = cell.parent;
+    } while (id != kNone);
+  }
+
+  [[gnu::cold, gnu::noinline]] void charge_in_128_bits(CellId id, absl::int128 change) {
+    for (; id != kNone && change != 0; id = tree_.cells[id].parent) {
+      Cell& cell = tree_.cells[id];
+      const Amount old_use = cell.use;
+      const absl::int128 before = old_use == kUnlimited ? sums_[id] : old_use;
+      const auto growth_above = [&](Amount floor) -> absl::int128 {
+        return floor == kUnlimited
+                   ? 0
+                   : std::max<absl::int128>(before + change, floor) - std::max<absl::int128>(before, floor);
+      };
+      add_exactly(cell.use, sums_[id], change);
+      borrow(cell, old_use, growth_above(cell.total));
+      change = growth_above(cell.kept);
+    }
+  }
+
+  void borrow(const Cell& cell, Amount old_use, absl::int128 growth) {
+    if (const bool borrows = cell.use > cell.total; borrows != (old_use > cell.total)) {
+      CandidateList& candidates = candidates_[cell.node];
+      if (borrows) {
+        ++candidates.borrowed_cells;
+        candidates.borrowed_bits |= pair_bit(cell.pair);
+      } else if (--candidates.borrowed_cells == 0) {
+        candidates.borrowed_bits = 0;
+      } else if (pair_bits_are_exact()) {
+        candidates.borrowed_bits &= ~pair_bit(cell.pair);
+      }
+    }
+    if (cell.excess != kNone) add_exactly(tree_.excesses[cell.excess].amount, excess_sums_[cell.excess], growth);
+  }
+
+  [[gnu::flatten, gnu::noinline]] void toggle(ReservationId id) {
+    Reservation& reservation = reservations_[id];
+    const bool counted = reservation.counted = !reservation.counted;
+    if (counted) {
+      reservation.pair_bits = 0;
+      for (const ReservedQuota& quota : reservation.quotas) {
+        reservation.pair_bits |= pair_bit(tree_.cells[quota.cell].pair);
+        charge(quota.cell, quota.amount);
+      }
+      enlist(id, reservation);
+    } else {
+      for (const ReservedQuota& quota : reservation.quotas) charge(quota.cell, -quota.amount);
+      candidates_[reservation.queue].members.erase(id, ReservationLinks{this});
+    }
+    refresh_path(reservation.queue, kNone);
+  }
+
+  [[gnu::flatten, gnu::noinline]] void relist(ReservationId id) {
+    candidates_[reservations_[id].queue].members.erase(id, ReservationLinks{this});
+    enlist(id, reservations_[id]);
+    refresh_path(reservations_[id].queue, id);
+  }
+
+  void enlist(ReservationId id, Reservation& reservation) {
+    const VictimOrderKey& own = reservation.order;
+    reservation.order.rank = VictimOrderKey::rank_of(reservation.evicted, reservation.priority);
+    candidates_[reservation.queue].members.insert(id, ReservationLinks{this}, [&](ReservationId other) {
+      return own.before(reservations_[other].order, [&] { return breaks_tie(id, other); });
+    });
+  }
+
+  [[nodiscard]] bool reclaimed_before(NodeId first, NodeId second) const {
+    const CandidateList& a = candidates_[first];
+    const CandidateList& b = candidates_[second];
+    if (fair_) {
+      if (a.share != b.share) return a.share > b.share;
+      if (tree_.nodes[first].is_queue != tree_.nodes[second].is_queue) return tree_.nodes[second].is_queue;
+    }
+    return a.order.before(b.order, [&] { return breaks_tie(a.first, b.first); });
+  }
+
+  // From the bottom up, so that each node is placed by keys that are right already.
+  void refresh_path(NodeId id, ReservationId reranked) {
+    for (; tree_.nodes[id].parent != kNone; id = tree_.nodes[id].parent) {
+      const TreeNode& node = tree_.nodes[id];
+      CandidateList& candidates = candidates_[id];
+      if (candidates.borrowed_cells == 0 && candidates.first == kNone && !candidates.share.borrowing) continue;
+      const NodeShare share = fair_ ? share_of(*this, id) : NodeShare{};
+      const bool borrowing = fair_ ? share.borrowing : candidates.borrowed_cells > 0;
+      ReservationId first = borrowing && !node.inactive ? candidates.members.first() : kNone;
+      if (borrowing && candidates.borrowers.first() != kNone) first = candidates_[candidates.borrowers.first()].first;
+
+      const bool stays =
+          first == candidates.first && (first == kNone || (first != reranked && share == candidates.share));
+      candidates.share = share;
+      if (stays) continue;
+      OrderedList<NodeId>& siblings = candidates_[node.parent].borrowers;
+      if (std::exchange(candidates.first, first) != kNone) siblings.erase(id, NodeLinks{this});
+      if (first == kNone) continue;
+      candidates.order = reservations_[first].order;
+      siblings.insert(id, NodeLinks{this}, [&](NodeId other) { return reclaimed_before(id, other); });
+    }
+  }
+
+  QuotaTree tree_;
+  bool fair_ = false;
+  IdVector<NodeId, CandidateList> candidates_;
+  IdVector<CellId, absl::int128> sums_;
+  IdVector<ExcessId, absl::int128> excess_sums_;
+  Slab<ReservationId, Reservation> reservations_;
+  Column<WorkloadId, Uid> uids_;
+};
+
+}  // namespace allot::detail
