@@ -1,3 +1,3 @@
 #include "engine.hpp"
 
-template class allot::detail::Engine<allot::kube::Domain>;
+template class allot::Scheduler<allot::kube::Domain>;

@@ -5,9 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "allot/engine/scheduler.hpp"
-
-#include "support/builders.hpp"
+#include "support/zones_scheduler.hpp"
 
 namespace allot::test {
 

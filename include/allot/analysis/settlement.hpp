@@ -16,6 +16,12 @@ struct SettleOptions {
   /// Each cycle's reservations are dated a second after the last one's, although the clock stands still. So the
   /// workload that started last is the first victim, as it would be on a cluster.
   bool order_reservations = true;
+  bool release_victims = true;  ///< Otherwise evicted workloads keep their quota until the caller releases them.
+  bool pods_ready = true;       ///< Otherwise the caller reports whose pods are ready.
+  /// A tree that has settled on blocked heads gives them no more turns, in later cycles either, until something in
+  /// it changes or it is woken. No decision differs, but a caller that settles again and again pays only for the
+  /// trees that it has touched.
+  bool keep_resting = false;
 };
 
 enum class Rest : std::uint8_t {

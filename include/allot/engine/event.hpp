@@ -10,7 +10,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "allot/quota/detail/books.hpp"
+#include "allot/engine/detail/workloads/workload_table.hpp"
+#include "allot/quota/detail/state_data.hpp"
 
 namespace allot {
 
@@ -34,20 +35,42 @@ struct detail::Spelling<EventType> {
 
 namespace detail {
 
-struct Note {
+struct EventData {
   EventType type = EventType::kUpdated;
   WaitReason waits = WaitReason::kPendingEvaluation;
   EvictionReason eviction = EvictionReason::kOther;
   std::optional<PreemptionReason> preemption{};
   std::optional<DeactivationCause> cause{};
-  Id slot = kNone;
-  Id by = kNone;
+  WorkloadId workload = kNone;
+  WorkloadId by = kNone;
   Time at{};
   Seconds past{};
 };
 
+/// What the ids of an event stood for.
 template <Domain D>
-class Engine;
+struct EventDetails {
+  typename D::Key workload;
+  typename D::Key by;
+  std::optional<Admission> admission;
+  std::string cluster;
+};
+
+template <Domain D>
+struct EventSource {
+  const StateData<D>* state = nullptr;
+  const WorkloadTable<D>* workloads = nullptr;
+
+  [[nodiscard]] Admission admission(WorkloadId id) const {
+    return state->admission(state->reservation_of(id), workloads->pod_sets(id).pod_sets);
+  }
+  [[nodiscard]] EventDetails<D> details(const EventData& event) const {
+    const bool reserves = event.type == EventType::kReserved;
+    return {state->key(event.workload), event.by == kNone ? typename D::Key{} : state->key(event.by),
+            reserves ? std::optional(admission(event.workload)) : std::nullopt,
+            std::string(reserves ? workloads->cluster(event.workload) : "")};
+  }
+};
 
 }  // namespace detail
 
@@ -57,70 +80,69 @@ class Event {
  public:
   using Key = typename D::Key;
 
-  Event(const Event& other) : inner_(other.inner_), owned_(other.owned_ ? other.owned_ : other.gather()) {}
+  Event(const Event& other) : inner_{other.inner_.data, {}, other.shared_details()} {}
   Event& operator=(const Event& other) {
-    if (this == &other) return *this;
-    owned_ = other.owned_ ? other.owned_ : other.gather();
-    inner_ = other.inner_;
+    if (this != &other) inner_ = {other.inner_.data, {}, other.shared_details()};
     return *this;
   }
   ~Event() = default;
 
-  [[nodiscard]] EventType type() const { return inner_.type; }
-  [[nodiscard]] Time at() const { return inner_.at; }
-  [[nodiscard]] const Key& workload() const { return owned_ ? owned_->workload : engine_->books().key(inner_.slot); }
+  [[nodiscard]] EventType type() const { return inner_.data.type; }
+  [[nodiscard]] Time at() const { return inner_.data.at; }
+  [[nodiscard]] const Key& workload() const {
+    return inner_.details ? inner_.details->workload : inner_.source.state->key(inner_.data.workload);
+  }
 
   /// The preemptor, or the succeeding slice. Null if there is none.
   [[nodiscard]] const Key* by() const {
-    if (inner_.by == detail::kNone) return nullptr;
-    return owned_ ? &owned_->by : &engine_->books().key(inner_.by);
+    if (inner_.data.by == detail::kNone) return nullptr;
+    return inner_.details ? &inner_.details->by : &inner_.source.state->key(inner_.data.by);
   }
 
   [[nodiscard]] std::optional<Admission> admission() const {
     if (type() != EventType::kReserved) return std::nullopt;
-    return owned_ ? owned_->admission : engine_->admission(inner_.slot);
+    return inner_.details ? inner_.details->admission : inner_.source.admission(inner_.data.workload);
   }
 
   /// The worker cluster that a new slice inherits; else empty.
   [[nodiscard]] std::string_view cluster() const {
     if (type() != EventType::kReserved) return {};
-    return owned_ ? owned_->cluster : engine_->cluster(inner_.slot);
+    return inner_.details ? inner_.details->cluster : inner_.source.workloads->cluster(inner_.data.workload);
   }
 
   [[nodiscard]] std::optional<WaitReason> wait_reason() const {
-    return type() == EventType::kWaits ? std::optional(inner_.waits) : std::nullopt;
+    return type() == EventType::kWaits ? std::optional(inner_.data.waits) : std::nullopt;
   }
   [[nodiscard]] std::optional<Eviction> eviction() const {
     if (type() != EventType::kEvicted) return std::nullopt;
-    return Eviction{inner_.eviction, inner_.at, inner_.preemption, inner_.cause};
+    return Eviction{inner_.data.eviction, inner_.data.at, inner_.data.preemption, inner_.data.cause};
   }
-  [[nodiscard]] std::optional<DeactivationCause> cause() const { return inner_.cause; }
+  [[nodiscard]] std::optional<DeactivationCause> cause() const { return inner_.data.cause; }
   [[nodiscard]] std::optional<Seconds> past_runtime() const {
-    return type() == EventType::kReleased ? std::optional(inner_.past) : std::nullopt;
+    return type() == EventType::kReleased ? std::optional(inner_.data.past) : std::nullopt;
   }
 
  private:
   friend detail::Access;
-  struct Owned {
-    Key workload;
-    Key by;
-    std::optional<Admission> admission;
-    std::string cluster;
-  };
+  using Details = std::shared_ptr<const detail::EventDetails<D>>;
 
-  Event(const detail::Note& note, const detail::Engine<D>* engine) : inner_(note), engine_(engine) {}
+  Event(const detail::EventData& data, detail::EventSource<D> source) : inner_{data, source, nullptr} {}
 
-  [[nodiscard]] std::shared_ptr<const Owned> gather() const {
-    return std::make_shared<const Owned>(Owned{workload(), by() ? *by() : Key{}, admission(), std::string(cluster())});
+  [[nodiscard]] Details shared_details() const {
+    if (inner_.details) return inner_.details;
+    return std::make_shared<const detail::EventDetails<D>>(inner_.source.details(inner_.data));
   }
 
-  detail::Note inner_;
-  const detail::Engine<D>* engine_ = nullptr;
-  std::shared_ptr<const Owned> owned_;
+  struct Inner {
+    detail::EventData data;
+    detail::EventSource<D> source;
+    Details details;
+  } inner_;
 };
 
-/// A `std::vector<Event<D>>` to append to, or anything callable with a `const Event<D>&`. It must not change the
-/// scheduler that is calling it.
+/// A `std::vector<Event<D>>` to append to, or anything callable with a `const Event<D>&`. It may call the
+/// scheduler: the events that this causes follow those that are waiting. If it throws, the next delivery begins with
+/// the same event.
 template <class O, class D>
 concept Observer =
     std::same_as<std::remove_reference_t<O>, std::vector<Event<D>>> || std::invocable<O&, const Event<D>&>;

@@ -103,6 +103,11 @@ struct Status {
   bool demoted = false;                 ///< See `Improvements::demote_at_deadline`.
   bool budget_renewed = false;          ///< Reactivated before its release: the run that is ending is not counted.
   std::string unhealthy_machine{};      ///< One that it is placed on has failed, and a second pass will replace it.
+  std::optional<Time> created{};        ///< Its place in the queue, for a `Workload` that does not give one.
+  std::string uid{};                    ///< Likewise, the last tie-break. Empty if that follows from the key.
+  std::optional<Time> aside_until{};    ///< See `Scheduler::step_aside`. `Time::max()`: until it is woken.
+  bool sticky = false;                  ///< It has preempted, and so is first in its queue.
+  bool entitled = false;                ///< See `Improvements::keep_preempted_room`.
 
   bool operator==(const Status&) const = default;
 };

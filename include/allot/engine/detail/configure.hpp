@@ -1,103 +1,160 @@
-// What follows from a change of configuration (docs/rules/cycle.md 1.1, 7 and 8).
+// Taking over a batch, and what follows from it (docs/rules/cycle.md 1.1, 7 and 8).
 #pragma once
 
 #include <algorithm>
-#include <memory>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
 
-#include "allot/engine/detail/engine.hpp"
+#include "allot/engine/detail/config_diff.hpp"
+#include "allot/engine/detail/workloads/transitions.hpp"
+#include "allot/policy/detail/ordering/entry_processor.hpp"
 
 namespace allot::detail {
 
-/// The configuration before a batch, and what the batch means for each tree and queue.
 template <Domain D>
-struct Engine<D>::Upheaval {
-  static constexpr std::uint8_t kAgesMemory = 1;
-  static constexpr std::uint8_t kRetries = 2;
+using Revision = typename StateData<D>::Revision;
 
-  std::shared_ptr<const Catalog<D>> catalog;
-  Layout layout;
-  std::vector<std::uint8_t> old_trees;  // by root
-  std::vector<std::uint8_t> new_trees;
-  std::vector<Id> old_queue;  // by new queue
-  std::vector<bool> wakes;
-
-  void mark_old(Id node, std::uint8_t what) {
-    if (node != kNone) old_trees[layout.nodes[node].root] |= what;
-  }
-};
-
+/// The half of `apply_batch` that can be refused.
 template <Domain D>
-Result<> Engine<D>::apply(const CohortTree<D>& batch) {
-  auto revision = books().revise(batch);
-  if (!revision) return revision.error();
-  if (auto result = check_local_queues(batch); !result) return result;
-  apply_namespaces(batch);
-  if (revision->catalog) reconfigure(std::move(*revision));
-  apply_local_queues(batch);
-  apply_priority_classes(batch);
-  return {};
-}
-
-template <Domain D>
-void Engine<D>::set_options(const Options& settings) {
-  if (options() == settings) return;
-  edit_books().options = settings;
-  reconfigure({books().catalog, *LayoutBuilder<>::build(*books().catalog)});
-  for (const DeferredTurn<D>& turn : std::exchange(deferred_, {})) records_[turn.head.slot].deferred = false;
-  for (const Id slot : slots()) {
-    forget_scans(slot);
-    sync_holder(slot);
-    if (pending_.filed(slot)) offer(slot, false);
-    wake(slot);
-  }
-  for (Id queue = 0; queue < layout().queue_count(); ++queue) request_retry(queue);
-}
-
-template <Domain D>
-CohortTree<D> Engine<D>::configuration() const {
-  CohortTree<D> tree = state_.configuration();
-  tree.namespaces = namespaces_.contents();
-  tree.priority_classes = priority_classes_.contents();
-  for (Id id = 0; id < routes_.end(); ++id) {
-    const Route& way = routes_[id];
-    if (way.exists && !way.direct) tree.local_queues.push_back({way.ns, way.name, way.cluster_queue, way.stop_policy});
-  }
-  std::sort(tree.local_queues.begin(), tree.local_queues.end(),
-            [](const LocalQueue& a, const LocalQueue& b) { return std::tie(a.ns, a.name) < std::tie(b.ns, b.name); });
-  return tree;
-}
-
-template <Domain D>
-Result<> Engine<D>::check_local_queues(const CohortTree<D>& batch) const {
-  return check_each("local_queues", batch.local_queues, [&](const LocalQueue& queue) -> Result<> {
-    const Id id = routes_.find(queue.ns, queue.name, false);
-    if (id == kNone || !routes_[id].exists || routes_[id].cluster_queue == queue.cluster_queue) return {};
+[[nodiscard]] Result<Revision<D>> check_batch(const Parts<D>& parts, const CohortTree<D>& batch) {
+  auto revision = parts.data().revise(batch);
+  if (!revision) return revision;
+  const Result<> result = check_each("local_queues", batch.local_queues, [&](const LocalQueue& queue) -> Result<> {
+    const LocalQueueId id = parts.local_queues.find(queue.ns, queue.name, false);
+    if (id == kNone) return {};
+    const LocalQueueState& old = parts.local_queues[id];
+    if (!old.exists || old.cluster_queue == queue.cluster_queue) return {};
     return Error{ErrorCode::kWrongState, "cluster_queue",
-                 "cannot change from " + in_quotes(routes_[id].cluster_queue) + "; remove the LocalQueue first"};
+                 "cannot change from " + in_quotes(old.cluster_queue) + "; remove the LocalQueue first"};
+  });
+  if (!result) return result.error();
+  return revision;
+}
+
+/// All trees that can place workloads on machines may be sharing them.
+template <Domain D>
+[[nodiscard]] TreeGroups groups_of_trees(const Configured<D>& objects, const QuotaTree& tree) {
+  TreeGroups groups;
+  NodeId first = kNone;
+  for (const NodeId queue : tree.queue_ids()) {
+    for (const ResourceGroup& group : objects.queues[queue].resource_groups) {
+      for (const FlavorQuotas& listed : group.flavors) {
+        const Flavor<D>* flavor = objects.flavors.find(listed.flavor);
+        if (flavor == nullptr || flavor->topology.empty()) continue;
+        if (first == kNone) first = tree.nodes[queue].root;
+        groups.join(first, tree.nodes[queue].root);
+      }
+    }
+  }
+  return groups;
+}
+
+template <Domain D>
+[[nodiscard]] bool serves(const ClusterQueue<D>& queue, std::string_view ns, const Labels& labels) {
+  return Namespaces<D>::admits(queue.namespace_selector, ns, labels);
+}
+
+/// Brings a LocalQueue, and its pending workloads, up to date with its spec, its ClusterQueue and its namespace.
+template <Domain D>
+[[gnu::noinline]] void link_local_queue(Parts<D>& parts, LocalQueueId id) {
+  LocalQueueState& way = parts.local_queues[id];
+  const auto for_each_workload = [&](const auto& visit) { parts.local_queues.for_each_workload(id, visit); };
+  const NodeId named = way.running() ? parts.tree().find_queue(way.cluster_queue) : kNone;
+  const PendingQueueId pending = parts.queues.pending_id(named);
+  const bool moves = pending != way.pending;
+  if (moves) for_each_workload([&](WorkloadId each) { remove_from_queue(parts, each); });
+
+  const bool linked = pending != kNone;
+  const bool accepted = linked && serves(parts.spec(named), way.ns, parts.objects.labels(way.ns));
+  const bool acceptance_changed = std::exchange(way.accepted, accepted) != accepted;
+  way.pending = pending;
+  way.queue = linked ? named : kNone;
+  way.plain = linked && !parts.tree().nodes[named].inactive && !parts.tree().policies[named].has_checks;
+  if (moves && linked) {
+    // Straight to the ready list, whether backing off or of a blocked shape, as in Kueue.
+    for_each_workload([&](WorkloadId each) {
+      if (!eligible(parts.workloads[each], parts.reserved(each))) return;
+      place_in_queue(parts, each, group_for(parts, each), !parts.workloads.aside_until(each));
+    });
+  } else if (acceptance_changed) {
+    for_each_workload([&](WorkloadId each) { update_if_queued(parts, each); });
+  }
+}
+
+template <Domain D>
+void mark_workloads_due(Parts<D>& parts, LocalQueueId id) {
+  parts.local_queues.for_each_workload(id, [&](WorkloadId each) { parts.workloads.mark_due(each); });
+}
+
+/// Queues that go take their pending workloads out while the old ids still hold.
+template <Domain D>
+void close_removed_queues(Parts<D>& parts, const Configured<D>& next) {
+  parts.local_queues.for_each([&](LocalQueueId id) {
+    LocalQueueState& way = parts.local_queues[id];
+    if (way.queue == kNone || next.queues.find(way.cluster_queue)) return;
+    parts.local_queues.for_each_workload(id, [&](WorkloadId each) { remove_from_queue(parts, each); });
+    mark_workloads_due(parts, id);
+    way.queue = kNone;
+    way.pending = kNone;
+  });
+  for (const NodeId queue : parts.tree().queue_ids()) {
+    if (!next.queues.find(parts.spec(queue).name)) parts.queues.close(parts.cache(), queue);
+  }
+}
+
+template <Domain D>
+[[gnu::cold]] void reconfigure(Parts<D>& parts, Revision<D> revision) {
+  close_removed_queues(parts, *revision.configured);
+  const auto old_objects = parts.data().configured;
+  const QuotaTree old_tree = parts.data().adopt(std::move(revision));
+  const Configured<D>& objects = *parts.data().configured;
+  const ConfigDiff<D> diff({*old_objects, old_tree}, {objects, parts.tree()}, parts.queues.requested_retries());
+
+  parts.queues.adopt(
+      parts.tree(), [&](NodeId queue) { return diff[queue].former; }, groups_of_trees(objects, parts.tree()));
+  parts.calm.disturb_all();
+  for (const NodeId queue : parts.tree().queue_ids()) {
+    if (diff[queue].next_generation) parts.queues.next_generation(queue);
+    if (diff[queue].retry) parts.queues.request_retry(queue);
+    changed_in(parts, queue);
+  }
+  parts.local_queues.for_each([&](LocalQueueId id) {
+    link_local_queue(parts, id);
+    const NodeId queue = parts.local_queues[id].queue;
+    if (queue == kNone) return;
+    if (diff[queue].regroup)
+      parts.local_queues.for_each_workload(id, [&](WorkloadId w) { update_if_queued(parts, w); });
+    if (diff[queue].reconcile) mark_workloads_due(parts, id);
   });
 }
 
 template <Domain D>
-bool Engine<D>::serves(Id queue, std::string_view ns) const {
-  const Namespace* known = namespaces_.find(ns);
-  const auto& selector = spec(queue).namespace_selector;
-  return known ? Namespaces<D>::admits(selector, ns, known->labels) : Namespaces<D>::admits(selector, ns, Labels());
-}
-
-template <Domain D>
-void Engine<D>::apply_namespaces(const CohortTree<D>& batch) {
+void apply_namespaces(Parts<D>& parts, const CohortTree<D>& batch) {
+  const auto relink = [&](std::string_view ns) {
+    parts.local_queues.for_each_in(ns, [&](LocalQueueId id) { link_local_queue(parts, id); });
+  };
+  // A paused cycle's heads are told of every retry. Otherwise one matters only where something is parked.
+  const bool may_pause = blocks_admission(parts.options());
   for (const Namespace& updated : batch.namespaces) {
-    const Namespace* known = namespaces_.find(updated.name);
-    if (known ? *known == updated : updated.labels.empty()) continue;
-    for (Id queue = 0; queue < layout().queue_count(); ++queue) {
-      const bool admits = Namespaces<D>::admits(spec(queue).namespace_selector, updated.name, updated.labels);
-      if (admits && !serves(queue, updated.name)) request_retry(queue);
+    const Labels old = parts.objects.put(updated);
+    if (old == updated.labels) continue;
+    relink(updated.name);
+    if (!may_pause && !parts.queues.any_to_retry()) continue;
+    for (const NodeId queue : parts.tree().queue_ids()) {
+      if (parts.queues.retry_requested(queue) || (!may_pause && !parts.queues.any_to_retry(queue))) continue;
+      const ClusterQueue<D>& spec = parts.spec(queue);
+      if (serves(spec, updated.name, updated.labels) && !serves(spec, updated.name, old))
+        parts.queues.request_retry(queue);
     }
   }
-  bool changed = namespaces_.put(batch.namespaces);
-  changed |= namespaces_.remove(batch.removed, ObjectKind::kNamespace);
-  for (Id id = 0; changed && id < routes_.end(); ++id) {
-    if (routes_[id].in_use) link(id);
+  for (const ObjectName& object : batch.removed) {
+    if (object.kind != ObjectKind::kNamespace) continue;
+    parts.objects.remove_namespace(object.name);
+    relink(object.name);
   }
 }
 
@@ -112,195 +169,89 @@ template <class Object>
 }
 
 template <Domain D>
-void Engine<D>::apply_local_queues(const CohortTree<D>& batch) {
-  const auto change = [&](Id id, bool exists, const LocalQueue& queue) {
-    Route& way = routes_[id];
+void apply_local_queues(Parts<D>& parts, const CohortTree<D>& batch) {
+  const auto change = [&](LocalQueueId id, bool exists, const LocalQueue& queue) {
+    LocalQueueState& way = parts.local_queues[id];
     if (way.exists == exists && way.stop_policy == queue.stop_policy) return;
     way.exists = exists;
     way.stop_policy = queue.stop_policy;
     way.cluster_queue = queue.cluster_queue;
-    link(id);
-    for_each_on_route(id, [&](Id slot) { wake(slot); });
-    routes_.drop_if_unused(id);
+    link_local_queue(parts, id);
+    mark_workloads_due(parts, id);
+    parts.local_queues.drop_if_unused(id);
   };
   // By name, or the order of the events would depend on that of the batch.
   for (const LocalQueue* queue : by_namespace_and_name(batch.local_queues)) {
-    const Id id = routes_.find(queue->ns, queue->name, false);
-    change(id == kNone ? routes_.add(queue->ns, queue->name, false) : id, true, *queue);
+    const LocalQueueId id = parts.local_queues.find(queue->ns, queue->name, false);
+    change(id == kNone ? parts.local_queues.add(queue->ns, queue->name, false) : id, true, *queue);
   }
   for (const ObjectName* object : by_namespace_and_name(batch.removed)) {
-    const Id id = object->kind == ObjectKind::kLocalQueue ? routes_.find(object->ns, object->name, false) : kNone;
-    if (id != kNone) change(id, false, {});
+    if (object->kind != ObjectKind::kLocalQueue) continue;
+    if (const LocalQueueId id = parts.local_queues.find(object->ns, object->name, false); id != kNone)
+      change(id, false, {});
   }
 }
 
 template <Domain D>
-void Engine<D>::apply_priority_classes(const CohortTree<D>& batch) {
-  std::vector<std::optional<std::int32_t>> values;
+void apply_priority_classes(Parts<D>& parts, const CohortTree<D>& batch) {
+  IdVector<PriorityClassId, std::optional<std::int32_t>> values;
   for (const PriorityClass& updated : batch.priority_classes) {
-    const PriorityClass* known = priority_classes_.find(updated.name);
-    const Id id = class_names_.find(updated.name);
-    if (id == kNone || (known && *known == updated)) continue;
-    values.resize(class_names_.size());
-    values[id] = updated.value;
+    const PriorityClassId id = parts.workloads.class_names().find(updated.name);
+    if (parts.objects.put(updated) && id != kNone) values.reach(id) = updated.value;
   }
-  priority_classes_.put(batch.priority_classes);
-  priority_classes_.remove(batch.removed, ObjectKind::kPriorityClass);
+  for (const ObjectName& object : batch.removed) {
+    if (object.kind == ObjectKind::kPriorityClass) parts.objects.remove_priority_class(object.name);
+  }
   if (values.empty()) return;
-  for (const Id slot : slots()) {
-    const Id id = records_[slot].priority_class;
-    if (id == kNone || !values[id] || records_[slot].priority == *values[id]) continue;
-    set_priority(slot, *values[id]);
-    note(EventType::kUpdated, slot);
+  for (const WorkloadId id : parts.workloads.ids()) {
+    const PriorityClassId named = parts.workloads[id].priority_class;
+    if (!values.has(named) || !values[named] || parts.workloads[id].priority == *values[named]) continue;
+    set_priority(parts, id, *values[named]);
+    parts.add_event(EventType::kUpdated, id);
   }
 }
 
+/// `revision` is what `check_batch` gave for the parts as they are.
 template <Domain D>
-[[gnu::cold]] void Engine<D>::reconfigure(typename Books<D>::Revision revision) {
-  // The queues that go take their pending workloads out first, while the old numbering still holds.
-  for (Id id = 0; id < routes_.end(); ++id) {
-    Route& way = routes_[id];
-    if (way.line == kNone || revision.catalog->queues.find(way.cluster_queue)) continue;
-    way.line = way.queue = kNone;
-    for_each_on_route(id, [&](Id slot) {
-      leave(slot);
-      wake(slot);
-    });
-  }
-  for (Id queue = 0; queue < layout().queue_count(); ++queue) {
-    if (!revision.catalog->queues.find(spec(queue).name))
-      pending_.close_line(ledger(), std::exchange(line_of_[queue], kNone));
-  }
-
-  Upheaval change;
-  change.catalog = books().catalog;
-  change.layout = edit_books().adopt(std::move(revision));
-  ++revision_;
-  change.old_trees.resize(change.layout.nodes.size());
-  change.new_trees.resize(layout().nodes.size());
-  for (const Id root : retries_) change.mark_old(root, Upheaval::kRetries);
-  retries_.clear();
-  for (Id queue = 0; queue < line_of_.size(); ++queue) {
-    if (line_of_[queue] == kNone) change.mark_old(queue, Upheaval::kAgesMemory);
-  }
-  compare_cohorts(change);
-  for (Id queue = 0; queue < layout().queue_count(); ++queue) compare_queue(change, queue);
-  carry_lines_over(change);
-
-  for (Id id = 0; id < routes_.end(); ++id) {
-    if (!routes_[id].in_use) continue;
-    link(id);
-    if (routes_[id].line == kNone) continue;
-    const Id queue = routes_[id].queue;
-    const Id old = change.old_queue[queue];
-    if (old != kNone && change.catalog->queues[old].preemption != spec(queue).preemption) refile_route(id);
-    if (change.wakes[queue]) for_each_on_route(id, [&](Id slot) { wake(slot); });
-  }
+void apply_batch(Parts<D>& parts, const CohortTree<D>& batch, Revision<D> revision) {
+  apply_namespaces(parts, batch);
+  if (revision.configured) reconfigure(parts, std::move(revision));
+  apply_local_queues(parts, batch);
+  apply_priority_classes(parts, batch);
 }
 
 template <Domain D>
-void Engine<D>::compare_cohorts(Upheaval& change) const {
-  const Shelf<Cohort>& old = change.catalog->cohorts;
-  const Shelf<Cohort>& present = books().catalog->cohorts;
-  for (Id position = 0; position < present.size(); ++position) {
-    const Cohort& cohort = present[position];
-    if (old.find(cohort.name) == &cohort) continue;
-    change.mark_old(change.layout.find_cohort(cohort.name), Upheaval::kAgesMemory);
-    change.new_trees[layout().nodes[layout().find_cohort(cohort.name)].root] |=
-        Upheaval::kAgesMemory | Upheaval::kRetries;
+void apply_options(Parts<D>& parts, const Options& options) {
+  StateData<D>& data = parts.data();
+  data.options = options;
+  reconfigure(parts, {data.configured, *QuotaTreeBuilder<>::build(*data.configured)});
+  for (const WorkloadId id : parts.workloads.ids()) {
+    parts.last_assignments.forget(parts.workloads[id].last_assignment);
+    sync_reservation(parts, parts.workloads[id], data.reservation_of(id));
+    update_if_queued(parts, id);
+    parts.workloads.mark_due(id);
   }
-  for (Id position = 0; position < old.size(); ++position) {
-    if (!present.find(old[position].name))
-      change.mark_old(change.layout.find_cohort(old[position].name), Upheaval::kAgesMemory);
-  }
+  parts.queues.request_all_retries();
 }
 
 template <Domain D>
-void Engine<D>::compare_queue(Upheaval& change, Id queue) const {
-  const ClusterQueue<D>& present = spec(queue);
-  const TreeNode& node = layout().nodes[queue];
-  const Id id = change.old_queue.emplace_back(change.catalog->queues.position(present.name));
-  std::uint8_t& tree = change.new_trees[node.root];
-  if (id == kNone) {
-    tree |= Upheaval::kAgesMemory | Upheaval::kRetries;
-    change.wakes.push_back(true);
-    return;
-  }
-  const ClusterQueue<D>& old = change.catalog->queues[id];
-  change.wakes.push_back(old.stop_policy != present.stop_policy || old.checks != present.checks ||
-                         change.catalog->queues.leaving(id) != books().catalog->queues.leaving(queue) ||
-                         change.layout.policies[id].has_multi_cluster_check !=
-                             layout().policies[queue].has_multi_cluster_check);
-  if (&old != &present) {
-    tree |= Upheaval::kRetries;
-    const bool alone_in_implicit_cohort = node.parent != kNone && !books().catalog->cohorts.find(present.cohort) &&
-                                          layout().nodes[node.parent].first_child == queue &&
-                                          node.next_sibling == kNone;
-    if (old.cohort != present.cohort || old.resource_groups != present.resource_groups || alone_in_implicit_cohort) {
-      tree |= Upheaval::kAgesMemory;
-      change.mark_old(id, Upheaval::kAgesMemory);
-    }
-  } else if (change.layout.nodes[id].inactive && !node.inactive) {
-    change.mark_old(id, Upheaval::kRetries);
-  }
-  for (const ResourceGroup& group : old.resource_groups) {
-    for (const FlavorQuotas& listed : group.flavors) {
-      const Flavor<D>* was = change.catalog->flavors.find(listed.flavor);
-      if (was && was != books().catalog->flavors.find(listed.flavor)) change.mark_old(id, Upheaval::kRetries);
-    }
-  }
-}
-
-template <Domain D>
-void Engine<D>::carry_lines_over(const Upheaval& change) {
-  const std::vector<Id> old_lines = std::exchange(line_of_, {});
-  retry_requested_.assign(layout().nodes.size(), 0);
-  calm_since_.assign(layout().nodes.size(), ++disturbances_);
-  for (Id queue = 0; queue < layout().queue_count(); ++queue) {
-    const Id old = change.old_queue[queue];
-    line_of_.push_back(old == kNone ? pending_.lines.acquire() : old_lines[old]);
-    std::uint8_t effects = change.new_trees[layout().nodes[queue].root];
-    if (old != kNone) effects |= change.old_trees[change.layout.nodes[old].root];
-    if ((effects & Upheaval::kAgesMemory) != 0) ++pending_.lines[line_of_[queue]].generation;
-    if ((effects & Upheaval::kRetries) != 0) request_retry(queue);
-    changed_in(queue);
-  }
-  pending_.renumber(ledger(), line_of_);
-}
-
-// Brings a route up to date with its LocalQueue, its ClusterQueue and its namespace.
-template <Domain D>
-[[gnu::noinline]] void Engine<D>::link(Id route_id) {
-  Route& way = routes_[route_id];
-  const Id queue = way.running() ? layout().find_queue(way.cluster_queue) : kNone;
-  const Id line = queue < layout().queue_count() ? line_of_[queue] : kNone;
-  const bool accepted = line != kNone && serves(queue, way.ns);
-  way.queue = line == kNone ? kNone : queue;
-  way.plain = line != kNone && !layout().nodes[queue].inactive && !layout().policies[queue].has_checks;
-  const bool acceptance_changed = std::exchange(way.accepted, accepted) != accepted;
-  if (std::exchange(way.line, line) == line) {
-    if (acceptance_changed) refile_route(route_id);
-    return;
-  }
-  // Straight to the ready list, whether held back or of a blocked shape, as in Kueue.
-  for_each_on_route(route_id, [&](Id slot) {
-    leave(slot);
-    if (line != kNone && eligible(records_[slot], holder_id(slot))) file(slot, bucket_for(slot), true);
-  });
-}
-
-template <Domain D>
-void Engine<D>::refile_route(Id route_id) {
-  for_each_on_route(route_id, [&](Id slot) {
-    if (pending_.filed(slot)) offer(slot, false);
-  });
-}
-
-template <Domain D>
-void Engine<D>::remove_vacated_queues() {
+void remove_drained_queues(Parts<D>& parts) {
   // Taking queues away cannot break a limit, so this cannot be refused.
-  auto revision = books().revise({.removed = std::exchange(vacated_, {})});
-  if (revision->catalog) reconfigure(std::move(*revision));
+  auto revision = parts.data().revise({.removed = std::exchange(parts.drained, {})});
+  if (revision->configured) reconfigure(parts, std::move(*revision));
+}
+
+template <Domain D>
+[[nodiscard]] CohortTree<D> configuration_of(const Parts<D>& parts) {
+  CohortTree<D> tree = parts.state.configuration();
+  parts.objects.list(tree.namespaces, tree.priority_classes);
+  parts.local_queues.for_each([&](LocalQueueId id) {
+    const LocalQueueState& way = parts.local_queues[id];
+    if (way.exists && !way.direct) tree.local_queues.push_back({way.ns, way.name, way.cluster_queue, way.stop_policy});
+  });
+  std::sort(tree.local_queues.begin(), tree.local_queues.end(),
+            [](const LocalQueue& a, const LocalQueue& b) { return std::tie(a.ns, a.name) < std::tie(b.ns, b.name); });
+  return tree;
 }
 
 }  // namespace allot::detail

@@ -1,4 +1,4 @@
-// What the engine keeps of each workload, besides its key, its holder and its place in a queue.
+// What the engine keeps of each workload, besides its key, its reservation and its place in a queue.
 #pragma once
 
 #include <cstdint>
@@ -6,26 +6,23 @@
 #include <string>
 #include <vector>
 
-#include "allot/base/detail/pairing_heap.hpp"
+#include "allot/engine/detail/ids.hpp"
 #include "allot/model/status.hpp"
-#include "allot/quota/detail/assignment.hpp"
 
 namespace allot::detail {
 
 /// Every workload has one, so it is small. The fields mean what they do in `Workload` and `Status`.
-struct Record {
+struct WorkloadState {
   Time created{};
   Time evicted_at{};
   Seconds past{};
   Seconds time_limit{};  ///< Zero: none.
   std::int32_t priority = 0;
-  Id form = kNone;  ///< None while the slot is free.
-  Id route = kNone;
-  Id next_on_route = kNone;
-  Id previous_on_route = kNone;
-  Id extras = kNone;
-  Id memory = kNone;
-  Id priority_class = kNone;
+  PodSetsId pod_sets = kNone;  ///< None while the id is free.
+  LocalQueueId local_queue = kNone;
+  ExtrasId extras = kNone;
+  LastAssignmentId last_assignment = kNone;
+  PriorityClassId priority_class = kNone;
   EvictionReason eviction = EvictionReason::kOther;  ///< This and the next two count while `evicted`.
   std::optional<PreemptionReason> preemption{};
   std::optional<DeactivationCause> cause{};
@@ -42,38 +39,45 @@ struct Record {
   bool evicted_before_reservation : 1 = false;  ///< For `reservation_failed`.
   bool demoted : 1 = false;
   bool budget_renewed : 1 = false;
-  bool awake : 1 = false;       ///< The lifecycle rules are due to run for it.
+  bool due : 1 = false;         ///< The lifecycle rules are to run for it.
   bool unready : 1 = false;     ///< It holds quota, and its pods are not ready.
   bool in_transit : 1 = false;  ///< It has a reservation, and waits for its pods or its checks.
   bool sheltered : 1 = false;   ///< Within its minimum runtime.
   bool entitled : 1 = false;    ///< It has preempted, and the room is kept for it.
   bool deferred : 1 = false;    ///< Its turn in a paused cycle is still to come.
+
+  [[nodiscard]] Eviction last_eviction() const { return {eviction, evicted_at, preemption, cause}; }
+  void set_eviction(const Eviction& details) {
+    evicted = true;
+    evicted_at = details.at;
+    eviction = details.reason;
+    preemption = details.preemption;
+    cause = details.cause;
+  }
 };
 
 /// What only some workloads have.
 template <class Key>
 struct Extras {
-  Id slot = kNone;
-  HeapLinks timer{};
-  std::optional<Time> due{};  ///< Set while it is in the heap of timers.
-  std::vector<CheckStatus> checks{};
+  std::vector<CheckStatus> checks{};  ///< Sorted by name.
   std::optional<Backoff> backoff{};
+  std::optional<Time> aside_until{};
   Time pods_since{};
   std::string cluster{};
   std::optional<Key> replaces{};
 
-  std::vector<Id> victims{};        ///< Whom it has evicted...
-  std::uint64_t victims_since = 0;  ///< ...in this period of calm of its tree.
+  std::vector<WorkloadId> victims{};  ///< Whom it has evicted...
+  std::uint64_t victims_since = 0;    ///< ...in this period of calm of its tree.
 
   // As they were before a preemption, for `eviction_failed`.
   std::vector<CheckStatus> earlier_checks{};
   std::string earlier_cluster{};
 
   /// Keeps the buffers, so that the next workload to need them allocates nothing.
-  void reset(Id owner) {
-    slot = owner;
+  void reset() {
     checks.clear();
     backoff.reset();
+    aside_until.reset();
     pods_since = {};
     cluster.clear();
     replaces.reset();
@@ -81,15 +85,6 @@ struct Extras {
     earlier_checks.clear();
     earlier_cluster.clear();
   }
-};
-
-/// A scan memory, with what tells whether it is stale (docs/rules/flavors.md 7).
-struct Memory {
-  ScanStarts starts{};
-  std::uint64_t cycle = 0;
-  std::uint64_t generation = 0;
-  std::size_t shape_hash = 0;
-  std::int32_t priority = 0;
 };
 
 }  // namespace allot::detail

@@ -1,0 +1,131 @@
+// How workloads reach their ClusterQueues.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "allot/base/detail/index.hpp"
+#include "allot/base/detail/slab.hpp"
+#include "allot/engine/detail/ids.hpp"
+#include "allot/engine/detail/linked_list.hpp"
+#include "allot/model/cohort_tree.hpp"
+
+namespace allot::detail {
+
+/// A LocalQueue, existing or only named by workloads; or the direct way from a namespace to a ClusterQueue.
+struct LocalQueueState {
+  NodeId queue = kNone;             ///< Its ClusterQueue, if that exists and this is running.
+  PendingQueueId pending = kNone;   ///< Of that queue.
+  ShapeGroupId last_group = kNone;  ///< Where its next workload will most likely wait.
+  bool accepted = false;            ///< The ClusterQueue serves its namespace.
+  bool plain = false;               ///< It leads to an active queue without admission checks.
+  bool exists = false;
+  bool direct = false;
+  StopPolicy stop_policy = StopPolicy::kNone;
+  std::string ns{};
+  std::string name{};
+  std::string cluster_queue{};
+
+  [[nodiscard]] bool running() const { return exists && stop_policy == StopPolicy::kNone; }
+};
+
+/// One lasts while it is configured, or a workload names it.
+template <class = Lazy>
+class LocalQueues {
+ public:
+  [[gnu::always_inline]] LocalQueueState& operator[](LocalQueueId id) { return entries_[id].state; }
+  [[gnu::always_inline]] const LocalQueueState& operator[](LocalQueueId id) const { return entries_[id].state; }
+
+  [[nodiscard, gnu::flatten]] LocalQueueId find(std::string_view ns, std::string_view name, bool direct) const {
+    return index_.find(hash_text(ns, name), [&](LocalQueueId id) {
+      const LocalQueueState& known = entries_[id].state;
+      return known.name == name && known.ns == ns && known.direct == direct;
+    });
+  }
+
+  [[gnu::noinline]] LocalQueueId add(std::string_view ns, std::string_view name, bool direct) {
+    const LocalQueueId id = entries_.acquire();
+    entries_[id] = {.state = {.exists = direct,
+                              .direct = direct,
+                              .ns = std::string(ns),
+                              .name = std::string(name),
+                              .cluster_queue = std::string(direct ? name : "")},
+                    .in_use = true};
+    index_.insert(hash_text(ns, name), id);
+    LocalQueueId first = first_in(ns);
+    if (first != kNone) by_namespace_.erase(hash_text(ns), first);
+    link_first(first, id, NamespaceLinks{this});
+    by_namespace_.insert(hash_text(ns), id);
+    return id;
+  }
+
+  void join(LocalQueueId id, WorkloadId workload) {
+    members_.reach(workload);
+    link_first(entries_[id].first, workload, MemberLinks{this});
+  }
+  void leave(LocalQueueId id, WorkloadId workload) {
+    unlink(entries_[id].first, workload, MemberLinks{this});
+    drop_if_unused(id);
+  }
+
+  void drop_if_unused(LocalQueueId id) {
+    const Entry& entry = entries_[id];
+    if (entry.first == kNone && (!entry.state.exists || entry.state.direct)) drop(id);
+  }
+
+  template <class Visitor>
+  void for_each(const Visitor& visit) const {
+    for (const LocalQueueId id : entries_.ids()) {
+      if (entries_[id].in_use) visit(id);
+    }
+  }
+  template <class Visitor>
+  void for_each_in(std::string_view ns, const Visitor& visit) const {
+    for (LocalQueueId id = first_in(ns); id != kNone; id = entries_[id].in_namespace.next) visit(id);
+  }
+
+  /// Its workloads in every state, the newest first.
+  template <class Visitor>
+  void for_each_workload(LocalQueueId id, const Visitor& visit) const {
+    for (WorkloadId each = entries_[id].first; each != kNone; each = members_[each].next) visit(each);
+  }
+
+ private:
+  struct Entry {
+    WorkloadId first = kNone;
+    LocalQueueState state{};
+    Neighbours<LocalQueueId> in_namespace{};
+    bool in_use = false;
+  };
+  struct MemberLinks {
+    LocalQueues* owner;
+    Neighbours<WorkloadId>& operator()(WorkloadId id) const { return owner->members_[id]; }
+  };
+  struct NamespaceLinks {
+    LocalQueues* owner;
+    Neighbours<LocalQueueId>& operator()(LocalQueueId id) const { return owner->entries_[id].in_namespace; }
+  };
+
+  [[nodiscard]] LocalQueueId first_in(std::string_view ns) const {
+    return by_namespace_.find(hash_text(ns), [&](LocalQueueId id) { return entries_[id].state.ns == ns; });
+  }
+
+  [[gnu::noinline]] void drop(LocalQueueId id) {
+    const LocalQueueState& gone = entries_[id].state;
+    LocalQueueId first = first_in(gone.ns);
+    by_namespace_.erase(hash_text(gone.ns), first);
+    unlink(first, id, NamespaceLinks{this});
+    if (first != kNone) by_namespace_.insert(hash_text(gone.ns), first);
+    index_.erase(hash_text(gone.ns, gone.name), id);
+    entries_[id] = {};
+    entries_.release(id);
+  }
+
+  Slab<LocalQueueId, Entry, IdVector> entries_;
+  Index<LocalQueueId> index_;
+  Index<LocalQueueId> by_namespace_;  // the first of each
+  Column<WorkloadId, Neighbours<WorkloadId>> members_;
+};
+
+}  // namespace allot::detail

@@ -1,0 +1,3 @@
+#include "support/simple_scheduler.hpp"
+
+template class allot::Scheduler<allot::Simple>;

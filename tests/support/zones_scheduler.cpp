@@ -1,0 +1,3 @@
+#include "support/zones_scheduler.hpp"
+
+template class allot::Scheduler<allot::test::Zones>;
