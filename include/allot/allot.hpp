@@ -6,6 +6,7 @@
 #include "allot/analysis/settle.hpp"
 #include "allot/analysis/simulate.hpp"
 #include "allot/engine/scheduler.hpp"
+#include "allot/engine/stored_status.hpp"
 #include "allot/policy/deadline.hpp"
 #include "allot/policy/decide.hpp"
 #include "allot/policy/nomination.hpp"
