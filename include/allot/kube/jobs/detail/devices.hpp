@@ -142,7 +142,7 @@ inline void add_device_charges(const DeviceCharges& charges, std::vector<Resourc
     auto place = std::ranges::lower_bound(requests, name, {},
                                           [](const ResourceAmount& entry) { return std::string_view(entry.resource); });
     if (place == requests.end() || place->resource != name) place = requests.insert(place, {std::string(name), 0});
-    place->amount = allot::detail::plus(place->amount, std::max<Amount>(quantity.to_amount(name), 0));
+    place->amount = allot::plus(place->amount, std::max<Amount>(quantity.to_amount(name), 0));
   }
 }
 
