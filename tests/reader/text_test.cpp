@@ -46,6 +46,10 @@ TEST_CASE("diagnostics are printed in one form, capped and counted") {
   CHECK(to_string(diagnostics) ==
         "a\\x1b.yaml:3: spec.x: is 1; expected 2\n" + repeat("b: warning: odd\n", 10) + "... and 2 more\n");
   CHECK(diagnostics.warnings() == 12);
+  for (int times = 0; times < 600; ++times)
+    diagnostics.add({cli::Severity::kWarning, "c", "b", 0, "", std::to_string(times)});
+  diagnostics.add({cli::Severity::kWarning, cli::code::kCutShort, "b", 0, "", "late"});
+  CHECK(diagnostics.all().back().message == "late");
   const Reading many = read_text(repeat("---\n" + kueue("Cohort", "spec: 1"), 600));
   CHECK(many.diagnostics.all().size() == 500);
   CHECK(mentions(many.diagnostics, "stopped after 500 errors"));

@@ -19,8 +19,10 @@ std::string to_string(const Diagnostic& diagnostic) {
   return printable(text + diagnostic.message);
 }
 
-bool Diagnostics::keeps_warning(const std::string& message) {
-  if (warnings_kept_ == kMostKept || ++repeats_[message] > kMostRepeats) return false;
+bool Diagnostics::keeps_warning(const Diagnostic& warning) {
+  const bool first = codes_.insert(warning.code).second;
+  if (!first && (warnings_kept_ >= kMostKept || ++repeats_[warning.message] > kMostRepeats)) return false;
+  if (first) ++repeats_[warning.message];
   ++warnings_kept_;
   return true;
 }
@@ -28,7 +30,7 @@ bool Diagnostics::keeps_warning(const std::string& message) {
 void Diagnostics::add(Diagnostic diagnostic) {
   const bool is_error = diagnostic.severity == Severity::kError;
   ++(is_error ? errors_ : warnings_);
-  if (is_error ? errors_ > kMostKept : !keeps_warning(diagnostic.message)) return;
+  if (is_error ? errors_ > kMostKept : !keeps_warning(diagnostic)) return;
   constexpr std::size_t kLongest = 2000;
   for (std::string* text : {&diagnostic.file, &diagnostic.field, &diagnostic.message}) {
     *text = text->size() <= kLongest ? printable(*text) : printable(text->substr(0, kLongest)) + "...";

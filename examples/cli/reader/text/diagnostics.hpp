@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -64,6 +65,7 @@ class ReadError : public std::runtime_error {
 
 /// Collects diagnostics in the order found, with their text made printable. A dump repeats one fault in thousands of
 /// objects, so only the first few of each warning and the first `kMostKept` of each severity are kept; all are counted.
+/// The first warning of each code is always kept, as some codes bear on the exit status.
 class Diagnostics {
  public:
   static constexpr std::size_t kMostKept = 500;
@@ -81,10 +83,11 @@ class Diagnostics {
   [[nodiscard]] bool full() const { return errors_ >= kMostKept; }
 
  private:
-  bool keeps_warning(const std::string& message);
+  bool keeps_warning(const Diagnostic& warning);
 
   std::vector<Diagnostic> kept_;
   std::map<std::string, std::size_t> repeats_;
+  std::set<std::string> codes_;
   std::size_t errors_ = 0;
   std::size_t warnings_ = 0;
   std::size_t warnings_kept_ = 0;
