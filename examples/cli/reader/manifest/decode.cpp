@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_format.h>
 
+#include "reader/jobs/decode_jobs.hpp"
 #include "reader/manifest/kinds.hpp"
 #include "reader/text/text.hpp"
 

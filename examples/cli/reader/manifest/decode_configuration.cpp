@@ -1,28 +1,9 @@
 // Kueue's Configuration, in both of its API versions.
-#include <array>
-
-#include <absl/strings/str_format.h>
-
+#include "reader/jobs/decode_jobs.hpp"
 #include "reader/manifest/kinds.hpp"
-#include "reader/text/text.hpp"
 
 namespace allot::cli::detail {
 namespace {
-
-// The gates whose default in Kueue v0.19.2 is known here. Setting any other draws a warning.
-constexpr auto kGatesOn = std::to_array<std::string_view>(
-    {"AdmissionFairSharing", "AdmissionGatedBy", "ElasticJobsViaWorkloadSlices", "FairSharingPreemptWithinNominal",
-     "FairSharingPrioritizeNonBorrowing", "FlavorFungibility", "MultiKueue", "PartialAdmission",
-     "PrioritySortingWithinCohort", "QuotaCheckStrategy", "ReclaimablePods", "SchedulingEquivalenceHashing",
-     "TopologyAwareScheduling"});
-constexpr auto kGatesOff = std::to_array<std::string_view>(
-    {"ConcurrentAdmission", "DisableWaitForPodsReady", "FastQuotaReleaseInPodIntegration",
-     "MultiKueueOrchestratedPreemption", "PrioritizePreemptorWorkloads", "PriorityBoost",
-     "RecomputeAssignmentUponPreemptionTargetsOverlap", "RejectUpdatesToCQWithInvalidOnFlavors",
-     "SchedulerLongRequeueInterval", "SchedulerTimestampPreemptionBuffer", "WorkloadPriorityClassDefaulting"});
-constexpr auto kGatesWithoutEffect = std::to_array<std::string_view>(
-    {"CustomMetricLabels", "LocalQueueMetrics", "MetricsForCohorts", "UnadmittedWorkloadsExplicitStatus",
-     "UnadmittedWorkloadsObservability", "VisibilityOnDemand"});
 
 // In v1beta1 a section has a switch. In v1beta2 it is on by being there.
 bool is_enabled(const Field& section, Version version) {
@@ -79,7 +60,6 @@ kube::ResourceTransformation decode_transformation(const Field& field) {
 
 kube::ResourceSettings decode_resource_settings(const Field& field) {
   field.only({"excludeResourcePrefixes", "transformations", "quotaCheckStrategy", "deviceClassMappings"});
-  field["deviceClassMappings"].not_modelled("dynamic resource allocation (DRA)");
   return {.exclude_resource_prefixes = field["excludeResourcePrefixes"].names(),
           .transformations = field["transformations"].list(decode_transformation),
           .ignore_undeclared = field["quotaCheckStrategy"]
@@ -96,12 +76,6 @@ kube::MultiKueueSettings decode_multi_kueue(const Field& field) {
           .worker_lost_timeout = field["workerLostTimeout"].duration().value_or(defaults.worker_lost_timeout),
           .origin = field["origin"].name(defaults.origin),
           .gc_interval = field["gcInterval"].duration().value_or(defaults.gc_interval)};
-}
-
-void check_frameworks(const Field& frameworks) {
-  const std::vector<std::string> names = frameworks.names();
-  if (names.empty() || std::ranges::find(names, "batch/job") != names.end()) return;
-  frameworks.not_modelled("a Kueue without the integration batch/job");
 }
 
 kube::Configuration decode_settings(const Field& object, Version version, bool needs_strategies) {
@@ -130,30 +104,20 @@ kube::Configuration decode_settings(const Field& object, Version version, bool n
                "tls",
                "webhook"});
   object["admissionFairSharing"].not_modelled("admission fair sharing");
-  object["featureGates"].for_members([](std::string_view gate, const Field& value) {
-    if (const auto enabled = value.boolean()) check_feature_gate(value, gate, *enabled);
-  });
-  const Field integrations = object["integrations"];
-  check_frameworks(integrations.mostly({"frameworks", "labelKeysToCopy"})["frameworks"]);
-  return {.fair_sharing = decode_fair_sharing(object["fairSharing"], version, needs_strategies),
-          .wait_for_pods_ready = decode_wait_for_pods_ready(object["waitForPodsReady"], version),
-          .resources = decode_resource_settings(object["resources"]),
-          .manage_jobs_without_queue_name = object["manageJobsWithoutQueueName"].boolean().value_or(false),
-          .managed_jobs_namespace_selector = object["managedJobsNamespaceSelector"].optional(decode_selector),
-          .multi_kueue = decode_multi_kueue(object["multiKueue"]),
-          .label_keys_to_copy = integrations["labelKeysToCopy"].names(),
-          .ns = object["namespace"].name(kube::Configuration().ns)};
+  kube::Configuration configuration{
+      .fair_sharing = decode_fair_sharing(object["fairSharing"], version, needs_strategies),
+      .wait_for_pods_ready = decode_wait_for_pods_ready(object["waitForPodsReady"], version),
+      .resources = decode_resource_settings(object["resources"]),
+      .manage_jobs_without_queue_name = object["manageJobsWithoutQueueName"].boolean().value_or(false),
+      .managed_jobs_namespace_selector = object["managedJobsNamespaceSelector"].optional(decode_selector),
+      .multi_kueue = decode_multi_kueue(object["multiKueue"]),
+      .label_keys_to_copy = object["integrations"]["labelKeysToCopy"].names(),
+      .ns = object["namespace"].name(kube::Configuration().ns)};
+  decode_job_settings(object, configuration);
+  return configuration;
 }
 
 }  // namespace
-
-void check_feature_gate(const Field& place, std::string_view gate, bool enabled) {
-  const auto among = [gate](std::span<const std::string_view> gates) {
-    return std::ranges::find(gates, gate) != gates.end();
-  };
-  if (among(kGatesWithoutEffect) || (enabled ? among(kGatesOn) : among(kGatesOff))) return;
-  place.not_modelled(absl::StrFormat("the feature gate %s, switched %s,", quote(gate), enabled ? "on" : "off"));
-}
 
 kube::Configuration decode_configuration(const Field& object, Version version) {
   return decode_settings(object, version, version == Version::kV1Beta2);

@@ -54,30 +54,13 @@ kube::Requirement decode_requirement(const Field& field) {
   return {.key = field["key"].name(), .op = field["operator"].name(), .values = field["values"].names()};
 }
 
-kube::Resources decode_resources(const Field& field) {
-  field.only({"requests", "limits", "claims"});
-  return {.requests = decode_resource_list(field["requests"]), .limits = decode_resource_list(field["limits"])};
+kube::PodResourceClaim decode_pod_claim(const Field& field) {
+  field.mostly({"name", "resourceClaimName", "resourceClaimTemplateName"});
+  return {.name = field["name"].name(), .template_name = field["resourceClaimTemplateName"].name()};
 }
 
 kube::EnvVar decode_env_var(const Field& field) {
   return {.name = field["name"].text(), .definition = opaque(field.node(), {"name"})};
-}
-
-kube::Container decode_container(const Field& field) {
-  for (const std::string_view key : {"requests", "limits"}) {
-    if (field[key]) field[key].reject(code::kUnknownField, "does not count here; indent it under resources");
-  }
-  field.mostly(
-      {"name", "image", "resources", "ports", "env", "restartPolicy"},
-      {"command", "args", "workingDir", "envFrom", "resizePolicy", "restartPolicyRules", "volumeMounts",
-       "volumeDevices", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "terminationMessagePath",
-       "terminationMessagePolicy", "imagePullPolicy", "securityContext", "stdin", "stdinOnce", "tty"});
-  return {.resources = decode_resources(field["resources"]),
-          .ports = opaque(field["ports"].node()),
-          .sidecar = field["restartPolicy"].name() == "Always",
-          .name = field["name"].text(),
-          .env = field["env"].list(decode_env_var),
-          .rest = opaque(field.node(), {"name", "resources", "ports", "env"})};
 }
 
 kube::NodeSelectorTerm decode_term(const Field& field) {
@@ -88,14 +71,6 @@ kube::NodeSelectorTerm decode_term(const Field& field) {
 
 constexpr std::string_view kRequiredAffinity = "requiredDuringSchedulingIgnoredDuringExecution";
 
-std::vector<kube::NodeSelectorTerm> decode_required_affinity(const Field& affinity) {
-  if (!affinity) return {};
-  const Field of_nodes = affinity.mostly({"nodeAffinity"}, {"podAffinity", "podAntiAffinity"})["nodeAffinity"];
-  const Field required =
-      of_nodes.mostly({kRequiredAffinity}, {"preferredDuringSchedulingIgnoredDuringExecution"})[kRequiredAffinity];
-  return required.only({"nodeSelectorTerms"})["nodeSelectorTerms"].list(decode_term);
-}
-
 std::string other_scheduling(Node spec) {
   const Node affinity = spec["affinity"];
   if (!affinity && !spec["topologySpreadConstraints"] && !spec["resourceClaims"]) return {};
@@ -103,55 +78,6 @@ std::string other_scheduling(Node spec) {
                          opaque(spec["topologySpreadConstraints"]), opaque(spec["resourceClaims"])};
   if (std::ranges::all_of(parts, &std::string::empty)) return {};
   return absl::StrFormat("(%s)(%s)(%s)(%s)", parts[0], parts[1], parts[2], parts[3]);
-}
-
-kube::PodSpec decode_pod_spec(const Field& field) {
-  field.mostly({"containers", "initContainers", "overhead", "tolerations", "affinity", "nodeSelector", "priority",
-                "runtimeClassName", "resources", "priorityClassName", "schedulingGates", "resourceClaims"},
-               {"volumes",
-                "ephemeralContainers",
-                "restartPolicy",
-                "terminationGracePeriodSeconds",
-                "activeDeadlineSeconds",
-                "dnsPolicy",
-                "serviceAccountName",
-                "serviceAccount",
-                "automountServiceAccountToken",
-                "nodeName",
-                "hostNetwork",
-                "hostPID",
-                "hostIPC",
-                "shareProcessNamespace",
-                "securityContext",
-                "imagePullSecrets",
-                "hostname",
-                "subdomain",
-                "schedulerName",
-                "hostAliases",
-                "dnsConfig",
-                "readinessGates",
-                "enableServiceLinks",
-                "preemptionPolicy",
-                "topologySpreadConstraints",
-                "setHostnameAsFQDN",
-                "os",
-                "hostUsers",
-                "hostnameOverride",
-                "workloadRef",
-                "schedulingGroup"});
-  field["resourceClaims"].not_modelled("dynamic resource allocation (DRA)");
-  return {.containers = field["containers"].list(decode_container),
-          .init_containers = field["initContainers"].list(decode_container),
-          .overhead = decode_resource_list(field["overhead"]),
-          .tolerations = field["tolerations"].list(decode_toleration),
-          .required_node_affinity = decode_required_affinity(field["affinity"]),
-          .node_selector = field["nodeSelector"].labels(),
-          .priority = field["priority"].int32(),
-          .runtime_class_name = field["runtimeClassName"].name(),
-          .other_scheduling = other_scheduling(field.node()),
-          .resources = field["resources"].optional(decode_resources),
-          .priority_class_name = field["priorityClassName"].name(),
-          .scheduling_gates = field["schedulingGates"].list([](const Field& gate) { return gate["name"].name(); })};
 }
 
 void check_topology_annotations(const Field& annotations) {
@@ -241,6 +167,85 @@ kube::ResourceList decode_resource_list(const Field& field) {
   kube::ResourceList list;
   for (const auto& [name, quantity] : entries) list[name] = quantity;
   return list;
+}
+
+kube::Resources decode_resources(const Field& field) {
+  field.only({"requests", "limits", "claims"});
+  return {.requests = decode_resource_list(field["requests"]), .limits = decode_resource_list(field["limits"])};
+}
+
+kube::Container decode_container(const Field& field) {
+  for (const std::string_view key : {"requests", "limits"}) {
+    if (field[key]) field[key].reject(code::kUnknownField, "does not count here; indent it under resources");
+  }
+  field.mostly(
+      {"name", "image", "resources", "ports", "env", "restartPolicy"},
+      {"command", "args", "workingDir", "envFrom", "resizePolicy", "restartPolicyRules", "volumeMounts",
+       "volumeDevices", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "terminationMessagePath",
+       "terminationMessagePolicy", "imagePullPolicy", "securityContext", "stdin", "stdinOnce", "tty"});
+  return {.resources = decode_resources(field["resources"]),
+          .ports = opaque(field["ports"].node()),
+          .sidecar = field["restartPolicy"].name() == "Always",
+          .name = field["name"].text(),
+          .env = field["env"].list(decode_env_var),
+          .rest = opaque(field.node(), {"name", "resources", "ports", "env"})};
+}
+
+std::vector<kube::NodeSelectorTerm> decode_required_affinity(const Field& affinity) {
+  if (!affinity) return {};
+  const Field of_nodes = affinity.mostly({"nodeAffinity"}, {"podAffinity", "podAntiAffinity"})["nodeAffinity"];
+  const Field required =
+      of_nodes.mostly({kRequiredAffinity}, {"preferredDuringSchedulingIgnoredDuringExecution"})[kRequiredAffinity];
+  return required.only({"nodeSelectorTerms"})["nodeSelectorTerms"].list(decode_term);
+}
+
+kube::PodSpec decode_pod_spec(const Field& field) {
+  field.mostly({"containers", "initContainers", "overhead", "tolerations", "affinity", "nodeSelector", "priority",
+                "runtimeClassName", "resources", "priorityClassName", "schedulingGates", "resourceClaims"},
+               {"volumes",
+                "ephemeralContainers",
+                "restartPolicy",
+                "terminationGracePeriodSeconds",
+                "activeDeadlineSeconds",
+                "dnsPolicy",
+                "serviceAccountName",
+                "serviceAccount",
+                "automountServiceAccountToken",
+                "nodeName",
+                "hostNetwork",
+                "hostPID",
+                "hostIPC",
+                "shareProcessNamespace",
+                "securityContext",
+                "imagePullSecrets",
+                "hostname",
+                "subdomain",
+                "schedulerName",
+                "hostAliases",
+                "dnsConfig",
+                "readinessGates",
+                "enableServiceLinks",
+                "preemptionPolicy",
+                "topologySpreadConstraints",
+                "setHostnameAsFQDN",
+                "os",
+                "hostUsers",
+                "hostnameOverride",
+                "workloadRef",
+                "schedulingGroup"});
+  return {.containers = field["containers"].list(decode_container),
+          .init_containers = field["initContainers"].list(decode_container),
+          .overhead = decode_resource_list(field["overhead"]),
+          .tolerations = field["tolerations"].list(decode_toleration),
+          .required_node_affinity = decode_required_affinity(field["affinity"]),
+          .node_selector = field["nodeSelector"].labels(),
+          .priority = field["priority"].int32(),
+          .runtime_class_name = field["runtimeClassName"].name(),
+          .other_scheduling = other_scheduling(field.node()),
+          .resources = field["resources"].optional(decode_resources),
+          .priority_class_name = field["priorityClassName"].name(),
+          .scheduling_gates = field["schedulingGates"].list([](const Field& gate) { return gate["name"].name(); }),
+          .resource_claims = field["resourceClaims"].list(decode_pod_claim)};
 }
 
 kube::PodTemplate decode_pod_template(const Field& field) {

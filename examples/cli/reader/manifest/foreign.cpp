@@ -8,6 +8,7 @@
 
 #include "allot/kube/api/names.hpp"
 
+#include "reader/jobs/decode_jobs.hpp"
 #include "reader/manifest/kinds.hpp"
 #include "reader/text/text.hpp"
 

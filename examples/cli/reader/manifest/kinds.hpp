@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "reader/manifest/decode.hpp"
 #include "reader/manifest/field.hpp"
@@ -44,6 +45,10 @@ enum class Scope : std::uint8_t { kCluster, kNamespace };
 [[nodiscard]] kube::LabelSelector decode_selector(const Field& field);
 [[nodiscard]] kube::Toleration decode_toleration(const Field& field);
 [[nodiscard]] kube::ResourceList decode_resource_list(const Field& field);
+[[nodiscard]] kube::Resources decode_resources(const Field& field);
+[[nodiscard]] kube::Container decode_container(const Field& field);
+[[nodiscard]] std::vector<kube::NodeSelectorTerm> decode_required_affinity(const Field& affinity);
+[[nodiscard]] kube::PodSpec decode_pod_spec(const Field& field);
 [[nodiscard]] kube::PodTemplate decode_pod_template(const Field& field);
 /// Text that is equal exactly when the values are: keys are sorted, and what is empty is left out, as are `except`.
 [[nodiscard]] std::string opaque(Node node, Words except = {});
@@ -51,8 +56,6 @@ enum class Scope : std::uint8_t { kCluster, kNamespace };
 [[nodiscard]] kube::Configuration decode_configuration(const Field& object, Version version);
 /// Fair sharing as a scenario has it: the strategies may be left out.
 [[nodiscard]] kube::Configuration decode_scenario_configuration(const Field& config);
-/// Warns at `place` unless the gate is known to have that state by default.
-void check_feature_gate(const Field& place, std::string_view gate, bool enabled);
 
 [[nodiscard]] kube::LimitRange decode_limit_range(const Field& object, Version version);
 [[nodiscard]] kube::RuntimeClass decode_runtime_class(const Field& object, Version version);
@@ -65,8 +68,6 @@ void check_feature_gate(const Field& place, std::string_view gate, bool enabled)
 [[nodiscard]] kube::ClusterQueue decode_cluster_queue(const Field& object, Version version);
 [[nodiscard]] kube::LocalQueue decode_local_queue(const Field& object, Version version);
 [[nodiscard]] kube::Workload decode_workload(const Field& object, Version version);
-[[nodiscard]] kube::JobSet decode_job_set(const Field& object, Version version);
-[[nodiscard]] kube::Job decode_job(const Field& object, Version version);
 [[nodiscard]] CheckState decode_check_state(const Field& field);
 
 }  // namespace allot::cli::detail

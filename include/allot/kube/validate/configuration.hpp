@@ -1,6 +1,7 @@
 // What Kueue refuses in its Configuration: docs/rules/validation.md 9.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -26,6 +27,16 @@ inline void check_wait_for_pods_ready(Report& report, const WaitForPodsReady& wa
   report.at_least(requeuing / "backoffMaxSeconds", wait.backoff_max.count(), 0);
 }
 
+inline void check_device_mappings(Report& report, const std::vector<DeviceClassMapping>& mappings) {
+  const Path path("resources.deviceClassMappings");
+  report.entries(path, mappings.size(), 0, 16);
+  report.distinct(path, mappings, &DeviceClassMapping::name);
+  for (std::size_t index = 0; index < mappings.size(); ++index) {
+    report.label_key(path[index] / "name", mappings[index].name);
+    report.entries(path[index] / "deviceClassNames", mappings[index].device_class_names.size(), 1, 8);
+  }
+}
+
 }  // namespace detail
 
 /// All failures, with their paths in v1beta2.
@@ -34,6 +45,7 @@ inline void check_wait_for_pods_ready(Report& report, const WaitForPodsReady& wa
   if (configuration.wait_for_pods_ready) detail::check_wait_for_pods_ready(report, *configuration.wait_for_pods_ready);
   const ResourceSettings& resources = configuration.resources;
   report.distinct("resources.transformations", resources.transformations, &ResourceTransformation::input);
+  detail::check_device_mappings(report, resources.device_class_mappings);
   if (resources.ignore_undeclared && !resources.exclude_resource_prefixes.empty()) {
     report.fail("resources.quotaCheckStrategy",
                 "is IgnoreUndeclared together with excludeResourcePrefixes; keep one of the two");
