@@ -90,6 +90,33 @@ Json counts_of(const kube::Workload& workload) {
   return counts;
 }
 
+Json workload_json(const kube::Workload& workload) {
+  const kube::WorkloadSpec& spec = workload.spec;
+  Json out{{"name", workload.metadata.name}, {"priority", spec.priority.value_or(0)}};
+  if (const auto& ref = spec.priority_class_ref) {
+    const bool of_pods = ref->kind == kube::PriorityClassKind::kPriorityClass;
+    out["priorityClassRef"] = {{"group", of_pods ? "scheduling.k8s.io" : "kueue.x-k8s.io"},
+                               {"kind", of_pods ? "PriorityClass" : "WorkloadPriorityClass"},
+                               {"name", ref->name}};
+  }
+  set_if(out, "queueName", spec.queue_name);
+  set_if(out, "maximumExecutionTimeSeconds", or_null(spec.maximum_execution_time_seconds));
+  return out;
+}
+
+Json tolerations_json(const std::vector<kube::Toleration>& tolerations) {
+  Json out = Json::array();
+  for (const kube::Toleration& toleration : tolerations) {
+    Json& entry = out.emplace_back(Json::object());
+    set_if(entry, "key", toleration.key);
+    set_if(entry, "operator", toleration.op);
+    set_if(entry, "value", toleration.value);
+    set_if(entry, "effect", toleration.effect);
+    set_if(entry, "tolerationSeconds", or_null(toleration.toleration_seconds));
+  }
+  return out;
+}
+
 Json reason_of(const kube::Workload& workload, std::string_view type) {
   const kube::Condition* condition = kube::true_condition(workload.status.conditions, type);
   return condition == nullptr ? Json() : Json(condition->reason);

@@ -44,6 +44,9 @@ template <class T>
 [[nodiscard]] Json failure(const std::vector<Error>& errors, Json out = Json::object());
 [[nodiscard]] Json verdict(const std::vector<Error>& errors);
 [[nodiscard]] Json counts_of(const kube::Workload& workload);
+/// Its name, queue, priority and time limit.
+[[nodiscard]] Json workload_json(const kube::Workload& workload);
+[[nodiscard]] Json tolerations_json(const std::vector<kube::Toleration>& tolerations);
 /// Null unless the condition is true.
 [[nodiscard]] Json reason_of(const kube::Workload& workload, std::string_view type);
 
@@ -53,6 +56,10 @@ Json equivalent_op(Node in);
 Json progress_op(Node in);
 Json update_op(Node in);
 Json default_op(Node in);
+
+Json make_op(Node in);
+Json kind_progress_op(Node in);
+Json devices_op(Node in);
 
 Json dispatch_op(Node in);
 Json drift_op(Node in);

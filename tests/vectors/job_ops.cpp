@@ -20,15 +20,7 @@ Json pod_set_json(const kube::PodSet& pod_set, const std::vector<ResourceAmount>
 }
 
 Json created_json(const kube::Workload& workload, const Workload<kube::Domain>& model) {
-  Json out{{"name", workload.metadata.name}, {"priority", model.priority}};
-  if (const auto& ref = workload.spec.priority_class_ref) {
-    const bool of_pods = ref->kind == kube::PriorityClassKind::kPriorityClass;
-    out["priorityClassRef"] = {{"group", of_pods ? "scheduling.k8s.io" : "kueue.x-k8s.io"},
-                               {"kind", of_pods ? "PriorityClass" : "WorkloadPriorityClass"},
-                               {"name", ref->name}};
-  }
-  set_if(out, "queueName", model.local_queue);
-  set_if(out, "maximumExecutionTimeSeconds", or_null(workload.spec.maximum_execution_time_seconds));
+  Json out = workload_json(workload);
   set_if(out, "annotations", workload.metadata.annotations);
   for (std::size_t index = 0; index < model.pod_sets.size(); ++index) {
     out["podSets"].push_back(pod_set_json(workload.spec.pod_sets[index], model.pod_sets[index].requests));
@@ -43,14 +35,7 @@ Json template_json(kube::PodTemplate pod) {
   set_if(out, "nodeSelector", pod.spec.node_selector);
   set_if(out, "schedulingGates", pod.spec.scheduling_gates);
   std::ranges::sort(pod.spec.tolerations, {}, [](const auto& t) { return std::tie(t.key, t.op, t.value, t.effect); });
-  for (const kube::Toleration& toleration : pod.spec.tolerations) {
-    Json& entry = out["tolerations"].emplace_back(Json::object());
-    set_if(entry, "key", toleration.key);
-    set_if(entry, "operator", toleration.op);
-    set_if(entry, "value", toleration.value);
-    set_if(entry, "effect", toleration.effect);
-    set_if(entry, "tolerationSeconds", or_null(toleration.toleration_seconds));
-  }
+  set_if(out, "tolerations", tolerations_json(pod.spec.tolerations));
   return out;
 }
 
@@ -136,6 +121,7 @@ Json equivalent_op(Node in) {
 }
 
 Json progress_op(Node in) {
+  if (in["objects"]) return kind_progress_op(in);
   kube::Workload workload = workloads_of(in).at(0);
   return with_job(in, [&](const auto& job) {
     const kube::Progress progress = kube::progress(job, workload);

@@ -48,6 +48,8 @@ void answer_all() {
       {"update", update_op},
       {"workload_update", workload_update_op},
       {"default", default_op},
+      {"make", make_op},
+      {"devices", devices_op},
       {"drift", drift_op},
       {"incremental", incremental_op},
       {"rounds", rounds_op},

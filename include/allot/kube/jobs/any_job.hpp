@@ -40,6 +40,7 @@ struct AnyJob {
   std::string managed_by{};
   bool suspended = false;  ///< For a pod, gated. For a kind that only has gated pods, none of them is ready.
   std::vector<PodSet> pod_sets{};
+  std::vector<std::int32_t> parallelism{};         ///< For each pod set of a Job or JobSet: that of its Jobs.
   std::vector<std::optional<Minimum>> minimums{};  ///< For each pod set, or empty.
   bool minimums_are_improved = false;              ///< They need `Improvements::shrink_several_pod_sets`.
   std::string priority_class{};                    ///< A PriorityClass that outranks those of its pods.
@@ -101,7 +102,13 @@ struct JobTraits<AnyJob> {
     const bool allowed = !job.minimums_are_improved || improvements.shrink_several_pod_sets;
     return allowed && index < job.minimums.size() ? job.minimums[index] : std::nullopt;
   }
-  static void resize(AnyJob& job, std::size_t index, std::int32_t count) { job.pod_sets[index].count = count; }
+  static void resize(AnyJob& job, std::size_t index, std::int32_t count) {
+    PodSet& pod_set = job.pod_sets[index];
+    pod_set.count = count;
+    if (index >= job.parallelism.size()) return;
+    const std::int32_t jobs = pod_set.topology_request ? pod_set.topology_request->sub_group_count.value_or(1) : 1;
+    job.parallelism[index] = count / std::max(jobs, 1);
+  }
 
   static std::vector<Error> validate(const AnyJob* before, const AnyJob& job, const Improvements& /*improvements*/) {
     std::vector<Error> errors = job.refusals;
@@ -165,7 +172,8 @@ void copy_minimums(const J& job, AnyJob& any) {
 
 }  // namespace detail
 
-/// The improvements bear only on which jobs are refused.
+/// The improvements bear only on which jobs are refused. Traits may add to the result in
+/// `void describe(const J&, AnyJob&)`.
 template <JobAdapter J>
 [[nodiscard]] AnyJob to_any(const J& job, const Improvements& improvements = {}) {
   using Traits = JobTraits<J>;
@@ -182,7 +190,7 @@ template <JobAdapter J>
     any.refusals = Traits::validate(runs ? &job : nullptr, job, improvements);
   }
   if constexpr (detail::ValidatesQueued<J>) any.refusals_if_queued = Traits::validate_queued(job);
-  if constexpr (requires { Traits::fixed_fields(job); }) any.fixed = Traits::fixed_fields(job);
+  if constexpr (requires { Traits::describe(job, any); }) Traits::describe(job, any);
   return any;
 }
 

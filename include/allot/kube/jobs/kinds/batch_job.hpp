@@ -183,17 +183,16 @@ struct JobTraits<Job> {
     return std::move(report).errors();
   }
 
-  /// What `validate_update` refuses in an `AnyJob`. The first three are Kubernetes' rules.
-  static std::vector<FixedField> fixed_fields(const Job& job) {
+  static void describe(const Job& job, AnyJob& any) {
     const JobSpec& spec = job.spec;
-    std::vector<FixedField> fields{
-        {"spec.template", detail::resources_text(spec.pod_template.spec)},
-        {"spec.completionMode", spec.indexed ? "Indexed" : "NonIndexed"},
-        {"spec.completions", spec.indexed || !spec.completions ? "" : std::to_string(*spec.completions)}};
+    any.parallelism = {spec.parallelism};
+    // These three are Kubernetes' rules.
+    any.fixed = {{"spec.template", detail::resources_text(spec.pod_template.spec)},
+                 {"spec.completionMode", spec.indexed ? "Indexed" : "NonIndexed"},
+                 {"spec.completions", spec.indexed || !spec.completions ? "" : std::to_string(*spec.completions)}};
     if (job.metadata.annotations.contains(kMinParallelismAnnotation)) {
-      fields.push_back({"spec.parallelism", std::to_string(spec.parallelism), true});
+      any.fixed.push_back({"spec.parallelism", std::to_string(spec.parallelism), true});
     }
-    return fields;
   }
 
   static void on_stop(const Job& before, Job& job, const Workload* /*workload*/) {

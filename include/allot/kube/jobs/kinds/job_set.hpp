@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "allot/kube/job_adapter.hpp"
+#include "allot/kube/jobs/any_job.hpp"
 #include "allot/kube/jobs/detail/replicated.hpp"
 #include "allot/kube/jobs/detail/topology_annotations.hpp"
 #include "allot/kube/jobs/kinds/batch_job.hpp"
@@ -81,6 +82,11 @@ struct JobTraits<JobSet> {
     }
     checks.check_groups();
     return std::move(report).errors();
+  }
+
+  static void describe(const JobSet& set, AnyJob& any) {
+    any.parallelism.reserve(set.spec.replicated_jobs.size());
+    for (const ReplicatedJob& job : set.spec.replicated_jobs) any.parallelism.push_back(job.spec.parallelism);
   }
 
   /// Nothing is restored in a JobSet that was suspended already, or has another number of pod sets.
