@@ -2,7 +2,7 @@
 
     headers.py list                     their names
     headers.py rules                    what they may include and define
-    headers.py alone COMPILER [FLAG...] each compiles by itself
+    headers.py alone CLANG [FLAG...]    each compiles by itself
 """
 import concurrent.futures
 import functools
@@ -22,10 +22,6 @@ STANDARD = set("""algorithm array bit bitset cassert charconv chrono climits cma
     string string_view system_error tuple type_traits unordered_map unordered_set utility variant vector""".split())
 LIBRARIES = ("absl/container/", "absl/hash/", "absl/numeric/", "absl/strings/", "range/v3/")
 IMPURE = re.compile(r"\b(throw|thread_local|\w+_clock::now|absl::(Now|F?PrintF)|std::(exit|abort|getenv|f?printf))\b")
-
-# Precompiled, each of these spares those that include it most of their parsing.
-BASES = ["allot/model/domain.hpp", "allot/quota/detail/quota_cache.hpp", "allot/quota/running.hpp",
-         "allot/engine/detail/engine.hpp", "allot/kube/api/pod.hpp", "allot/kube/catalog.hpp"]
 
 
 def includes(header: str) -> list[str]:
@@ -59,27 +55,35 @@ def broken_rules() -> list[str]:
     return faults
 
 
-def not_alone(command: list[str]) -> list[str]:
-    """A header is only given a base that it includes anyway, so no missing include is hidden."""
-    suffix = ".pch" if "clang" in command[0] else ".gch"
+def weight(header: str) -> int:
+    """Roughly what parsing it costs, in bytes of ours."""
+    return sum(len(TEXT[name]) if name in TEXT else 10_000 if name in STANDARD else 50_000 for name in closure(header))
 
-    def run(*arguments: str, source: str = "") -> str:
-        done = subprocess.run([*command, f"-I{ROOT}", *arguments], input=source, stderr=subprocess.PIPE, text=True)
-        return (done.stderr or f"{arguments} failed") if done.returncode else ""
+
+def not_alone(command: list[str]) -> list[str]:
+    """Each header is compiled on the precompiled form of its heaviest include, so no missing include is hidden."""
+    bases = {header: max(closure(header) & TEXT.keys(), key=lambda name: (weight(name), name), default=None)
+             for header in TEXT}
+    checks: dict[str, concurrent.futures.Future[str]] = {}
 
     with tempfile.TemporaryDirectory() as folder, concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-        stubs = {base: os.path.join(folder, base.replace("/", "_")) for base in BASES}
-
-        def precompile(base: str) -> str:
-            pathlib.Path(stubs[base]).write_text(f'#include "{base}"\n')
-            return run("-x", "c++-header", stubs[base], "-o", stubs[base] + suffix)
+        def stub(header: str) -> pathlib.Path:
+            return pathlib.Path(folder, header.replace("/", "_"))
 
         def check(header: str) -> str:
-            base = max(closure(header) & stubs.keys(), key=lambda name: len(closure(name)), default=None)
-            preload = ["-Winvalid-pch", "-include", stubs[base]] if base else []
-            return run(*preload, "-fsyntax-only", "-x", "c++", "-", source=f'#include "{header}"\n')
+            base = bases[header]
+            if base and checks[base].result():
+                return f"{header} includes {base}"
+            stub(header).write_text(f'#include "{header}"\n')
+            preload = ["-include-pch", f"{stub(base)}.pch"] if base else []
+            # Templates are instantiated here once, and not again by each header that builds on this one.
+            done = subprocess.run([*command, f"-I{ROOT}", *preload, "-fpch-instantiate-templates", "-x", "c++-header",
+                                   stub(header), "-o", f"{stub(header)}.pch"], stderr=subprocess.PIPE, text=True)
+            return (done.stderr or f"{header} failed") if done.returncode else ""
 
-        faults = list(filter(None, pool.map(precompile, BASES))) or list(filter(None, pool.map(check, TEXT)))
+        for header in sorted(TEXT, key=lambda name: len(closure(name))):
+            checks[header] = pool.submit(check, header)
+        faults = [fault for done in checks.values() if (fault := done.result())]
     print(f"{command[0]}: {len(TEXT)} headers, {len(faults)} faults")
     return faults
 
