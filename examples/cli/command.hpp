@@ -1,7 +1,9 @@
 // What all commands share. A command is a function of a plain options struct, which its flags fill.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +22,7 @@ enum class Exit : std::uint8_t {
   kBadInput = 2,  ///< Or bad usage. Nothing has been written to standard output.
   kLoop = 3,
   kUndecided = 4,
+  kIncomplete = 5,  ///< There is an answer, but it lacks some of the input.
 };
 
 enum class Format : std::uint8_t { kText, kJson, kDot, kMermaid, kMarkdown, kGithub };
@@ -30,6 +33,11 @@ struct CommonOptions {
   std::optional<Time> now{};
   Improvements improvements = Improvements::none();
   SettleOptions settle{};
+  std::string ns = "default";  ///< For objects that name no namespace.
+  bool strict = false;         ///< As in `ManifestOptions`.
+  bool gate = false;           ///< The exit status decides something, so an empty input is bad input.
+  /// So many paths at most are the cluster as it is. Any others are changes, whatever they hold.
+  std::size_t present_paths = std::numeric_limits<std::size_t>::max();
 };
 
 [[nodiscard]] constexpr Exit exit_status(Rest rest) {

@@ -9,11 +9,25 @@
 #include <absl/strings/str_join.h>
 #include <absl/time/time.h>
 
+#include "allot/kube/validate/queues.hpp"
+
 #include "improvements.hpp"
 #include "reader/text/text.hpp"
 
 namespace allot::cli {
 namespace {
+
+Flag namespace_flag(CommonOptions& options) {
+  return {.names = "-n,--namespace",
+          .value = "NAME",
+          .help = "The namespace of objects that name none (default: default)",
+          .take = [&options](const Flag::Values& values) -> Result<> {
+            options.ns = values.back();
+            const kube::ObjectMeta probe{.name = "x", .ns = options.ns};
+            if (!options.ns.empty() && kube::validate(probe).empty()) return {};
+            return bad_value(options.ns, "the name of a namespace");
+          }};
+}
 
 Flag now_flag(CommonOptions& options) {
   const auto take = [&options](const Flag::Values& values) -> Result<> {
@@ -110,6 +124,7 @@ Flag max_cycles_flag(CommonOptions& options, std::string_view stage) {
 }
 
 std::vector<Flag> with_reading_flags(std::vector<Flag> flags, CommonOptions& options) {
+  flags.push_back(namespace_flag(options));
   flags.push_back(now_flag(options));
   flags.push_back(improve_flag(options));
   return flags;

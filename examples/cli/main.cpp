@@ -85,7 +85,7 @@ Exit parse_and_run(int argc, char** argv) {
   parser.footer(
       "Example:\n  allot plan queues.yaml jobs/\n\nFor a command's options: allot COMMAND --help\n"
       "Exit status: 0 done; 1 check found an error, or --fail-on holds; 2 bad input or usage;\n"
-      "3 a preemption loop; 4 undecided.");
+      "3 a preemption loop; 4 undecided; 5 the answer is incomplete.");
   for (const Command& command : commands) {
     CLI::App* const own = parser.add_subcommand(command.name, command.summary)->group("Commands");
     own->footer(command.example.empty() ? "" : "Example:\n  " + command.example);

@@ -97,12 +97,14 @@ class Replacement(Case):
         objects = [*setup(), workload("a"), job("b"), running("c")]
         self.assertEqual(self.plan(objects, objects).json["events"], self.plan(objects).json["events"])
 
-    def test_a_workload_that_holds_quota_is_created_again_to_grow(self):
-        for make in (workload, job):
-            plan = self.plan(setup(), [make("a", 2)], [make("a", 3)])
-            self.assertEqual(plan.events("admitted"), [(2, "a"), (3, "a")])
-            self.assertEqual(plan.workloads["a"]["podSets"][0]["resources"], {"cpu": 3})
-            self.assertIn("deleted and created again", plan.stderr)
+    def test_a_job_that_holds_quota_is_created_again_to_grow(self):
+        plan = self.plan(setup(), [job("a", 2)], [job("a", 3)])
+        self.assertEqual(plan.events("admitted"), [(2, "a"), (3, "a")])
+        self.assertEqual(plan.workloads["a"]["podSets"][0]["resources"], {"cpu": 3})
+        self.assertIn("deleted and created again", plan.stderr)
+
+    def test_a_workload_that_holds_quota_cannot_grow(self):
+        self.assert_refused("3.json:1: spec.podSets.0: cannot change", "plan", setup(), [workload("a", 2)], [workload("a", 3)])
 
     def test_a_watch_event_deletes(self):
         for make in (workload, job):

@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include <absl/strings/str_format.h>
+#include <absl/strings/str_replace.h>
 
-#include "allot/kube/api/conditions.hpp"
-#include "allot/kube/api/names.hpp"
 #include "allot/kube/domain.hpp"
 
 #include "reader/text/text.hpp"
@@ -19,6 +18,7 @@ class ReferenceCheck {
 
   void visit(const InputObject& item) {
     item_ = &item;
+    if (is_queued(item.kind)) return follow_queued(item);
     known_[item.kind].push_back(item.key);
     std::visit([this](const auto& object) { follow(object); }, item.object());
   }
@@ -29,8 +29,10 @@ class ReferenceCheck {
       item_ = item;
       const auto selector = selectors_.find(item->as<kube::LocalQueue>().spec.cluster_queue);
       if (selector == selectors_.end() || kube::Domain::admits(selector->second, item->ns(), {})) continue;
+      if (waves_.inferred_namespaces().contains(item->ns())) continue;
       need(Kind::kNamespace, std::string(item->ns()),
-           "it has no labels, and the ClusterQueue's namespaceSelector does not match it", "metadata.namespace");
+           "its labels are unknown, and the ClusterQueue's namespaceSelector is taken not to match it",
+           "metadata.namespace");
     }
   }
 
@@ -121,42 +123,21 @@ class ReferenceCheck {
          path);
   }
 
-  void follow_pod(const kube::PodSpec& pod, std::string_view path) {
-    if (!pod.overhead.empty()) return;
-    need(Kind::kRuntimeClass, pod.runtime_class_name, "its overhead is not counted",
-         "%s.template.spec.runtimeClassName", path);
-  }
-
-  void follow(const kube::Workload& workload) {
-    if (is_finished(workload)) return;
-    if (item_->fact) {
-      need(Kind::kClusterQueue, workload.status.admission->cluster_queue, "its usage counts against no quota",
-           "status.admission.clusterQueue");
-    }
-    follow_queue_name(workload.spec.queue_name, "spec.queueName");
-    for (std::size_t index = 0; index < workload.spec.pod_sets.size(); ++index) {
-      const kube::PodSpec& pod = workload.spec.pod_sets[index].pod_template.spec;
-      if (!pod.runtime_class_name.empty()) follow_pod(pod, absl::StrFormat("spec.podSets[%d]", index));
-    }
-  }
-
-  /// Returns whether the job stands for itself.
-  bool follow_job(const kube::ObjectMeta& job) {
-    const JobEntry& entry = waves_.jobs()[item_->job];
-    if (entry.child || entry.has_workload) return false;
-    follow_queue_name(kube::value_of(job.labels, kube::kQueueNameLabel), "metadata.labels[kueue.x-k8s.io/queue-name]");
-    return true;
-  }
-
-  void follow(const kube::Job& job) {
-    if (follow_job(job.metadata)) follow_pod(job.spec.pod_template.spec, "spec");
-  }
-
-  void follow(const kube::JobSet& set) {
-    if (!follow_job(set.metadata)) return;
-    for (std::size_t index = 0; index < set.spec.replicated_jobs.size(); ++index) {
-      follow_pod(set.spec.replicated_jobs[index].spec.pod_template.spec,
-                 absl::StrFormat("spec.replicatedJobs[%d].template.spec", index));
+  void follow_queued(const InputObject& item) {
+    const bool is_job = item.kind == Kind::kJob;
+    // Its Workload, or its owner, speaks for it.
+    if (is_job && (item.stored || item.owned)) return;
+    need(Kind::kClusterQueue, std::string(item.cluster_queue), "its usage counts against no quota",
+         "status.admission.clusterQueue");
+    follow_queue_name(item.local_queue, is_job ? "metadata.labels[kueue.x-k8s.io/queue-name]" : "spec.queueName");
+    if (!item.names_runtime_class || item.local_queue.empty()) return;
+    const std::vector<kube::PodSet> pod_sets =
+        is_job ? item.as<kube::AnyJob>().pod_sets : item.as<kube::Workload>().spec.pod_sets;
+    for (std::size_t index = 0; index < pod_sets.size(); ++index) {
+      const kube::PodSpec& pod = pod_sets[index].pod_template.spec;
+      if (!pod.overhead.empty()) continue;
+      need(Kind::kRuntimeClass, pod.runtime_class_name, "its overhead is not counted", "%s",
+           path_in(item, absl::StrFormat("spec.podSets[%d].template.spec.runtimeClassName", index)));
     }
   }
 
@@ -171,11 +152,19 @@ class ReferenceCheck {
 
 }  // namespace
 
+std::string path_in(const InputObject& origin, const std::string& path) {
+  if (origin.kind == Kind::kWorkload) return path;
+  const std::size_t end = std::min(path.find(']'), path.size() - 1) + 1;
+  const std::string rest = path.substr(end);
+  if (origin.kind_name != "JobSet") return origin.source.has("spec.template.spec") ? "spec" + rest : "spec";
+  return absl::StrReplaceAll(path.substr(0, end), {{"podSets", "replicatedJobs"}}) +
+         (rest.empty() ? "" : ".template.spec" + rest);
+}
+
 void check_references(const Waves& waves, Diagnostics& diagnostics) {
   ReferenceCheck check(waves);
   for (const Wave& wave : waves.all()) {
     for (const InputObject& item : wave.items) {
-      prefetch_after(item, wave);
       if (item.last && !item.deleted) check.visit(item);
     }
   }

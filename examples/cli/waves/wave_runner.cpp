@@ -1,13 +1,13 @@
 #include "waves/wave_runner.hpp"
 
 #include <algorithm>
+#include <iterator>
 
+#include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
-#include "allot/kube/convert.hpp"
-#include "allot/kube/convert_status.hpp"
-
-#include "reader/text/text.hpp"
+#include "waves/merge.hpp"
+#include "waves/races.hpp"
 
 namespace allot::cli {
 namespace {
@@ -25,27 +25,80 @@ void merge(KubeSettlement& into, const KubeSettlement& from) {
   into.loop = std::move(parties);
 }
 
+const char* code_of(const kube::Notice& notice) {
+  switch (notice.kind) {
+    case kube::NoticeKind::kImmutable:
+      return code::kImmutable;
+    case kube::NoticeKind::kRecreated:
+      return code::kRecreated;
+    case kube::NoticeKind::kNotQueued:
+      return code::kNotQueued;
+    case kube::NoticeKind::kRenamed:
+      return code::kRepeated;
+    case kube::NoticeKind::kWorkloadUnknown:
+      return code::kMissingReference;
+    case kube::NoticeKind::kInvalid:
+      break;
+  }
+  return notice.error.code == ErrorCode::kLimit ? code::kLimit : code::kInvalidValue;
+}
+
+/// The flavors with a topology, if the input has no machines for them.
+std::vector<std::string> unplaced_flavors(const Waves& waves) {
+  std::vector<std::string> names;
+  if (waves.has_kind("Node") || !waves.configuration().gates.topology_aware_scheduling) return names;
+  for (const Wave& wave : waves.all()) {
+    for (const InputObject& item : wave.items) {
+      if (item.kind != Kind::kResourceFlavor || item.as<kube::ResourceFlavor>().spec.topology_name.empty()) continue;
+      if (std::ranges::find(names, item.key) == names.end()) names.push_back(item.key);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 WaveRunner::WaveRunner(const Waves& waves, const CommonOptions& options, Diagnostics& diagnostics)
     : waves_(&waves),
       diagnostics_(&diagnostics),
       settle_options_(options.settle),
-      catalog_(with_improvements(waves.configuration(), options.improvements)),
-      scheduler_(kube::to_options(catalog_.configuration())) {
-  scheduler_.advance(waves.now(), [](const KubeEvent& /*none*/) {});
+      ns_(options.ns),
+      cluster_(with_improvements(waves.configuration(), options.improvements)) {
   for (const InputObject* fact : waves.facts()) facts_ahead_.emplace(fact->key, fact);
-  meet_jobs();
+  std::vector<kube::Change> namespaces;
+  namespaces.reserve(waves.inferred_namespaces().size());
+  for (const auto& [name, labels] : waves.inferred_namespaces()) {
+    namespaces.push_back({.object = kube::PackedObject(kube::Namespace{{.name = name, .labels = labels}})});
+  }
+  apply(namespaces);
+  const std::vector<std::string> flavors = unplaced_flavors(waves);
+  if (flavors.empty()) return;
+  Options on_quota = scheduler().state().options();
+  on_quota.skip_placement = true;
+  scheduler().set_options(on_quota, waves.now());
+  caveats_.push_back({.code = "placement-not-checked",
+                      .message = absl::StrFormat("Decided on quota alone, placement not checked: the input has no "
+                                                 "Nodes for the topology of %s. Add the output of: kubectl get "
+                                                 "topologies,nodes,pods -A -o json",
+                                                 some_of(flavors))});
 }
 
-bool WaveRunner::next_wave() {
+bool WaveRunner::next_wave(std::span<const kube::Change> also) {
   if (wave_ == waves_->all().size()) return false;
-  const Wave& wave = waves_->all()[wave_++];
+  std::vector<kube::Change> changes = configuration_of(wave_++);
+  changes.insert(changes.end(), also.begin(), also.end());
   settlements_.emplace_back();
-  scheduler_.together([&] {
-    apply_configuration(wave);
-    apply_workloads(wave);
-  });
+  new_jobs_.clear();
+  for (const std::vector<const InputObject*>& batch : arrivals()) {
+    std::ranges::transform(batch, std::back_inserter(changes), [this](auto* item) { return change_for(*item); });
+    if (looks_for_races_ && new_jobs_.empty()) {
+      new_jobs_ = find_new_jobs(batch);
+      one_by_one_ = arrive_one_by_one(cluster_, changes, new_jobs_, settle_options_);
+    }
+    apply(std::exchange(changes, {}));
+  }
+  stuck_.clear();
+  for (const auto& [key, job] : cluster_.stuck()) stuck_.emplace_hint(stuck_.end(), key, Stuck{job, at(job.origin)});
   if (wave_ == waves_->all().size()) warn_of_stuck_jobs();
   return true;
 }
@@ -55,7 +108,7 @@ void WaveRunner::play(const std::function<void(const KubeEvent&)>& observer) {
 }
 
 void WaveRunner::configure() {
-  for (; wave_ < waves_->all().size(); ++wave_) apply_configuration(waves_->all()[wave_]);
+  for (; wave_ < waves_->all().size(); ++wave_) apply(configuration_of(wave_));
 }
 
 KubeSettlement WaveRunner::outcome() const {
@@ -64,96 +117,103 @@ KubeSettlement WaveRunner::outcome() const {
   return result;
 }
 
-const InputObject* WaveRunner::item(const std::string& key) const {
-  const auto found = items_.find(key);
-  return found == items_.end() ? nullptr : found->second;
+std::vector<Caveat> WaveRunner::caveats() const {
+  std::vector<Caveat> result = waves_->caveats();
+  dump_watch_.add_caveats(result);
+  result.insert(result.end(), caveats_.begin(), caveats_.end());
+  return result;
 }
 
-const InputObject* WaveRunner::job_item(const std::string& key) const {
-  const InputObject* const origin = item(key);
-  return origin == nullptr || origin->job == kNoJob ? nullptr : jobs_[origin->job].item;
+std::vector<std::string> WaveRunner::keys_called(std::string_view name) const {
+  std::vector<std::string> keys;
+  if (ns_ != "default") keys = cluster_.keys_called(absl::StrFormat("%s/%s", ns_, name));
+  return keys.empty() ? cluster_.keys_called(name) : keys;
 }
 
-void WaveRunner::record(const KubeSettlement& settlement) { merge(settlements_.back(), settlement); }
+kube::Change WaveRunner::change_for(const InputObject& item) const {
+  kube::Change change{.object = item.packed,
+                      .erased = item.deleted,
+                      .created = item.created,
+                      .origin = item.origin,
+                      .qualified = item.kind == Kind::kJob && waves_->find(Kind::kWorkload, item.key) != nullptr};
+  if (item.earlier == nullptr || item.observed) return change;
+  // What a workload or job is by now, only the run can tell.
+  if (item.kind == Kind::kWorkload) {
+    if (auto live = cluster_.manifest(item.key)) change.object = kube::PackedObject(merge_applied(item, *live));
+  } else if (item.kind == Kind::kJob) {
+    const auto live = cluster_.find_job(item.kind_name, item.ns(), item.name());
+    if (live) change.object = kube::PackedObject(merge_applied(item, live->job));
+  }
+  return change;
+}
 
-// Nothing runs before the start, so the workloads of the waves up to it all arrive then, and find their queues.
-void WaveRunner::apply_workloads(const Wave& wave) {
+std::vector<kube::Change> WaveRunner::configuration_of(std::size_t wave) const {
+  std::vector<kube::Change> changes;
+  for (const InputObject& item : waves_->all()[wave].items) {
+    if (!is_queued(item.kind)) changes.push_back(change_for(item));
+  }
+  return changes;
+}
+
+// The workloads and jobs of the current wave, in one batch or more. Those of the waves up to the start all arrive
+// then, and find their queues and each other: first the facts and first versions, and then the others wave by wave.
+std::vector<std::vector<const InputObject*>> WaveRunner::arrivals() {
   const std::size_t start = waves_->start() + 1;
-  if (wave_ < start) return;
-  if (wave_ == start) {
-    for (const InputObject* fact : waves_->facts()) apply_workload(*fact);
-  }
-  if (!wave.items.empty() && wave.items.front().kind < Kind::kWorkload) {
-    for (const auto& [key, waiting] : std::exchange(stuck_, {})) apply_job(*waiting.job);
-  }
-  for (const Wave& arrived : std::span(waves_->all()).first(wave_).last(wave_ == start ? start : 1)) {
-    for (const InputObject& next : arrived.items) {
-      prefetch_after(next, arrived);
-      if (next.kind > Kind::kWorkload) apply_job(next);
-      if (next.kind != Kind::kWorkload) continue;
-      if (const auto fact = facts_ahead_.find(next.key); fact == facts_ahead_.end()) {
-        apply_workload(next);
-      } else if (fact->second == &next) {
+  std::vector<std::vector<const InputObject*>> batches(1);
+  if (wave_ < start) return batches;
+  const auto arrived = std::span(waves_->all()).first(wave_).last(wave_ == start ? start : 1);
+  if (wave_ == start) batches.front() = waves_->facts();
+  for (const Wave& wave : arrived) {
+    std::vector<const InputObject*> later;
+    for (const InputObject& item : wave.items) {
+      if (!is_queued(item.kind)) continue;
+      const auto fact = item.kind == Kind::kWorkload ? facts_ahead_.find(item.key) : facts_ahead_.end();
+      if (fact == facts_ahead_.end()) {
+        (wave_ == start && item.earlier != nullptr ? later : batches.front()).push_back(&item);
+      } else if (fact->second == &item) {
         facts_ahead_.erase(fact);
       }
     }
+    if (!later.empty()) batches.push_back(std::move(later));
+  }
+  return batches;
+}
+
+void WaveRunner::apply(std::span<const kube::Change> changes) {
+  for (const kube::Notice& notice : cluster_.apply(changes, waves_->now())) {
+    diagnostics_->add(waves_->at(notice.origin)
+                          .source.diagnose(notice.refused() ? Severity::kError : Severity::kWarning, code_of(notice),
+                                           notice.error.path, notice.error.message));
   }
 }
 
-void WaveRunner::apply_workload(const InputObject& next) {
-  if (next.deleted) return remove(next.key);
-  const auto manifest = next.as<kube::Workload>();
-  const InputObject* const earlier = item(next.key);
-  if (earlier != nullptr && earlier->object() == next.object()) return;
-  KubeWorkload workload = kube::to_model(manifest, catalog_);
-  workload.created = next.created;
-  Status status = kube::to_status(manifest, waves_->now());
-  bool has_status = manifest.status != kube::WorkloadStatus();
-  if (next.job != kNoJob) {
-    JobState& owner = jobs_[next.job];
-    workload.runs_remotely = owner.managed_by == kube::kMultiKueue;
-    if (!status.finished) status.finished = owner.finished;
-    has_status |= status.finished.has_value();
-    if (!status.finished && (owner.workload.empty() || !successors_.contains(next.key))) owner.workload = next.key;
-  }
-  if (workload.replaces && !status.finished) successors_[*workload.replaces] = next.key;
-  put(workload, has_status ? &status : nullptr, next);
-}
-
-// With a status it is a new observation, which stands in place of the old. Without, it changes the spec alone.
-void WaveRunner::put(const KubeWorkload& workload, const Status* status, const InputObject& origin) {
-  const Time now = waves_->now();
-  const auto [known, is_new] = items_.try_emplace(workload.key, &origin);
-  if (!is_new && status == nullptr) {
-    const Result<> updated = scheduler_.update(workload, now);
-    if (updated) {
-      known->second = &origin;
-      return;
+void WaveRunner::warn_of_stuck_jobs() {
+  for (const auto& [key, entry] : stuck_) {
+    const Error& error = entry.error;
+    const Source& source = entry.job->source;
+    if (error.code != ErrorCode::kNotFound) {
+      diagnostics_->add(source.diagnose(
+          Severity::kWarning, code::kNotQueued, "spec",
+          absl::StrFormat("Kueue would refuse this job's Workload, whose %s %s", error.path, error.message)));
+      continue;
     }
-    if (updated.error().code != ErrorCode::kWrongState) return fail(origin, updated.error(), "spec");
-    warn(origin, code::kRecreated, "spec",
-         quote(workload.key) + " holds quota and cannot take this change in place, so it is deleted and created again");
+    const std::string in_template = "spec.template.spec." + error.path;
+    diagnostics_->add(source.diagnose(Severity::kWarning, code::kMissingReference,
+                                      source.has(in_template) ? in_template : error.path,
+                                      error.message + "; until then Kueue makes no Workload for this job"));
   }
-  if (!is_new) (void)scheduler_.erase(workload.key, now);
-  known->second = &origin;
-  const Result<> result =
-      status == nullptr ? scheduler_.submit(workload, now) : scheduler_.restore(workload, *status, now);
-  if (result) return;
-  items_.erase(known);
-  fail(origin, result.error(), result.error().path.starts_with("admission") ? "status.admission" : "spec");
 }
 
-void WaveRunner::remove(const std::string& key) {
-  if (items_.erase(key) > 0) (void)scheduler_.erase(key, waves_->now());
-}
-
-void WaveRunner::fail(const InputObject& origin, const Error& error, std::string_view path) {
-  const char* const kind = error.code == ErrorCode::kLimit ? code::kLimit : code::kInvalidValue;
-  diagnostics_->add(origin.source.diagnose(Severity::kError, kind, path, error.path + " " + error.message));
-}
-
-void WaveRunner::warn(const InputObject& origin, const char* kind, std::string_view path, std::string message) {
-  diagnostics_->add(origin.source.diagnose(Severity::kWarning, kind, path, std::move(message)));
+void WaveRunner::record(const KubeSettlement& settlement, const Overdrafts& before) {
+  merge(settlements_.back(), settlement);
+  if (auto caveat = describe_overdrafts(before, find_overdrafts(scheduler().state()), wave_)) {
+    caveats_.push_back(std::move(*caveat));
+  }
+  if (settlement.rest == Rest::kSettled) {
+    if (auto caveat = describe_race(cluster_, one_by_one_, new_jobs_, wave_)) caveats_.push_back(std::move(*caveat));
+  }
+  one_by_one_.reset();
+  new_jobs_.clear();
 }
 
 std::string describe_unrest(const KubeSettlement& settlement) {

@@ -1,30 +1,28 @@
-// One run of the waves on a scheduler.
+// One run of the waves on a cluster.
 #pragma once
 
 #include <cstddef>
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
 
-#include "allot/analysis/settle.hpp"
-#include "allot/kube/catalog.hpp"
-
-#include "engine.hpp"
+#include "compiled/cluster.hpp"
+#include "waves/dump_watch.hpp"
+#include "waves/overdrafts.hpp"
 #include "waves/waves.hpp"
 
 namespace allot::cli {
 
 using KubeWorkload = Workload<kube::Domain>;
 using KubeSettlement = Settlement<kube::Domain>;
-using AnyJob = std::variant<kube::Job, kube::JobSet>;
 
-/// Make another, with other options, for a what-if.
+/// A copy goes on by itself, as a what-if.
 ///
 ///     WaveRunner runner(waves, options, diagnostics);
 ///     runner.play(observer);  // Or: while (runner.next_wave()) runner.settle(observer, hooks);
@@ -34,17 +32,23 @@ class WaveRunner {
   /// Of the options it takes `improvements` and `settle`. The waves and the diagnostics must outlive it.
   WaveRunner(const Waves& waves, const CommonOptions& options, Diagnostics& diagnostics);
 
-  /// Applies the next wave's objects, and runs no cycle. False if there is none. What is refused is reported and left
-  /// out.
-  bool next_wave();
+  /// From now on, each wave with several new jobs is also tried with them arriving one by one.
+  void look_for_races() { looks_for_races_ = true; }
+
+  /// Applies the next wave's objects together with `also`, and runs no cycle. False if there is no wave left. What is
+  /// refused is reported and left out.
+  bool next_wave(std::span<const kube::Change> also = {});
 
   /// Runs the current wave until it settles. Before `Waves::start` it does nothing.
-  template <Observer<kube::Domain> O, Hooks<kube::Domain> H = NoHooks>
+  template <std::invocable<const KubeEvent&> O, Hooks<kube::Domain> H = NoHooks>
   void settle(O&& observer, H&& hooks = {}) {
     if (wave_ <= waves_->start()) return;
-    do {
-      record(allot::settle(scheduler_, settle_options_, observer, hooks));
-    } while (retire_slices());
+    const std::function<void(const KubeEvent&)> watching = [&](const KubeEvent& event) {
+      if (wave_ == waves_->start() + 1) dump_watch_.see(event, *this);
+      observer(event);
+    };
+    const Overdrafts before = find_overdrafts(scheduler().state());
+    record(cluster_.settle(settle_options_, watching, hooks), before);
   }
 
   /// Applies and settles all waves.
@@ -59,80 +63,63 @@ class WaveRunner {
   [[nodiscard]] const std::vector<KubeSettlement>& settlements() const { return settlements_; }
   /// All waves as one: it loops if any did, and else is undecided if any was.
   [[nodiscard]] KubeSettlement outcome() const;
+  /// Those of the input, and those of the waves so far.
+  [[nodiscard]] std::vector<Caveat> caveats() const;
+  /// Whether an event of the current wave would only happen when Kueue next tries a parked workload of the dump.
+  [[nodiscard]] bool awaits_retry(const KubeEvent& event) const {
+    return wave_ == waves_->start() + 1 && dump_watch_.awaits_retry(event.workload());
+  }
 
-  [[nodiscard]] KubeScheduler& scheduler() { return scheduler_; }
-  [[nodiscard]] const KubeScheduler& scheduler() const { return scheduler_; }
-  [[nodiscard]] const kube::Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] kube::Cluster& cluster() { return cluster_; }
+  [[nodiscard]] const kube::Cluster& cluster() const { return cluster_; }
+  [[nodiscard]] KubeScheduler& scheduler() { return cluster_.scheduler(); }
+  [[nodiscard]] const KubeScheduler& scheduler() const { return cluster_.scheduler(); }
+  [[nodiscard]] const kube::Catalog& catalog() const { return cluster_.catalog(); }
   [[nodiscard]] const Waves& waves() const { return *waves_; }
 
   // These take the key of a workload of the scheduler.
-  /// The Workload, Job or JobSet that it was read from. Null for an unknown key.
-  [[nodiscard]] const InputObject* item(const std::string& key) const;
-  /// The job behind it, or null.
-  [[nodiscard]] const InputObject* job_item(const std::string& key) const;
-  /// As a Kubernetes object, with its present counts and status.
-  [[nodiscard]] kube::Workload manifest(const std::string& key) const;
+  /// The Workload or job that it was read from. Null for an unknown key.
+  [[nodiscard]] const InputObject* item(const std::string& key) const { return at(cluster_.origin(key)); }
+  /// The job behind it, or null. For a pod that a Deployment would create, that is the Deployment.
+  [[nodiscard]] const InputObject* job_item(const std::string& key) const { return at(cluster_.job_origin(key)); }
+  [[nodiscard]] kube::Workload manifest(const std::string& key) const { return *cluster_.manifest(key); }
+  [[nodiscard]] std::optional<kube::ManagedJob> job(const std::string& key) const { return cluster_.job(key); }
+  [[nodiscard]] std::string owner(const std::string& key) const { return cluster_.owner(key); }
 
-  /// The job of a `job_item`, with the queue name and `managedBy` that Kueue gave it.
-  [[nodiscard]] AnyJob job(const InputObject& origin) const;
+  /// As `Cluster::keys_called`. If several namespaces have the name, that of `-n` counts.
+  [[nodiscard]] std::vector<std::string> keys_called(std::string_view name) const;
 
-  /// A job that asks for a queue, but for which Kueue can make no Workload.
-  struct Stuck {
+  struct Stuck : kube::StuckJob {
     const InputObject* job = nullptr;
-    Error error{};
   };
   /// By the key that its workload would have.
   [[nodiscard]] const std::map<std::string, Stuck>& stuck() const { return stuck_; }
 
  private:
-  struct JobState {
-    const InputObject* item = nullptr;  // The version in force.
-    bool applied = false;
-    std::string queue_name{};
-    std::string managed_by{};
-    std::optional<FinishReason> finished{};
-    std::string workload{};  // Of an elastic job, the newest slice.
-    int slices = 1;
-  };
-
-  // runner.cpp
-  void record(const KubeSettlement& settlement);
-  void apply_workloads(const Wave& wave);
-  void apply_workload(const InputObject& item);
-  void put(const KubeWorkload& workload, const Status* status, const InputObject& item);
-  void remove(const std::string& key);
-  void fail(const InputObject& item, const Error& error, std::string_view path);
-  void warn(const InputObject& item, const char* code, std::string_view path, std::string message);
-
-  // apply_configuration.cpp
-  void apply_configuration(const Wave& wave);
-
-  // apply_jobs.cpp
-  void meet_jobs();
-  void apply_job(const InputObject& item);
-  template <class J>
-  void apply_job(const InputObject& item, J& job);
-  template <class J>
-  bool take_defaults(const InputObject& item, J& job);
-  template <class J>
-  std::optional<KubeWorkload> workload_for(const InputObject& item, const J& job);
-  void update_job(const InputObject& item, KubeWorkload workload, bool elastic);
+  [[nodiscard]] const InputObject* at(std::optional<kube::Origin> origin) const {
+    return origin ? &waves_->at(*origin) : nullptr;
+  }
+  [[nodiscard]] kube::Change change_for(const InputObject& item) const;
+  [[nodiscard]] std::vector<kube::Change> configuration_of(std::size_t wave) const;
+  [[nodiscard]] std::vector<std::vector<const InputObject*>> arrivals();
+  void apply(std::span<const kube::Change> changes);
   void warn_of_stuck_jobs();
-  bool retire_slices();
+  void record(const KubeSettlement& settlement, const Overdrafts& before);
 
   const Waves* waves_;
   Diagnostics* diagnostics_;
   SettleOptions settle_options_;
-  kube::Catalog catalog_;
-  KubeScheduler scheduler_;
+  std::string ns_;
+  kube::Cluster cluster_;
   std::size_t wave_ = 0;
   std::vector<KubeSettlement> settlements_;
-  absl::flat_hash_map<std::string, const InputObject*> items_;
-  absl::flat_hash_map<std::string_view, const InputObject*>
-      facts_ahead_;  // In force already, though their wave is to come.
-  std::vector<JobState> jobs_;
+  absl::flat_hash_map<std::string_view, const InputObject*> facts_ahead_;  // In force, though their wave is to come.
   std::map<std::string, Stuck> stuck_;
-  std::map<std::string, std::string> successors_;  // Of the slices that have one, and are not finished yet.
+  DumpWatch dump_watch_;
+  bool looks_for_races_ = false;
+  std::vector<const InputObject*> new_jobs_;  // Of the current wave, in the order of the input.
+  std::optional<kube::Cluster> one_by_one_;   // How the current wave ends if they arrive so.
+  std::vector<Caveat> caveats_;
 };
 
 /// A sentence that names a loop's workloads, or says that the run was cut short. Empty if it settled.

@@ -1,29 +1,23 @@
-// The paths of a command line as waves of objects: docs/command.md.
+// The paths of a command line as waves of objects: docs/waves.md.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <limits>
+#include <functional>
 #include <map>
-#include <memory>
-#include <memory_resource>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <variant>
+#include <tuple>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
-#include "allot/base/detail/index.hpp"
-
 #include "command.hpp"
-#include "reader/manifest/decode.hpp"
 #include "reader/text/diagnostics.hpp"
-#include "reader/text/source.hpp"
-#include "waves/pack.hpp"
+#include "waves/caveat.hpp"
+#include "waves/input_object.hpp"
 
 namespace allot::cli {
 
@@ -36,100 +30,31 @@ inline constexpr const char* kRecreated = "recreated";
 inline constexpr const char* kImmutable = "immutable-field";
 }  // namespace code
 
-/// The index of an object's type in `Object`.
-enum class Kind : std::uint8_t {
-  kConfiguration,
-  kNamespace,
-  kLimitRange,
-  kRuntimeClass,
-  kPriorityClass,
-  kWorkloadPriorityClass,
-  kResourceFlavor,
-  kAdmissionCheck,
-  kCohort,
-  kClusterQueue,
-  kLocalQueue,
-  kWorkload,
-  kJobSet,
-  kJob,
-};
-
-/// As in a manifest's `kind`.
-[[nodiscard]] std::string_view to_string(Kind kind);
-
-inline constexpr std::size_t kNoJob = std::numeric_limits<std::size_t>::max();
-
-/// One version of one object.
-struct InputObject {
-  Kind kind = Kind::kWorkload;
-  bool deleted = false;  ///< By a watch event.
-  bool last = false;     ///< No later wave has another version.
-  bool fact = false;     ///< A Workload that holds quota.
-  std::string key{};     ///< `name`, or `namespace/name`. A `generateName` has been numbered.
-  Source source{};
-  Time created{};             ///< As dated, or else its place after all that are.
-  std::size_t job = kNoJob;   ///< In `Waves::jobs`: itself, or the job that owns this Workload.
-  std::string_view packed{};  ///< Kept by its `Waves`.
-
-  [[nodiscard]] Object object() const;
-  [[nodiscard]] kube::ObjectMeta metadata() const;
-  template <class T>
-  [[nodiscard]] T as() const {
-    T result;
-    read_into(result);
-    return result;
-  }
-  template <class T>
-  void read_into(T& fresh) const {
-    if constexpr (requires { unpack(packed, fresh); }) {
-      unpack(packed, fresh);
-      if (fresh.metadata.name.empty()) fresh.metadata.name = name();
-    } else {
-      fresh = std::get<T>(object());
-    }
-  }
-  [[nodiscard]] std::string_view name() const { return std::string_view(key).substr(key.find('/') + 1); }
-  [[nodiscard]] std::string_view ns() const {
-    return std::string_view(key).substr(0, name().size() == key.size() ? 0 : key.find('/'));
-  }
-};
-
-struct Wave {
-  std::string path{};
-  std::vector<InputObject> items{};  ///< By kind and key, each once.
-};
-
-/// Items are sorted by key, but their bytes lie in the order of the input, so it pays to ask for them early.
-void prefetch_bytes(const InputObject& item);
-/// For the next item of the wave.
-void prefetch_after(const InputObject& item, const Wave& wave);
-
-/// A Job or JobSet, over all waves.
-struct JobEntry {
-  const InputObject* first = nullptr;
-  std::string workload{};     ///< The key for a workload that is made from it.
-  bool has_workload = false;  ///< The input has its Workload.
-  bool child = false;         ///< The job that owns it is queued in its place.
-};
+class DumpEvidence;
 
 /// All of the input. It can be played any number of times: see `WaveRunner`.
 class Waves {
  public:
   /// Objects with errors are left out, so check `diagnostics.ok()` before showing a result.
   Waves(const CommonOptions& options, Diagnostics& diagnostics);
-  Waves(Waves&&) = default;  // Not copied: items are pointed at.
+  Waves(Waves&&) = default;  // Not copied: objects are pointed at.
   Waves& operator=(Waves&&) = default;
   ~Waves() = default;
 
   [[nodiscard]] const std::vector<Wave>& all() const { return waves_; }
-  [[nodiscard]] const std::vector<JobEntry>& jobs() const { return jobs_; }
+  /// As given, or else as far as the input shows it.
   [[nodiscard]] const kube::Configuration& configuration() const { return configuration_; }
+  /// Null unless the input has one.
+  [[nodiscard]] const Source* configuration_source() const { return configured_at_ ? &*configured_at_ : nullptr; }
   [[nodiscard]] Time now() const { return now_; }
   /// Whether `now` was given or found. If not, it is the start of 1970.
   [[nodiscard]] bool dated() const { return dated_; }
 
-  /// The last version of an object, or null if there is none or it was deleted.
+  /// The last version of an object that is no job, or null if there is none or it was deleted.
   [[nodiscard]] const InputObject* find(Kind kind, std::string_view key) const;
+  [[nodiscard]] const InputObject& at(kube::Origin origin) const { return *by_origin_[origin]; }
+  /// Whether any object has this `kind`.
+  [[nodiscard]] bool has_kind(std::string_view name) const { return kinds_.contains(name); }
   /// Whether the input has an object that was left out for its errors.
   [[nodiscard]] bool refused(Kind kind) const { return refused_.contains(to_string(kind)); }
   [[nodiscard]] bool refused(Kind kind, const std::string& key) const {
@@ -138,9 +63,13 @@ class Waves {
 
   /// The first version that holds quota of each Workload that has one.
   [[nodiscard]] const std::vector<const InputObject*>& facts() const { return facts_; }
-  /// The position of the first wave that runs: by then the queues of the facts exist.
+  /// The position of the first wave that runs: by then all of a dump is there.
   [[nodiscard]] std::size_t start() const { return start_; }
+  /// Namespaces that the input lacks, with the labels that a dump shows them to have.
+  [[nodiscard]] const std::map<std::string, Labels, std::less<>>& inferred_namespaces() const { return namespaces_; }
 
+  /// What the input lacks, and what was assumed in its place.
+  [[nodiscard]] const std::vector<Caveat>& caveats() const { return caveats_; }
   /// How many objects of each unrelated kind were passed over.
   [[nodiscard]] const std::map<std::string, std::size_t>& skipped() const { return skipped_; }
 
@@ -149,30 +78,32 @@ class Waves {
     InputObject* last = nullptr;
     std::size_t first_wave = 0;
   };
-  using Identity = std::pair<Kind, std::string_view>;
-  struct IdentityHash {
-    std::size_t operator()(const Identity& identity) const {
-      return allot::detail::hash_text(identity.second) + static_cast<std::size_t>(identity.first);
-    }
-  };
+  using Identity = std::tuple<Kind, std::string_view, std::string_view>;  // With a job's kind, and the key.
 
-  void read(const CommonOptions& options, Diagnostics& diagnostics);
-  void index();
-  void link_jobs(Diagnostics& diagnostics);
-  void find_facts();
+  // read.cpp
+  void read(const CommonOptions& options, DumpEvidence& evidence, Diagnostics& diagnostics);
+  // start.cpp
+  void find_start(std::size_t present_paths);
   [[nodiscard]] std::size_t first_wave(Kind kind, std::string_view key) const;
-  [[nodiscard]] std::size_t first_active_wave(const std::string& queue_name) const;
+  [[nodiscard]] std::size_t first_whole_wave(std::string_view queue_name) const;
+  // waves.cpp
+  void index();
+  void assume_active(InputObject& item);
 
-  std::unique_ptr<std::pmr::monotonic_buffer_resource> arena_ = std::make_unique<std::pmr::monotonic_buffer_resource>();
+  std::set<std::string, std::less<>> kinds_;
+  std::set<std::string, std::less<>> queue_names_;
   std::vector<Wave> waves_;
-  std::vector<JobEntry> jobs_;
+  std::vector<const InputObject*> by_origin_;
   kube::Configuration configuration_;
+  std::optional<Source> configured_at_;
   Time now_{};
   bool dated_ = false;
-  absl::flat_hash_map<Identity, Versions, IdentityHash> versions_;
+  absl::flat_hash_map<Identity, Versions> versions_;
   std::map<std::string, absl::flat_hash_set<std::string>, std::less<>> refused_;  // Keys by kind.
   std::vector<const InputObject*> facts_;
   std::size_t start_ = 0;
+  std::map<std::string, Labels, std::less<>> namespaces_;
+  std::vector<Caveat> caveats_;
   std::map<std::string, std::size_t> skipped_;
 };
 

@@ -1,4 +1,5 @@
-// All of `kube`: Kubernetes objects, their validation, their conversion to the model, jobs and several clusters.
+// All of `kube`: Kubernetes objects, their validation, their conversion to the
+// model, jobs and several clusters.
 #pragma once
 
 #include "allot/kube/api/conditions.hpp"
@@ -13,6 +14,8 @@
 #include "allot/kube/api/topology.hpp"
 #include "allot/kube/api/training.hpp"
 #include "allot/kube/catalog.hpp"
+#include "allot/kube/cluster.hpp"
+#include "allot/kube/cluster/change.hpp"
 #include "allot/kube/convert.hpp"
 #include "allot/kube/convert_status.hpp"
 #include "allot/kube/domain.hpp"
@@ -42,6 +45,8 @@
 #include "allot/kube/multikueue/dispatch.hpp"
 #include "allot/kube/multikueue/managed_by.hpp"
 #include "allot/kube/multikueue/remote.hpp"
+#include "allot/kube/object.hpp"
+#include "allot/kube/packed.hpp"
 #include "allot/kube/quantity.hpp"
 #include "allot/kube/requests.hpp"
 #include "allot/kube/validate/configuration.hpp"

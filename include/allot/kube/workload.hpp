@@ -121,6 +121,14 @@ struct EvictionCount {
   friend bool operator==(const EvictionCount&, const EvictionCount&) = default;
 };
 
+/// What Kueue would charge a pod set that waits, after exclusions and transformations.
+struct PodSetRequest {
+  std::string name{};
+  ResourceList resources{};
+
+  friend bool operator==(const PodSetRequest&, const PodSetRequest&) = default;
+};
+
 struct WorkloadStatus {
   std::vector<Condition> conditions{};
   std::vector<PodSetCount> reclaimable_pods{};
@@ -131,6 +139,7 @@ struct WorkloadStatus {
   std::string cluster_name{};
   std::vector<std::string> nominated_cluster_names{};
   std::vector<EvictionCount> evictions{};  ///< `schedulingStats.evictions`.
+  std::vector<PodSetRequest> resource_requests{};
 
   friend bool operator==(const WorkloadStatus&, const WorkloadStatus&) = default;
 };

@@ -4,12 +4,12 @@
 #include <absl/strings/str_replace.h>
 
 #include "allot/analysis/lint.hpp"
-#include "allot/kube/jobs/kinds/job_set.hpp"
 #include "allot/kube/multikueue/managed_by.hpp"
 #include "allot/kube/requests.hpp"
 
 #include "output/format.hpp"
 #include "reader/text/text.hpp"
+#include "waves/references.hpp"
 
 namespace allot::cli {
 namespace {
@@ -31,16 +31,6 @@ std::string manifest_path(const std::string& model_path) {
                                           {"fungibility", "flavorFungibility"},
                                           {"weight", "fairSharing.weight"},
                                           {"pod_sets", "podSets"}});
-}
-
-/// A path that starts with `spec.podSets`, in the words of the object that the workload was made from.
-std::string path_in(const InputObject& origin, const std::string& path) {
-  if (origin.kind == Kind::kWorkload) return path;
-  const std::size_t end = std::min(path.find(']'), path.size() - 1) + 1;
-  const std::string rest = path.substr(end);
-  if (origin.kind == Kind::kJob) return "spec" + rest;
-  return absl::StrReplaceAll(path.substr(0, end), {{"podSets", "replicatedJobs"}}) +
-         (rest.empty() ? "" : ".template.spec" + rest);
 }
 
 class WarningPass {
@@ -133,8 +123,7 @@ class WarningPass {
   void check_drift(const std::string& key) {
     const InputObject* const origin = runner_.job_item(key);
     if (origin == nullptr || !jobs_seen_.insert(origin).second) return;
-    const kube::Drift drift =
-        std::visit([this](const auto& typed) { return kube::find_drift(typed, catalog_); }, runner_.job(*origin));
+    const kube::Drift drift = kube::find_drift(runner_.job(key)->job, catalog_);
     // Whether a check that is not in the input is MultiKueue's, nobody can tell.
     const auto queue = scheduler_.state().queue(queue_of(*scheduler_.workload(key)));
     if (drift == kube::Drift::kNone || (queue && queue->inactive() == InactiveReason::kAdmissionCheckNotFound)) return;

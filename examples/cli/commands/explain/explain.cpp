@@ -24,7 +24,7 @@ bool is_called(std::string_view key, std::string_view name) { return key == name
 std::string likeliest_key(const Waves& waves, const std::string& name) {
   for (const Wave& wave : waves.all()) {
     for (const InputObject& item : wave.items) {
-      if (item.kind >= Kind::kWorkload && is_called(item.key, name)) return item.key;
+      if (is_queued(item.kind) && is_called(item.key, name)) return item.key;
     }
   }
   return name;
@@ -38,29 +38,15 @@ std::vector<std::string> all_keys(const WaveRunner& runner) {
   return keys;
 }
 
-// By their own name if any has it, and else by their job's. Of a job's slices, only those that are not finished.
-std::vector<std::string> keys_called(const WaveRunner& runner, const std::string& name) {
-  std::vector<std::string> own;
-  std::vector<std::string> of_job;
-  std::vector<std::string> finished;
-  for (const std::string& key : all_keys(runner)) {
-    const InputObject* const job = runner.job_item(key);
-    if (is_called(key, name)) own.push_back(key);
-    if (job == nullptr || !is_called(job->key, name)) continue;
-    const auto status = runner.scheduler().status(key);
-    (status && status->finished ? finished : of_job).push_back(key);
-  }
-  if (!own.empty()) return own;
-  return of_job.empty() ? finished : of_job;
-}
-
 std::string no_such_workload(const WaveRunner& runner, const std::string& name) {
   const std::vector<std::string> keys = all_keys(runner);
-  for (const JobEntry& job : runner.waves().jobs()) {
-    if (!is_called(job.first->key, name)) continue;
-    return StrFormat(
-        "%s %s has no workload: %s", to_string(job.first->kind), quote(job.first->key),
-        job.child ? "the job that owns it is queued in its place" : "it is deleted, or Kueue does not manage it");
+  for (const Wave& wave : runner.waves().all()) {
+    for (const InputObject& job : wave.items) {
+      if (job.kind != Kind::kJob || !is_called(job.key, name)) continue;
+      return StrFormat(
+          "%s %s has no workload: %s", job.kind_name, quote(job.key),
+          job.owned ? "the job that owns it is queued in its place" : "it is deleted, or Kueue does not manage it");
+    }
   }
   const std::string start = "there is no workload " + quote(name);
   if (keys.empty()) return start + "; the input has none";
@@ -126,7 +112,7 @@ Exit run_explain(const ExplainArguments& options) {
   std::optional<Run> run(std::in_place, waves, options.common, diagnostics, likeliest_key(waves, options.workload));
   if (!report(diagnostics, waves)) return Exit::kBadInput;
 
-  const std::vector<std::string> keys = keys_called(run->runner, options.workload);
+  const std::vector<std::string> keys = run->runner.keys_called(options.workload);
   if (keys.empty()) return usage_error(no_such_workload(run->runner, options.workload));
   if (keys.size() > 1)
     return usage_error(StrFormat("%s fits %s; name one of them", quote(options.workload), listed(keys)));

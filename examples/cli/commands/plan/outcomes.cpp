@@ -3,8 +3,6 @@
 
 #include <absl/strings/str_format.h>
 
-#include "allot/kube/jobs/kinds/job_set.hpp"
-#include "allot/kube/jobs/run.hpp"
 #include "allot/policy/deadline.hpp"
 
 #include "commands/plan/report.hpp"
@@ -13,16 +11,14 @@
 namespace allot::cli {
 namespace {
 
-JobSettings::Part part_of(std::string name, const kube::JobSpec& spec) {
-  return {std::move(name), spec.parallelism, spec.pod_template.spec.node_selector, spec.pod_template.spec.tolerations};
-}
-
-std::vector<JobSettings::Part> parts_of(const kube::Job& job) { return {part_of("main", job.spec)}; }
-
-std::vector<JobSettings::Part> parts_of(const kube::JobSet& set) {
+std::vector<JobSettings::Part> parts_of(const kube::AnyJob& job) {
   std::vector<JobSettings::Part> parts;
-  parts.reserve(set.spec.replicated_jobs.size());
-  for (const kube::ReplicatedJob& job : set.spec.replicated_jobs) parts.push_back(part_of(job.name, job.spec));
+  parts.reserve(job.pod_sets.size());
+  for (const kube::PodSet& pods : job.pod_sets) {
+    const kube::PodSpec& pod = pods.pod_template.spec;
+    const std::int32_t parallelism = parts.size() < job.parallelism.size() ? job.parallelism[parts.size()] : pods.count;
+    parts.push_back({pods.name, parallelism, pod.node_selector, pod.tolerations});
+  }
   return parts;
 }
 
@@ -48,6 +44,12 @@ void take_admission(const Admission& admission, std::vector<PodSetOutcome>& pod_
   }
 }
 
+std::string why_it_is_stuck(const Error& error) {
+  if (error.code != ErrorCode::kNotFound) return "its Workload would be invalid";
+  return error.message.find("PriorityClass") != std::string::npos ? "its priority class is missing"
+                                                                  : error.path + " " + error.message;
+}
+
 class OutcomeFinder {
  public:
   OutcomeFinder(const WaveRunner& runner, const PlanReport& plan)
@@ -55,11 +57,11 @@ class OutcomeFinder {
 
   WorkloadOutcome of_workload(const std::string& key) {
     const InputObject* const item = runner_.item(key);
-    if (item->job != kNoJob) prefetch_bytes(*item);
     const KubeWorkload workload = *scheduler_.workload(key);
     Status status = *scheduler_.status(key);
     WorkloadOutcome outcome{
         .key = key,
+        .owner = runner_.owner(key),
         .item = item,
         .phase = phase(status),
         .local_queue = workload.local_queue,
@@ -76,18 +78,18 @@ class OutcomeFinder {
       outcome.time_left = remaining_time(*workload.time_limit, status, scheduler_.now());
     }
     give_reason(workload, status, outcome);
-    if (!status.finished) outcome.job = settings_of(workload, outcome);
+    if (!status.finished) outcome.job = settings_of(key);
     if (outcome.holds_quota) outcome.checks = std::move(status.checks);
     return outcome;
   }
 
   [[nodiscard]] WorkloadOutcome of_stuck_job(const std::string& key, const WaveRunner::Stuck& stuck) const {
-    const std::string queue(kube::value_of(stuck.job->metadata().labels, kube::kQueueNameLabel));
+    const std::string& queue = stuck.local_queue;
     return {.key = key,
+            .owner = stuck.owner,
             .item = stuck.job,
             .reason = std::string(to_string(WaitReason::kMisconfigured)),
-            .detail = stuck.error.code == ErrorCode::kNotFound ? "its priority class is missing"
-                                                               : "its Workload would be invalid",
+            .detail = why_it_is_stuck(stuck.error),
             .local_queue = queue,
             .cluster_queue = queue_behind(stuck.job->ns(), queue)};
   }
@@ -147,33 +149,14 @@ class OutcomeFinder {
     return head->second;
   }
 
-  [[nodiscard]] std::optional<JobSettings> settings_of(const KubeWorkload& queued,
-                                                       const WorkloadOutcome& outcome) const {
-    JobSettings settings{.job = runner_.job_item(outcome.key)};
-    if (settings.job == nullptr) return std::nullopt;
-    // While a larger slice waits, the job runs on the old one.
-    const std::optional<Status> old_slice = queued.replaces ? scheduler_.status(*queued.replaces) : std::nullopt;
-    const bool on_old_slice = old_slice && phase(*old_slice) == Phase::kAdmitted;
-    // Stopping a job gives it its workload's template, and size if it can shrink. One made from the job has the same.
-    const bool is_as_queued =
-        outcome.item == settings.job && !on_old_slice &&
-        std::ranges::none_of(queued.pod_sets, [](const auto& pods) { return pods.min_count.has_value(); });
-    AnyJob job = runner_.job(*settings.job);
-    std::visit(
-        [&](auto& typed) {
-          typed.spec.suspend |= is_as_queued;
-          if (!is_as_queued || outcome.phase == Phase::kAdmitted) {
-            const kube::Workload workload = runner_.manifest(on_old_slice ? outcome.replaces : outcome.key);
-            if (!is_as_queued) kube::stop(typed, &workload, runner_.catalog());
-            const Result<> started =
-                is_admitted(workload) ? kube::start(typed, workload, runner_.catalog()) : Result<>();
-            if (!started) settings.error = started.error().path + " " + started.error().message;
-          }
-          settings.suspend = typed.spec.suspend;
-          settings.managed_by = typed.spec.managed_by;
-          settings.parts = parts_of(typed);
-        },
-        job);
+  [[nodiscard]] std::optional<JobSettings> settings_of(const std::string& key) const {
+    const InputObject* const origin = runner_.job_item(key);
+    // The pods of a Deployment, say, are only gated: Kueue sets nothing on the object that was applied.
+    const std::optional<kube::ManagedJob> managed = origin != nullptr ? runner_.job(key) : std::nullopt;
+    if (!managed || managed->job.style != kube::JobStyle::kSuspended) return std::nullopt;
+    JobSettings settings{.job = origin, .suspend = managed->job.suspended, .managed_by = managed->job.managed_by};
+    settings.parts = parts_of(managed->job);
+    if (managed->error) settings.error = managed->error->path + " " + managed->error->message;
     return settings;
   }
 

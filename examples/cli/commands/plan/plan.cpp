@@ -8,6 +8,7 @@
 #include "commands/plan/report.hpp"
 #include "commands/replay/events.hpp"
 #include "output/format.hpp"
+#include "waves/caveats.hpp"
 
 namespace allot::cli {
 namespace {
@@ -20,7 +21,7 @@ class PlanRecorder {
   void see(const KubeEvent& event) {
     if (event.type() == EventType::kWaits || event.type() == EventType::kUpdated) return;
     const std::size_t wave = runner_.wave();
-    if (keeps_events_) keep(wave, *to_recorded(event));
+    if (keeps_events_) keep(wave, event);
     if (event.type() == EventType::kEvicted) {
       if (loses_nothing(event)) return;
       const RecordedEvent recorded = *to_recorded(event);
@@ -40,9 +41,9 @@ class PlanRecorder {
   }
 
   // Not printed yet: a later wave may have an error.
-  void keep(std::size_t wave, const RecordedEvent& event) {
+  void keep(std::size_t wave, const KubeEvent& event) {
     line_.str("");
-    write_event(json_, wave, event);
+    write_event(json_, wave, *to_recorded(event), runner_.awaits_retry(event));
     plan_.events.emplace_back(line_.view().substr(0, line_.view().size() - 1));
   }
 
@@ -69,8 +70,11 @@ bool fails(std::size_t workloads, std::string_view condition) {
 
 Exit run_plan(const PlanOptions& options) {
   Diagnostics diagnostics;
-  const Waves waves(options.common, diagnostics);
-  WaveRunner runner(waves, options.common, diagnostics);
+  CommonOptions common = options.common;
+  common.gate = options.fail_on_evicted || options.fail_on_pending;
+  const Waves waves(common, diagnostics);
+  WaveRunner runner(waves, common, diagnostics);
+  runner.look_for_races();
   const bool json = options.common.format == Format::kJson;
   PlanReport plan{.waves = std::vector<WaveReport>(waves.all().size())};
   PlanRecorder recorder(runner, plan, json);
@@ -78,10 +82,12 @@ Exit run_plan(const PlanOptions& options) {
   if (!report(diagnostics, waves)) return Exit::kBadInput;
 
   (json ? print_plan_json : print_plan_text)(runner, plan, std::cout);
+  const std::vector<Caveat> caveats = runner.caveats();
+  if (!json) print_caveats(caveats, std::cout);
   const bool evicted = options.fail_on_evicted && fails(plan.evictions.size(), "evicted");
   const bool pending = options.fail_on_pending && fails(count_pending(runner), "pending");
   const Exit status = exit_status(runner.outcome().rest);
-  return status == Exit::kDone && (evicted || pending) ? Exit::kFailed : status;
+  return exit_status(caveats, status == Exit::kDone && (evicted || pending) ? Exit::kFailed : status);
 }
 
 }  // namespace allot::cli

@@ -2,6 +2,7 @@
 #include "commands/plan/report.hpp"
 #include "improvements.hpp"
 #include "output/format.hpp"
+#include "waves/caveats.hpp"
 
 namespace allot::cli {
 namespace {
@@ -26,7 +27,7 @@ void write_toleration(JsonWriter& json, const kube::Toleration& toleration) {
 }
 
 void write_job(JsonWriter& json, const JobSettings& job) {
-  json.field("kind", to_string(job.job->kind)).field("name", job.job->key).field("suspend", job.suspend);
+  json.field("kind", job.job->kind_name).field("name", job.job->key).field("suspend", job.suspend);
   json.field_unless_empty("managedBy", job.managed_by).field_unless_empty("error", job.error);
   json.objects("podSets", job.parts, [&](const JobSettings::Part& part) {
     json.field("name", part.name).field("parallelism", part.parallelism).field("nodeSelector", part.node_selector);
@@ -35,7 +36,7 @@ void write_job(JsonWriter& json, const JobSettings& job) {
 }
 
 void write_outcome(JsonWriter& json, const WorkloadOutcome& outcome) {
-  json.field("workload", outcome.key).field("state", to_string(outcome.phase));
+  json.field("workload", outcome.key).field("owner", outcome.owner).field("state", to_string(outcome.phase));
   json.field_unless_empty("reason", outcome.reason).field_unless_empty("message", outcome.detail);
   json.field_unless_empty("localQueue", outcome.local_queue).field_unless_empty("clusterQueue", outcome.cluster_queue);
   json.field("priority", outcome.priority);
@@ -64,12 +65,13 @@ void write_wave(JsonWriter& json, const Wave& wave, const WaveReport& plan, cons
 
 }  // namespace
 
-void write_event(JsonWriter& json, std::size_t wave, const RecordedEvent& event) {
+void write_event(JsonWriter& json, std::size_t wave, const RecordedEvent& event, bool awaits_retry) {
   json.object([&] {
     json.field("wave", wave).field("type", event.type).field("workload", event.workload);
     json.field_unless_empty("reason", event.reason).field_unless_empty("preemption", event.preemption);
     json.field_unless_empty("by", event.by).field_unless_empty("cause", event.cause);
     json.field_unless_empty("clusterQueue", event.cluster_queue).field_unless_empty("clusterName", event.cluster_name);
+    if (awaits_retry) json.field("nextRetry", true);
     if (event.past_seconds) json.field("pastSeconds", *event.past_seconds);
     if (event.pod_sets.empty()) return;
     json.objects("podSets", event.pod_sets, [&](const RecordedPodSet& pod_set) {
@@ -84,6 +86,7 @@ void print_plan_json(const WaveRunner& runner, const PlanReport& plan, std::ostr
   JsonWriter json(out);
   json.object([&] {
     json.field("result", to_string(outcome.rest));
+    write_caveats(json, runner.caveats());
     if (waves.dated()) json.field("now", format_time(waves.now()));
     json.field("improvements", improvement_words(runner.catalog().configuration().improvements));
     std::size_t index = 0;

@@ -18,11 +18,11 @@ void append_clause(std::string& text, std::string_view separator, std::string_vi
 }
 
 std::string list_objects(const Wave& wave) {
-  std::map<Kind, std::size_t> counts;
-  for (const InputObject& item : wave.items) ++counts[item.kind];
+  std::map<std::pair<Kind, std::string_view>, std::size_t> counts;
+  for (const InputObject& item : wave.items) ++counts[{item.kind, item.kind_name}];
   std::string text;
   for (const auto& [kind, count] : counts) {
-    const std::string_view name = to_string(kind);
+    const std::string_view name = kind.second;
     append_clause(text, ", ",
                   absl::StrFormat("%d %s%s", count, name,
                                   count == 1            ? ""
@@ -97,8 +97,7 @@ void print_wave(const WaveRunner& runner, const WaveReport& plan, std::size_t in
                Colour::kPlain)
       << '\n';
   if (index < runner.waves().start()) {
-    out << absl::StrFormat("  nothing runs before wave %d, which has queues that admitted workloads need\n",
-                           runner.waves().start() + 1);
+    out << absl::StrFormat("  nothing runs before wave %d, which has more of the dump\n", runner.waves().start() + 1);
   }
   list_events(plan).print(out, "  ");
   if (std::ranges::any_of(plan.counts, [](const auto& entry) { return entry.second > WaveReport::kMostListed; })) {
@@ -197,8 +196,9 @@ class OutcomeTables {
       jobs_.cell(std::to_string(part.parallelism))
           .cell(absl::StrJoin(part.node_selector, ",", absl::PairFormatter("=")));
     };
-    const bool is_set = job.job->kind == Kind::kJobSet;
-    jobs_.cell(is_set ? job.job->key + " (JobSet)" : job.job->key).cell(job.suspend ? "true" : "false");
+    const bool is_set = job.job->kind_name != "Job";
+    jobs_.cell(is_set ? absl::StrFormat("%s (%s)", job.job->key, job.job->kind_name) : job.job->key)
+        .cell(job.suspend ? "true" : "false");
     is_set ? void(jobs_.cell("").cell("")) : add_part(job.parts.front());
     jobs_.cell(job.managed_by).cell(job.error, Colour::kRed);
     for (std::size_t index = 0; is_set && index < job.parts.size(); ++index) {

@@ -63,6 +63,7 @@ struct PodSetOutcome {
 
 struct WorkloadOutcome {
   std::string key{};
+  std::string owner{};
   const InputObject* item = nullptr;
   Phase phase = Phase::kPending;
   std::string reason{};
@@ -86,6 +87,6 @@ void for_each_outcome(const WaveRunner& runner, const PlanReport& plan,
 
 void print_plan_text(const WaveRunner& runner, const PlanReport& plan, std::ostream& out);
 void print_plan_json(const WaveRunner& runner, const PlanReport& plan, std::ostream& out);
-void write_event(JsonWriter& json, std::size_t wave, const RecordedEvent& event);
+void write_event(JsonWriter& json, std::size_t wave, const RecordedEvent& event, bool awaits_retry);
 
 }  // namespace allot::cli

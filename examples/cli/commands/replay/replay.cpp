@@ -2,6 +2,8 @@
 
 #include <ostream>
 
+#include <absl/strings/str_format.h>
+
 #include "commands/replay/events.hpp"
 #include "commands/replay/scenario_runner.hpp"
 #include "engine.hpp"
@@ -25,7 +27,7 @@ std::string answer_scenario(const Scenario& scenario, Diagnostics& diagnostics) 
       diagnostics.add({.code = error.code == ErrorCode::kLimit ? code::kLimit : code::kInvalidValue,
                        .file = scenario.file,
                        .line = step.line,
-                       .field = allot::detail::item("steps", steps.size() - 1),
+                       .field = absl::StrFormat("steps[%d]", steps.size() - 1),
                        .message = subject + ": " + error.message});
       return {};
     }

@@ -31,7 +31,8 @@ std::optional<FairSharing> decode_fair_sharing(const Field& field, Version versi
   return FairSharing{kBoth};
 }
 
-std::optional<WaitForPodsReady> decode_wait_for_pods_ready(const Field& field, Version version) {
+std::optional<WaitForPodsReady> decode_wait_for_pods_ready(const Field& field, Version version, bool on_by_default) {
+  if (!field && on_by_default) return WaitForPodsReady();
   field.only({"timeout", "recoveryTimeout", "blockAdmission", "requeuingStrategy", "enable"});
   if (!is_enabled(field, version)) return std::nullopt;
   const Field requeuing = field["requeuingStrategy"];
@@ -78,7 +79,8 @@ kube::MultiKueueSettings decode_multi_kueue(const Field& field) {
           .gc_interval = field["gcInterval"].duration().value_or(defaults.gc_interval)};
 }
 
-kube::Configuration decode_settings(const Field& object, Version version, bool needs_strategies) {
+// A scenario's is lenient, and has only what it names. One of v1beta1 has switches.
+kube::Configuration decode_settings(const Field& object, Version version, bool is_v1beta2_file) {
   object.only({"apiVersion",
                "kind",
                "fairSharing",
@@ -105,8 +107,8 @@ kube::Configuration decode_settings(const Field& object, Version version, bool n
                "webhook"});
   object["admissionFairSharing"].not_modelled("admission fair sharing");
   kube::Configuration configuration{
-      .fair_sharing = decode_fair_sharing(object["fairSharing"], version, needs_strategies),
-      .wait_for_pods_ready = decode_wait_for_pods_ready(object["waitForPodsReady"], version),
+      .fair_sharing = decode_fair_sharing(object["fairSharing"], version, is_v1beta2_file),
+      .wait_for_pods_ready = decode_wait_for_pods_ready(object["waitForPodsReady"], version, is_v1beta2_file),
       .resources = decode_resource_settings(object["resources"]),
       .manage_jobs_without_queue_name = object["manageJobsWithoutQueueName"].boolean().value_or(false),
       .managed_jobs_namespace_selector = object["managedJobsNamespaceSelector"].optional(decode_selector),

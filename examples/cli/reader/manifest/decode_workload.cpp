@@ -152,6 +152,10 @@ kube::EvictionCount decode_eviction_count(const Field& field) {
           .count = field["count"].int32().value_or(0)};
 }
 
+kube::PodSetRequest decode_pod_set_request(const Field& field) {
+  return {.name = field["name"].name("main"), .resources = decode_resource_list(field["resources"])};
+}
+
 kube::WorkloadStatus decode_workload_status(const Field& field, Version version) {
   const std::string_view past_time =
       version == Version::kV1Beta2 ? "accumulatedPastExecutionTimeSeconds" : "accumulatedPastExexcutionTimeSeconds";
@@ -165,7 +169,8 @@ kube::WorkloadStatus decode_workload_status(const Field& field, Version version)
           .accumulated_past_execution_time_seconds = field[past_time].int32(),
           .cluster_name = field["clusterName"].name(),
           .nominated_cluster_names = field["nominatedClusterNames"].names(),
-          .evictions = field["schedulingStats"]["evictions"].list(decode_eviction_count)};
+          .evictions = field["schedulingStats"]["evictions"].list(decode_eviction_count),
+          .resource_requests = field["resourceRequests"].list(decode_pod_set_request)};
 }
 
 }  // namespace

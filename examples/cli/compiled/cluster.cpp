@@ -1,0 +1,4 @@
+#include "compiled/cluster.hpp"
+
+template class allot::kube::BasicPackedObject<>;
+template class allot::kube::BasicCluster<>;
