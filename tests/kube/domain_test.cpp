@@ -95,8 +95,44 @@ TEST_CASE("constraints give their placement back") {
   }
 }
 
+TEST_CASE("the spellings that Kubernetes keeps make shapes of their own") {
+  // Each row is one shape.
+  const std::vector<std::vector<std::string>> shapes{{"1", "1.000", "1000m"},
+                                                     {"+1"},
+                                                     {"01"},
+                                                     {"1."},
+                                                     {"1e0"},
+                                                     {"+1e0"},
+                                                     {"1.125"},
+                                                     {"1125m"},
+                                                     {"1.500"},
+                                                     {"1.5", "1500m", "+1.5"},
+                                                     {"0.125", "125m"},
+                                                     {"1.125G"},
+                                                     {"1125M"},
+                                                     {"1e9"},
+                                                     {"1E9"},
+                                                     {"1e+9"},
+                                                     {"100", "1e2"},
+                                                     {"1Gi"},
+                                                     {"+1Gi"},
+                                                     {"3Mi"},
+                                                     {"03Mi"},
+                                                     {"8Gi", "+8Gi"}};
+  std::vector<Constraints> seen;
+  for (const std::vector<std::string>& texts : shapes) {
+    const auto shape = [](const std::string& text) {
+      return constraints_of(workload_with(requesting("memory: '" + text + "'")));
+    };
+    CAPTURE(texts.front());
+    CHECK(std::ranges::count(seen, shape(texts.front())) == 0);
+    seen.push_back(shape(texts.front()));
+    for (const std::string& text : texts) CHECK(shape(text) == seen.back());
+  }
+}
+
 TEST_CASE("two pod sets have one shape if their quantities have one canonical text") {
-  const std::vector<const char*> texts{"0",     "0Gi",          "1",   "1000m",  "1e0",         "0.5",  "500e-3",
+  const std::vector<const char*> texts{"0",     "0Gi",          "1",   "1000m",  "1000e-3",     "0.5",  "500e-3",
                                        "0.5Ki", "512",          "1k",  "1e3",    "0.9765625Ki", "2000", "1.953125Ki",
                                        "1500",  "1.46484375Ki", "1Gi", "1024Mi", "1073741824",  "1e40", "1e41"};
   for (const std::string a : texts) {

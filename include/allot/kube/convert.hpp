@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "allot/base/detail/prefetch.hpp"
-#include "allot/base/detail/short_text.hpp"
 #include "allot/kube/api/configuration.hpp"
 #include "allot/kube/api/names.hpp"
 #include "allot/kube/api/queues.hpp"
@@ -68,9 +67,9 @@ namespace detail {
 inline void refill_identity(const ObjectMeta& metadata, allot::Workload<Domain>& out) {
   const std::size_t slash = metadata.ns.size();
   if (const std::size_t size = slash + 1 + metadata.name.size(); out.key.size() != size) out.key.resize(size);
-  copy_text(out.key.data(), metadata.ns);
+  metadata.ns.copy(out.key.data(), slash);
   out.key[slash] = '/';
-  copy_text(out.key.data() + slash + 1, metadata.name);
+  metadata.name.copy(out.key.data() + slash + 1, metadata.name.size());
   refill(out.ns, metadata.ns);
   refill(out.uid, metadata.uid);
   out.created = metadata.creation_timestamp;

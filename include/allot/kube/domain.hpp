@@ -44,7 +44,7 @@ class Constraints {
     return result;
   }
 
-  friend bool operator==(const Constraints& a, const Constraints& b) { return detail::same_text(a.bytes_, b.bytes_); }
+  friend bool operator==(const Constraints& a, const Constraints& b) { return a.bytes_ == b.bytes_; }
   template <class H>
   friend H AbslHashValue(H state, const Constraints& constraints) {
     return H::combine(std::move(state), constraints.bytes_);

@@ -2,36 +2,25 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <utility>
 
-#include "allot/base/detail/short_text.hpp"
+#include <absl/strings/numbers.h>
+
 #include "allot/kube/detail/decimal.hpp"
+#include "allot/kube/detail/quantity_syntax.hpp"
 #include "allot/model/amount.hpp"
 #include "allot/model/error.hpp"
 
 namespace allot::kube {
 
-/// The family of suffixes that a quantity is printed with.
-enum class QuantityFormat : std::uint8_t { kDecimalSi = 0, kBinarySi = 1, kDecimalExponent = 2 };
-
 namespace detail {
-
-using allot::detail::copy_text;
-using allot::detail::refill;
-using allot::detail::same_text;
-
-[[nodiscard]] inline bool is_cpu(std::string_view name) { return same_text(name, "cpu"); }
-[[nodiscard]] inline bool is_memory(std::string_view name) { return same_text(name, "memory"); }
 struct QuantityParts;
 }  // namespace detail
 
@@ -41,7 +30,7 @@ class Quantity {
  public:
   static constexpr std::size_t kMaxLength = 256;
   static constexpr std::size_t kMaxDigits = 45;
-  static constexpr int kMaxExponent = 999;
+  static constexpr int kMaxExponent = detail::kBeyondExponents - 1;
 
   constexpr Quantity() = default;
   constexpr explicit Quantity(std::int64_t units, QuantityFormat format = QuantityFormat::kDecimalSi)
@@ -67,15 +56,14 @@ class Quantity {
     if (high_ != 0) [[unlikely]] {
       whole = allot::plus(allot::times(high_, kLimb), units_);
     }
-    if (!detail::is_cpu(resource)) return allot::plus(whole, nanos_ > 0 ? 1 : 0);
+    if (resource != "cpu") return allot::plus(whole, nanos_ > 0 ? 1 : 0);
     return allot::plus(allot::times(whole, 1000), (nanos_ + (nanos_ > 0 ? 999'999 : 0)) / 1'000'000);
   }
 
   /// The nearest `double`, or an infinity.
   [[nodiscard]] double to_double() const {
-    const std::string text = nanos() + "e-9";
-    double value = sign() < 0 ? -std::numeric_limits<double>::infinity() : std::numeric_limits<double>::infinity();
-    std::from_chars(text.data(), text.data() + text.size(), value);
+    double value = 0;
+    (void)absl::SimpleAtod(nanos() + "e-9", &value);  // The text is always a number.
     return value;
   }
 
@@ -172,14 +160,11 @@ class Quantity {
   std::int64_t high_ = 0;
   std::int32_t nanos_ = 0;
   std::int16_t exponent_ = 0;
-  QuantityFormat format_ = QuantityFormat::kDecimalSi;
+  QuantityFormat format_ : 2 = QuantityFormat::kDecimalSi;
+  std::uint16_t spelling_ : 14 = 0;  // See `detail::kept_spelling`.
 };
 
 namespace detail {
-
-inline constexpr auto kDecimalSuffixes =
-    std::to_array<std::string_view>({"n", "u", "m", "", "k", "M", "G", "T", "P", "E"});
-inline constexpr auto kBinarySuffixes = std::to_array<std::string_view>({"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"});
 
 struct QuantityParts {
   std::int64_t units;
@@ -187,9 +172,15 @@ struct QuantityParts {
   std::int32_t nanos;
   std::int16_t exponent;
   QuantityFormat format;
+  std::uint16_t spelling;
 
   explicit QuantityParts(const Quantity& q)
-      : units(q.units_), high(q.high_), nanos(q.nanos_), exponent(q.exponent_), format(q.format_) {}
+      : units(q.units_),
+        high(q.high_),
+        nanos(q.nanos_),
+        exponent(q.exponent_),
+        format(q.format_),
+        spelling(q.spelling_) {}
 
   /// The family of the suffix in the canonical text, if that has one.
   [[nodiscard]] std::optional<QuantityFormat> suffix_family() const {
@@ -204,55 +195,6 @@ struct QuantityParts {
     return binary ? QuantityFormat::kDecimalSi : format;
   }
 };
-
-struct Suffix {
-  QuantityFormat format = QuantityFormat::kDecimalSi;
-  int power = 0;  ///< Of 1024 for `kBinarySi`, else of 10.
-};
-
-[[nodiscard]] inline std::string_view take_digits(std::string_view& text) {
-  std::size_t size = 0;
-  while (size < text.size() && text[size] >= '0' && text[size] <= '9') ++size;
-  const std::string_view digits = text.substr(0, size);
-  text.remove_prefix(size);
-  return digits;
-}
-
-/// `digits` with that suffix, if it is a whole number that is sure to be below 10^18.
-[[nodiscard]] inline std::optional<std::int64_t> small_whole_number(std::string_view digits, Suffix suffix) {
-  const bool binary = suffix.format == QuantityFormat::kBinarySi;
-  if (digits.empty() || suffix.power < 0 || std::ssize(digits) + (binary ? 1 + 3 * suffix.power : suffix.power) > 18) {
-    return std::nullopt;
-  }
-  std::int64_t value = 0;
-  for (const char digit : digits) value = value * 10 + (digit - '0');
-  for (int step = 0; step < suffix.power; ++step) value *= binary ? 1024 : 10;
-  return value;
-}
-
-/// Returns whether the sign was a minus.
-inline bool take_sign(std::string_view& text) {
-  const bool negative = text.starts_with('-');
-  if (negative || text.starts_with('+')) text.remove_prefix(1);
-  return negative;
-}
-
-[[nodiscard]] inline std::optional<Suffix> parse_suffix(std::string_view text) {
-  if (const auto* found = std::ranges::find(kDecimalSuffixes, text); found != kDecimalSuffixes.end()) {
-    return Suffix{QuantityFormat::kDecimalSi, 3 * static_cast<int>(found - kDecimalSuffixes.begin()) - 9};
-  }
-  if (const auto* found = std::ranges::find(kBinarySuffixes, text); found != kBinarySuffixes.end()) {
-    return Suffix{QuantityFormat::kBinarySi, static_cast<int>(found - kBinarySuffixes.begin())};
-  }
-  if (text.front() != 'e' && text.front() != 'E') return std::nullopt;
-  text.remove_prefix(1);
-  const bool negative = take_sign(text);
-  const std::string_view digits = take_digits(text);
-  if (digits.empty() || !text.empty()) return std::nullopt;
-  int power = 0;
-  for (const char digit : digits) power = std::min(power * 10 + (digit - '0'), Quantity::kMaxExponent + 1);
-  return Suffix{QuantityFormat::kDecimalExponent, negative ? -power : power};
-}
 
 }  // namespace detail
 
@@ -281,8 +223,12 @@ inline Result<Quantity> Quantity::parse(std::string_view text) {
     return refuse(ErrorCode::kLimit, "has too large an exponent; expected -999 to 999");
   }
 
+  const auto spelled = [code = detail::kept_spelling(text, digits, decimals.size(), rest, *suffix)](Quantity quantity) {
+    quantity.spelling_ = code & 0x3FFFU;
+    return quantity;
+  };
   if (const auto value = decimals.empty() ? detail::small_whole_number(digits, *suffix) : std::nullopt) {
-    return Quantity(negative ? -*value : *value, suffix->format);
+    return spelled(Quantity(negative ? -*value : *value, suffix->format));
   }
   digits = detail::trimmed(std::move(digits));
   for (int step = 0; binary && step < suffix->power; ++step) digits = detail::product(digits, "1024");
@@ -295,7 +241,7 @@ inline Result<Quantity> Quantity::parse(std::string_view text) {
   if (digits.find_first_not_of('0', kMaxDigits) != detail::Digits::npos) {
     return refuse(ErrorCode::kLimit, "has too many significant digits; expected at most 45");
   }
-  return pack(negative, std::move(digits), suffix->format);
+  return spelled(pack(negative, std::move(digits), suffix->format));
 }
 
 /// The canonical text, which `parse` reads back.

@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "allot/base/detail/short_text.hpp"
 #include "allot/kube/catalog.hpp"
 #include "allot/kube/detail/pod_view.hpp"
 #include "allot/kube/jobs/detail/devices.hpp"

@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "allot/base/detail/short_text.hpp"
 #include "allot/kube/detail/pod_view.hpp"
+#include "allot/kube/detail/text.hpp"
 #include "allot/kube/workload.hpp"
 
 namespace allot::kube::detail {
@@ -40,14 +40,14 @@ class ByteWriter {
     (put(values), ...);
   }
 
-  /// A list of these ends with a zero. With `spelled`, equal values differ if their canonical texts do.
+  /// A list of these ends with a zero. With `spelled`, equal values differ if Kubernetes would write them differently.
   void quantity(std::string_view name, const Quantity& value, bool spelled) {
     const QuantityParts parts(value);
     const std::optional<QuantityFormat> family = spelled ? parts.suffix_family() : std::nullopt;
     constexpr unsigned kOtherName = 3;
-    const unsigned code = is_cpu(name) ? 1 : (is_memory(name) ? 2 : kOtherName);
+    const unsigned code = name == "cpu" ? 1 : (name == "memory" ? 2 : kOtherName);
     put(code | (family ? static_cast<unsigned>(*family) + 1 : 0U) << 2U | (parts.nanos != 0 ? 16U : 0U) |
-        (parts.high != 0 ? 32U : 0U));
+        (parts.high != 0 ? 32U : 0U) | (spelled ? unsigned{parts.spelling} << 6U : 0U));
     if (code == kOtherName) put(name);
     put(parts.units);
     if (parts.nanos != 0) put(parts.nanos);
@@ -78,7 +78,7 @@ class ByteWriter {
   void put(std::string_view text) {
     put(text.size());
     if (used_ + text.size() <= buffer_.size()) {
-      copy_text(buffer_.data() + used_, text);
+      text.copy(buffer_.data() + used_, text.size());
       used_ += text.size();
     } else {
       flush();

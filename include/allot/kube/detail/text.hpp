@@ -2,7 +2,7 @@
 #pragma once
 
 #include <charconv>
-#include <cstddef>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,7 +10,30 @@
 #include <system_error>
 #include <vector>
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+
 namespace allot::kube::detail {
+
+// Some builds of Abseil have a `string_view` of their own, which does not convert.
+[[nodiscard]] inline absl::string_view to_absl(std::string_view text) { return {text.data(), text.size()}; }
+
+template <std::integral Number>
+[[nodiscard]] Number to_absl(Number number) {
+  return number;
+}
+
+template <class... Parts>
+[[nodiscard]] std::string concat(const Parts&... parts) {
+  return absl::StrCat(to_absl(parts)...);
+}
+
+/// `to = text`. A value that is reused mostly has the right length already, and then this takes half the time.
+inline void refill(std::string& to, std::string_view text) {
+  if (to.size() != text.size()) to.resize(text.size());
+  text.copy(to.data(), text.size());
+}
 
 /// An optional sign and decimal digits, within 64 bits.
 [[nodiscard]] inline std::optional<std::int64_t> parse_integer(std::string_view text) {
@@ -31,25 +54,19 @@ namespace allot::kube::detail {
   return std::nullopt;
 }
 
-[[nodiscard]] inline std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
+[[nodiscard]] inline std::string lower_case(std::string_view text) { return absl::AsciiStrToLower(to_absl(text)); }
 
 [[nodiscard]] inline std::string_view without_blanks(std::string_view text) {
-  constexpr std::string_view kBlanks = " \t\n\v\f\r";
-  text = text.substr(0, text.find_last_not_of(kBlanks) + 1);
-  return text.empty() ? text : text.substr(text.find_first_not_of(kBlanks));
+  const absl::string_view stripped = absl::StripAsciiWhitespace(to_absl(text));
+  return {stripped.data(), stripped.size()};
 }
 
 /// The items of a comma-separated list, without the blanks around them. An empty text has none.
 [[nodiscard]] inline std::vector<std::string_view> split_list(std::string_view text) {
   std::vector<std::string_view> items;
   if (text.empty()) return items;
-  for (std::size_t comma = 0; comma != std::string_view::npos; text.remove_prefix(comma + 1)) {
-    comma = text.find(',');
-    items.push_back(without_blanks(text.substr(0, comma)));
+  for (const absl::string_view item : absl::StrSplit(to_absl(text), ',')) {
+    items.push_back(without_blanks({item.data(), item.size()}));
   }
   return items;
 }

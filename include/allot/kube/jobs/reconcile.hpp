@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "allot/engine/detail/workloads/release_rule.hpp"
 #include "allot/kube/convert_status.hpp"
 #include "allot/kube/jobs/defaults.hpp"
 #include "allot/kube/jobs/make_workload.hpp"
@@ -39,12 +40,9 @@ inline void finish(Workload& workload, FinishReason reason, Time now) {
 inline void release(Workload& workload, Time now) {
   Status status = to_status(workload, now);
   const Eviction& eviction = *status.eviction;
-  status.hold = Hold{eviction.reason, status.budget_renewed ? std::nullopt : eviction.cause};
-  if (eviction.reason == EvictionReason::kPreempted || eviction.reason == EvictionReason::kNodeFailures)
-    status.hold.reset();
-  if (status.admitted_at && !status.budget_renewed) {
-    status.past_runtime += std::max(allot::detail::between(*status.admitted_at, now), Seconds());
-  }
+  status.hold = allot::detail::hold_after_release(eviction, status.budget_renewed);
+  status.past_runtime =
+      allot::detail::runtime_after_release(status.past_runtime, status.admitted_at, status.budget_renewed, now);
   status.budget_renewed = false;
   status.admission.reset();
   status.admitted_at.reset();

@@ -9,7 +9,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -19,20 +18,6 @@
 #include "allot/model/error.hpp"
 
 namespace allot::kube::detail {
-
-template <class... Parts>
-[[nodiscard]] std::string concat(const Parts&... parts) {
-  std::string text;
-  const auto append = [&text]<class Part>(const Part& part) {
-    if constexpr (std::is_integral_v<Part>) {
-      text += std::to_string(part);
-    } else {
-      text += part;
-    }
-  };
-  (append(parts), ...);
-  return text;
-}
 
 /// A user's text for a message, cut short if it is long.
 [[nodiscard]] inline std::string quote(std::string_view text) {
