@@ -10,6 +10,7 @@
 #include "allot/policy/deadline.hpp"
 #include "allot/policy/decide.hpp"
 #include "allot/policy/nomination.hpp"
+#include "allot/policy/over_quota.hpp"
 #include "allot/policy/placement_report.hpp"
 #include "allot/policy/quota_dispatcher.hpp"
 #include "allot/quota/views.hpp"

@@ -60,7 +60,7 @@ Round play_round(Scheduler<Named>& scheduler, Time& now) {
 }
 
 TEST_CASE("a cycle in steady state allocates nothing") {
-  for (const Options& options : {Options{}, Options{.fair_sharing = FairSharing{}}}) {
+  for (const Options& options : {Options{}, Options{.fair_sharing = FairSharing{}}, Options::kueue()}) {
     Scheduler<Named> scheduler(options);
     Time now{};
     REQUIRE(scheduler.apply(two_teams(), now));

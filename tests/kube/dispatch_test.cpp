@@ -46,7 +46,7 @@ TEST_CASE_FIXTURE(Manager, "the check works with any dispatcher, and carries its
   const Dispatch<Job> early =
       dispatch(workload, &job, workers, catalog, kNow + Seconds(100), rounds, first.round_start);
   CHECK(early.actions.empty());
-  CHECK(early.look_again == Seconds(200));
+  CHECK(early.look_again == Seconds(201));
   CHECK(copies_made(dispatch(workload, &job, workers, catalog, kNow + Seconds(301), rounds, early.round_start)) ==
         "east ");
 }

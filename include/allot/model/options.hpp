@@ -36,20 +36,21 @@ struct WaitForPodsReady {
   bool operator==(const WaitForPodsReady&) const = default;
 };
 
-/// Departures from Kueue, each off by default. docs/improvements.md describes them.
+/// Departures from Kueue. By default every fault is removed and no policy is added. docs/improvements.md describes
+/// them.
 struct Improvements {
   // Faults removed.
-  bool no_overcommit = false;               ///< Room that victims or old slices still occupy is not given out.
-  bool keep_preempted_room = false;         ///< Room that a workload preempted for goes to that workload.
-  bool no_repeated_preemption = false;      ///< One workload evicts another once, until something else changes.
-  bool search_for_full_usage = false;       ///< The victim search frees all that is charged, `pods` included.
-  bool preempt_despite_borrowing = false;   ///< A resource that borrows does not hide one that needs preemption.
-  bool retry_on_every_change = false;       ///< Any change in a tree wakes its parked workloads.
-  bool complete_flavor_scans = false;       ///< A workload fails only after a scan from the first flavor.
-  bool park_only_equals = false;            ///< A workload with prospects of its own is not parked with its shape.
-  bool fresh_reactivation = false;          ///< Reactivation always works, and renews the time budget.
-  bool release_during_retry_delay = false;  ///< A check's retry delay passes after the eviction, not before.
-  bool deactivate_stranded_jobs = false;    ///< A remote job whose queue has no multi-cluster check is deactivated.
+  bool no_overcommit = true;               ///< Room that victims or old slices still occupy is not given out.
+  bool keep_preempted_room = true;         ///< Room that a workload preempted for goes to that workload.
+  bool no_repeated_preemption = true;      ///< Of two workloads one evicts the other once, until something changes.
+  bool search_for_full_usage = true;       ///< The victim search frees all that is charged, `pods` included.
+  bool preempt_despite_borrowing = true;   ///< A resource that borrows does not hide one that needs preemption.
+  bool retry_on_every_change = true;       ///< Any change in a tree wakes its parked workloads.
+  bool complete_flavor_scans = true;       ///< A workload fails only after a scan from the first flavor.
+  bool park_only_equals = true;            ///< A workload with prospects of its own is not parked with its shape.
+  bool fresh_reactivation = true;          ///< Reactivation always works, and renews the time budget.
+  bool release_during_retry_delay = true;  ///< A check's retry delay passes after the eviction, not before.
+  bool deactivate_stranded_jobs = true;    ///< A remote job whose queue has no multi-cluster check is deactivated.
 
   // Policies added.
   bool preempt_above_nominal = false;      ///< `within_cluster_queue` also serves workloads above the nominal quota.
@@ -59,20 +60,8 @@ struct Improvements {
   std::optional<std::int32_t> demote_at_deadline{};  ///< Past its time limit a workload runs on, at this priority.
   Seconds minimum_runtime{};                         ///< An admitted workload is no victim for this long.
 
-  /// Kueue's policy without its accidents: all the faults removed, and no policy added.
-  [[nodiscard]] static constexpr Improvements recommended() {
-    return {.no_overcommit = true,
-            .keep_preempted_room = true,
-            .no_repeated_preemption = true,
-            .search_for_full_usage = true,
-            .preempt_despite_borrowing = true,
-            .retry_on_every_change = true,
-            .complete_flavor_scans = true,
-            .park_only_equals = true,
-            .fresh_reactivation = true,
-            .release_during_retry_delay = true,
-            .deactivate_stranded_jobs = true};
-  }
+  /// Kueue's policy without its accidents: all the faults removed, and no policy added. It is the default.
+  [[nodiscard]] static constexpr Improvements recommended() { return {}; }
 
   /// No departure from Kueue.
   [[nodiscard]] static constexpr Improvements none();

@@ -7,6 +7,7 @@
 
 #include "allot/model/options.hpp"
 #include "allot/model/status.hpp"
+#include "allot/quota/running.hpp"
 
 namespace allot {
 namespace detail {
@@ -38,6 +39,18 @@ namespace detail {
 /// What is left of `limit`. At zero a running workload is deactivated.
 [[nodiscard]] inline Seconds remaining_time(Seconds limit, const Status& status, Time now) {
   return Seconds{std::max<std::int64_t>(0, minus(limit.count(), execution_time(status, now).count()))};
+}
+
+/// The same two for a workload that holds quota in a `State`. The second is absent without a time limit.
+template <Domain D>
+[[nodiscard]] Seconds execution_time(const Running<D>& running, Time now) {
+  return detail::runtime(running.past_runtime(), running.admitted_at().value_or(now), now);
+}
+template <Domain D>
+[[nodiscard]] std::optional<Seconds> remaining_time(const Running<D>& running, Time now) {
+  const std::optional<Seconds> limit = running.time_limit();
+  if (!limit) return std::nullopt;
+  return Seconds{std::max<std::int64_t>(0, minus(limit->count(), execution_time(running, now).count()))};
 }
 
 }  // namespace allot

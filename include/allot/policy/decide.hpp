@@ -2,6 +2,8 @@
 // `Scratch`.
 #pragma once
 
+#include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <span>
 #include <utility>
@@ -26,6 +28,7 @@ template <Domain D>
 Request(const Workload<D>&, Time = {}, ScanMemory = {}) -> Request<D>;
 
 /// Working memory. It carries nothing from one call to the next but its capacity, and serves any `State`.
+/// It serves one call at a time: a hook that decides needs another.
 class Scratch {
  private:
   friend detail::Access;
@@ -33,10 +36,28 @@ class Scratch {
     detail::AssignerMemory assigner;
     detail::EntryProcessor<> entry_processor;
     detail::Requests requests;
+    detail::UsageOverlay claims;
+    std::vector<detail::WorkloadId> rivals;
+    bool in_use = false;
   } inner_;
 };
 
 namespace detail {
+
+/// Marks a `Scratch` as in use for as long as it lives.
+class ScratchLease {
+ public:
+  explicit ScratchLease(Scratch& scratch) : in_use_(Access::inner(scratch).in_use) {
+    assert(!in_use_ && "a Scratch is used by two calls at once");
+    in_use_ = true;
+  }
+  ScratchLease(const ScratchLease&) = delete;
+  ScratchLease& operator=(const ScratchLease&) = delete;
+  ~ScratchLease() { in_use_ = false; }
+
+ private:
+  bool& in_use_;
+};
 
 /// The reservation of the slice that a workload replaces, if that holds quota in the same queue.
 template <Domain D>
@@ -48,7 +69,7 @@ template <Domain D>
 
 /// Fills in all of a decision but its assignment and victims. Returns whether there is anything to assign.
 template <Domain D>
-bool open_decision(const StateData<D>& stored, const Request<D>& request, DecisionData<D>& data) {
+bool open_decision(const StateData<D>& stored, const Request<D>& request, bool must_be_new, DecisionData<D>& data) {
   const Workload<D>& workload = request.workload;
   const auto misconfigured = [&](Error error) {
     data.assignment.reason = WaitReason::kMisconfigured;
@@ -63,6 +84,7 @@ bool open_decision(const StateData<D>& stored, const Request<D>& request, Decisi
   if (!stored.tree().is_configured_queue(queue)) {
     return misconfigured({ErrorCode::kNotFound, "queue", "there is no ClusterQueue " + in_quotes(workload.queue)});
   }
+  if (must_be_new && stored.find_counted(workload.key) != kNone) return misconfigured(key_taken());
   data.configured = stored.configured;
   data.queue = queue;
   if (!workload.uid.empty()) data.uid = workload.uid;
@@ -78,20 +100,44 @@ bool open_decision(const StateData<D>& stored, const Request<D>& request, Decisi
   return !stored.tree().nodes[queue].inactive && !stored.tree().nodes[queue].broken;
 }
 
+/// Takes in what the state remembers of the workload. Returns whether it has any time left to run.
+template <Domain D>
+[[gnu::noinline]] bool recall(const State<D>& state, DecisionData<D>& data, std::vector<WorkloadId>& rivals) {
+  const History<D>& history = Access::history(state);
+  for (const auto& key : history.rivals(data.key)) rivals.push_back(Access::inner(state).find(key));
+  if (data.time_limit.count() == 0 || history.runtime(data.key) < data.time_limit) return true;
+  const std::optional<std::int32_t> demoted = state.options().improvements.demote_at_deadline;
+  data.priority = std::min(data.priority, demoted.value_or(data.priority));
+  data.assignment.reason = WaitReason::kDeactivated;
+  return demoted.has_value();
+}
+
 /// Runs `step(assigner, assignment)` between the conversions to and from the dense form.
 template <Domain D, class H, class Step>
 [[nodiscard]] Decision<D> run_step(const State<D>& state, const Request<D>& request, Scratch& scratch, H& hooks,
-                                   const Step& step) {
+                                   const Step& step, bool names_victims = true) {
   const StateData<D>& stored = Access::inner(state);
   const Workload<D>& workload = request.workload;
   auto& memory = Access::inner(scratch);
   Decision<D> decision;
   DecisionData<D>& data = Access::inner(decision);
-  if (!open_decision(stored, request, data)) return decision;
+  const ScratchLease lease(scratch);
+  const History<D>& history = Access::history(state);
+  memory.rivals.clear();
+  if (!open_decision(stored, request, names_victims, data)) return decision;
+  if (!history.empty() && !recall(state, data, memory.rivals)) return decision;
 
   SmallVector<PodCounts, kMaxPodSets> pods;
   for (const PodSet<D>& pod_set : workload.pod_sets) pods.push_back(counts_of(pod_set));
   resolve(stored, data.queue, workload.pod_sets, memory.requests);
+  bool room_is_kept = false;
+  const auto judge = [&](const Assignment& plan) {
+    const bool spares =
+        !history.has_claims() || history.spares_claims(stored, data.key, data.queue, plan, memory.claims);
+    room_is_kept |= !spares;
+    return spares && hooks_accept(hooks, stored, data.key, data.queue, plan, false);
+  };
+  const PlanFilter filter(judge);
   const WorkloadInfo info{
       .queue = data.queue,
       .priority = data.priority,
@@ -100,28 +146,34 @@ template <Domain D, class H, class Step>
       .old_slice = workload.replaces ? find_old_slice(stored, workload.replaces, data.queue) : kNone,
       .requests = &memory.requests,
       .pods = pods,
-      .starts = Access::inner(request.memory)};
+      .starts = Access::inner(request.memory),
+      .evicted_before = memory.rivals,
+      .accepts = VetsPlans<H, D> || history.has_claims() ? &filter : nullptr};
   auto probe = make_probe(stored, hooks);
   FlavorAssigner assigner(stored.cache, stored.options, info, memory.assigner, probe);
+  [[maybe_unused]] const std::uint64_t changes = stored.cache.changes() + stored.cache.revision();
   step(assigner, data.assignment);
+  assert(changes == stored.cache.changes() + stored.cache.revision() && "a hook has changed the state");
+
+  if (room_is_kept && data.assignment.rejected) {
+    data.assignment.rejected = false;
+    data.assignment.reason = WaitReason::kWaitingForPreemptedWorkloads;
+  }
 
   if (info.old_slice != kNone) data.replaces = workload.replaces;
-  if (data.assignment.targets.empty()) return decision;
-  data.victims.reserve(data.assignment.targets.size());
-  for (const Target& target : data.assignment.targets) {
-    data.victims.push_back({stored.key(stored.cache.reservation(target.reservation).workload), target.reason});
-  }
+  if (!data.assignment.targets.empty()) data.victims = victims_of(stored, data.assignment.targets);
   return decision;
 }
 
 }  // namespace detail
 
-/// Flavors for the full size. Where they lack room it says `needs_preemption`, and names no victims.
+/// Flavors for the full size. Where they lack room it says `needs_preemption`, and names no victims. It asks
+/// neither `accepts` nor whether the room is kept for another.
 template <Domain D, Hooks<D> H = NoHooks>
 [[nodiscard]] Decision<D> assign_flavors(const State<D>& state, const Request<D>& request, Scratch& scratch,
                                          H&& hooks = {}) {
-  return detail::run_step(state, request, scratch, hooks,
-                          [](auto& assigner, auto& result) { assigner.assign_flavors(result); });
+  return detail::run_step(
+      state, request, scratch, hooks, [](auto& assigner, auto& result) { assigner.assign_flavors(result); }, false);
 }
 
 /// `assign_flavors`, and then the victims that would make room on those flavors.
@@ -177,12 +229,10 @@ template <Domain D>
   const auto is_current = [&](const detail::DecisionData<D>& data) {
     const detail::Assignment& assignment = data.assignment;
     const bool suspended = assignment.mode == detail::Mode::kNoFit && assignment.reason == WaitReason::kSuspended;
-    if (data.configured != stored.configured || suspended) return false;
-    for (std::size_t i = 0; i < data.victims.size(); ++i) {
-      if (stored.find_counted(data.victims[i].key) != assignment.targets[i].reservation) return false;
-    }
+    if (data.configured != stored.configured || suspended || !data.has_its_victims(stored)) return false;
     return !data.replaces || stored.find_counted(*data.replaces) == assignment.replaces;
   };
+  const detail::ScratchLease lease(scratch);
   std::vector<detail::Entry> entries;
   std::vector<std::size_t> positions;
   std::vector<Turn> turns;

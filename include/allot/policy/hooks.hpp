@@ -1,4 +1,4 @@
-// Taking part in a decision: vetoing victims, and watching each step.
+// Taking part in a decision: vetoing victims and plans, and watching each step.
 #pragma once
 
 #include <concepts>
@@ -8,6 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "allot/policy/plan.hpp"
 #include "allot/quota/running.hpp"
 
 namespace allot {
@@ -130,6 +131,10 @@ template <class H, class D>
 concept Vetoes = requires(H& hooks, const Running<D>& candidate) {
   { hooks.may_evict(candidate) } -> std::convertible_to<bool>;
 };
+template <class H, class D>
+concept VetsPlans = requires(H& hooks, const Plan<D>& plan) {
+  { hooks.accepts(plan) } -> std::convertible_to<bool>;
+};
 template <class H>
 concept TracesAttempts = requires(H& hooks, const AttemptTrace& trace) { hooks.on_attempt(trace); };
 template <class H>
@@ -149,18 +154,48 @@ concept TracesTurns =
     requires(H& hooks, const typename D::Key& key, const TurnTrace& trace) { hooks.on_turn(key, trace); };
 
 template <class H, class D>
-concept HasAHook = Vetoes<H, D> || TracesAttempts<H> || TracesFlavors<H> || TracesUncovered<H> || TracesSearches<H> ||
-                   TracesCandidates<H, D> || TracesHeads<H, D> || TracesTurns<H, D>;
+concept HasAHook = Vetoes<H, D> || VetsPlans<H, D> || TracesAttempts<H> || TracesFlavors<H> || TracesUncovered<H> ||
+                   TracesSearches<H> || TracesCandidates<H, D> || TracesHeads<H, D> || TracesTurns<H, D>;
 
-/// A veto with the wrong signature would silently not be asked.
-template <class H, class D>
-concept VetoIsCallable = Vetoes<H, D> || !requires { &std::remove_cvref_t<H>::may_evict; };
+struct HookNames {
+  int may_evict, accepts, on_attempt, on_flavor, on_uncovered, on_search, on_candidate, on_head, on_turn;
+};
+
+/// In this, a hook's name is ambiguous exactly if `H` has a member of that name, overloaded, generic or private.
+template <class H>
+struct BesideHookNames : HookNames {};
+template <class H>
+  requires(std::is_class_v<H> && !std::is_final_v<H>)
+struct BesideHookNames<H> : H, HookNames {};
+
+/// A member with a hook's name and another signature would silently never be called.
+template <class H, class D, class Own = std::remove_cvref_t<H>, class Both = BesideHookNames<Own>>
+concept EveryHookIsCallable =
+    (Vetoes<H, D> || (
+                         requires { &Both::may_evict; } && !requires { &Own::may_evict; })) &&
+    (VetsPlans<H, D> || (
+                            requires { &Both::accepts; } && !requires { &Own::accepts; })) &&
+    (TracesAttempts<H> || (
+                              requires { &Both::on_attempt; } && !requires { &Own::on_attempt; })) &&
+    (TracesFlavors<H> || (
+                             requires { &Both::on_flavor; } && !requires { &Own::on_flavor; })) &&
+    (TracesUncovered<H> || (
+                               requires { &Both::on_uncovered; } && !requires { &Own::on_uncovered; })) &&
+    (TracesSearches<H> || (
+                              requires { &Both::on_search; } && !requires { &Own::on_search; })) &&
+    (TracesCandidates<H, D> || (
+                                   requires { &Both::on_candidate; } && !requires { &Own::on_candidate; })) &&
+    (TracesHeads<H, D> || (
+                              requires { &Both::on_head; } && !requires { &Own::on_head; })) &&
+    (TracesTurns<H, D> || (
+                              requires { &Both::on_turn; } && !requires { &Own::on_turn; }));
 
 }  // namespace detail
 
 /// Any of these members:
 ///
 ///     bool may_evict(const Running<D>&);  // asked any number of times; the answer must not vary within a decision
+///     bool accepts(const Plan<D>&);       // if not, the decision goes on to other flavors, then to smaller sizes
 ///     void on_attempt(const AttemptTrace&);
 ///     void on_flavor(const FlavorTrace&);
 ///     void on_uncovered(const UncoveredTrace&);
@@ -172,6 +207,6 @@ concept VetoIsCallable = Vetoes<H, D> || !requires { &std::remove_cvref_t<H>::ma
 /// Tracing changes no decision, but switches off the shortcuts that would leave steps unexamined.
 template <class H, class D>
 concept Hooks =
-    std::same_as<std::remove_cvref_t<H>, NoHooks> || (detail::HasAHook<H, D> && detail::VetoIsCallable<H, D>);
+    std::same_as<std::remove_cvref_t<H>, NoHooks> || (detail::HasAHook<H, D> && detail::EveryHookIsCallable<H, D>);
 
 }  // namespace allot

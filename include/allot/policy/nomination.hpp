@@ -57,7 +57,7 @@ struct IncrementalDispatcher {
   [[nodiscard]] Nomination nominate(std::span<const Worker> workers, const Nomination& last, Time now) const {
     Nomination result{.clusters = last.clusters, .round_start = last.round_start};
     if (last.round_start && now <= detail::after(*last.round_start, round)) {
-      result.look_again = detail::between(now, detail::after(*last.round_start, round));
+      result.look_again = until_next_round(*last.round_start, now);
       return result;
     }
     std::int32_t left = std::max(step_size, 1);
@@ -67,8 +67,15 @@ struct IncrementalDispatcher {
       if (--left == 0) break;
     }
     result.exhausted = result.clusters.size() == last.clusters.size();
-    if (!result.exhausted) result.round_start = now;
+    if (result.exhausted) return result;
+    result.round_start = now;
+    result.look_again = until_next_round(now, now);
     return result;
+  }
+
+  /// A round includes its last second.
+  [[nodiscard]] Seconds until_next_round(Time start, Time now) const {
+    return detail::between(now, detail::after(detail::after(start, round), Seconds{1}));
   }
 };
 

@@ -113,7 +113,11 @@ class QuotaDispatcher {
         waiting.clusters.push_back(worker.name);
         continue;
       }
-      if (const auto copy = quota->state->running(workload.key); copy && !copy->evicted()) {
+      if (const auto copy = quota->state->running(workload.key)) {
+        if (copy->evicted()) {
+          waiting.clusters.push_back(worker.name);  // It can have no quota there until it has stopped.
+          continue;
+        }
         chosen.clusters = {worker.name};  // It has its quota there, and only waits for that worker's checks.
         return chosen;
       }
@@ -134,6 +138,7 @@ class QuotaDispatcher {
   /// A decision's reason is about the full size, but the smallest is enough.
   static bool may_fit_later(const State<D>& state, Workload<D> workload, const Decision<D>& decision, Time now,
                             Scratch& scratch) {
+    if (decision.reason() == WaitReason::kWaitingForPreemptedWorkloads) return true;
     if (decision.reason() != WaitReason::kExceedsMaxQuota) return decision.reason() == WaitReason::kWaitingForQuota;
     for (PodSet<D>& pod_set : workload.pod_sets) {
       pod_set.count = pod_set.min_count.value_or(pod_set.count);

@@ -47,6 +47,16 @@ class ScanMemory {
 namespace detail {
 
 template <Domain D>
+[[nodiscard]] std::vector<Victim<D>> victims_of(const StateData<D>& stored, std::span<const Target> targets) {
+  std::vector<Victim<D>> victims;
+  victims.reserve(targets.size());
+  for (const Target& target : targets) {
+    victims.push_back({stored.key(stored.cache.reservation(target.reservation).workload), target.reason});
+  }
+  return victims;
+}
+
+template <Domain D>
 struct DecisionData {
   struct Pods {
     Extent name;  // in `names`
@@ -69,6 +79,14 @@ struct DecisionData {
   Seconds time_limit{};
   SmallVector<Pods, 2> pod_sets;
   SmallVector<char, 16> names;
+
+  /// Whether each victim still has the reservation that the decision saw.
+  [[nodiscard]] bool has_its_victims(const StateData<D>& stored) const {
+    for (std::size_t i = 0; i < victims.size(); ++i) {
+      if (stored.find_counted(victims[i].key) != assignment.targets[i].reservation) return false;
+    }
+    return true;
+  }
 };
 
 }  // namespace detail
@@ -89,11 +107,15 @@ class Decision {
     return inner_.victims.empty() ? WaitReason::kWaitingForQuota : WaitReason::kWaitingForPreemptedWorkloads;
   }
 
-  /// Set if the request was not valid or named no queue of the state. The reason is then `kMisconfigured`.
+  /// Set if the request was not valid, named no queue of the state, or has a key that holds quota. The reason is then
+  /// `kMisconfigured`.
   [[nodiscard]] const std::optional<Error>& error() const { return inner_.error; }
 
   /// It has flavors, but they have no room for it without preemption.
   [[nodiscard]] bool needs_preemption() const { return inner_.assignment.mode == detail::Mode::kPreempt; }
+
+  /// There is quota for it, but the hook `accepts` turned down every plan.
+  [[nodiscard]] bool rejected() const { return inner_.assignment.rejected; }
 
   /// Workloads that were evicted earlier and still hold their quota are among them.
   [[nodiscard]] std::span<const Victim<D>> victims() const { return inner_.victims; }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <compare>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <tuple>
@@ -42,6 +44,7 @@ class Share {
 };
 
 /// A queue or a cohort of a `State`. It is a view: valid until the state's configuration changes or the state moves.
+/// A build with assertions stops at a read after such a change.
 class Node {
  public:
   [[nodiscard]] std::string_view name() const { return tree().name_of(inner_.id); }
@@ -72,7 +75,7 @@ class Node {
   }
 
   [[nodiscard]] std::optional<QuotaFigures> quota(std::string_view flavor, std::string_view resource) const {
-    const detail::CellId cell = inner_.find_cell(flavor, resource);
+    const detail::CellId cell = tree().find_cell(inner_.id, flavor, resource);
     return cell == detail::kNone ? std::nullopt : std::optional(figures(cell));
   }
 
@@ -85,16 +88,18 @@ class Node {
   struct Inner {
     const detail::QuotaCache* cache;
     detail::NodeId id;
-
-    [[nodiscard]] detail::CellId find_cell(std::string_view flavor, std::string_view resource) const {
-      const detail::FlavorResourceId pair = cache->tree().find_pair(flavor, resource);
-      return pair == detail::kNone ? detail::kNone : cache->tree().find_cell(id, pair);
-    }
   };
 
-  Node(const detail::QuotaCache* cache, detail::NodeId id) : inner_{cache, id} {}
+  Node(const detail::QuotaCache* cache, detail::NodeId id) : inner_{cache, id}, revision_(cache->revision()) {}
 
-  [[nodiscard]] const detail::QuotaTree& tree() const { return inner_.cache->tree(); }
+  [[nodiscard]] const detail::QuotaTree& tree() const {
+    assert(revision_ == inner_.cache->revision() && "a Node is read after the configuration has changed");
+    return inner_.cache->tree();
+  }
+  [[nodiscard]] const Inner& checked() const {
+    static_cast<void>(tree());
+    return inner_;
+  }
   [[nodiscard]] const detail::TreeNode& node() const { return tree().nodes[inner_.id]; }
 
   [[nodiscard]] QuotaFigures figures(detail::CellId id) const {
@@ -107,17 +112,18 @@ class Node {
             .used = cell.use,
             .borrowed = cell.parent == detail::kNone ? 0 : detail::surplus(cell.use, cell.total),
             .available = node().broken ? 0 : detail::available(*inner_.cache, id),
-            .potential = node().broken ? 0 : cell.potential,
+            .potential = node().broken ? 0 : detail::potential(tree(), id),
             .borrowing_limit = cell.borrowing_limit == kUnlimited ? std::nullopt : std::optional(cell.borrowing_limit)};
   }
 
   Inner inner_;
+  [[maybe_unused]] std::uint64_t revision_;
 };
 
 /// What the node could take now, borrowing included. It is 0 for a pair that the node does not have.
 [[nodiscard]] inline Amount available(const Node& node, std::string_view flavor, std::string_view resource) {
-  const auto& inner = detail::Access::inner(node);
-  const detail::CellId cell = inner.find_cell(flavor, resource);
+  const auto& inner = detail::Access::checked(node);
+  const detail::CellId cell = inner.cache->tree().find_cell(inner.id, flavor, resource);
   return cell == detail::kNone || node.under_cycle() ? 0 : detail::available(*inner.cache, cell);
 }
 
@@ -125,8 +131,8 @@ class Node {
 /// height is 0. Absent for a pair that the node does not have.
 [[nodiscard]] inline std::optional<int> borrowing_height(const Node& node, std::string_view flavor,
                                                          std::string_view resource, Amount extra) {
-  const auto& inner = detail::Access::inner(node);
-  const detail::CellId cell = inner.find_cell(flavor, resource);
+  const auto& inner = detail::Access::checked(node);
+  const detail::CellId cell = inner.cache->tree().find_cell(inner.id, flavor, resource);
   return cell == detail::kNone
              ? std::nullopt
              : std::optional(detail::height_at(inner.cache->tree(), detail::source_of(*inner.cache, cell, extra)));
@@ -134,9 +140,14 @@ class Node {
 
 /// It does not matter whether fair sharing is on.
 [[nodiscard]] inline Share fair_share(const Node& node) {
-  const auto& inner = detail::Access::inner(node);
+  const auto& inner = detail::Access::checked(node);
   Share share;
-  detail::Access::inner(share) = detail::share_of(*inner.cache, inner.id);
+  detail::Access::inner(share) = detail::share_of(*inner.cache, inner.id, [&](detail::ExcessId entry) {
+    const detail::QuotaTree& tree = inner.cache->tree();
+    const detail::Excess& above = tree.excesses[entry];
+    return tree.lendable_is_stale ? detail::find_lendable(tree, tree.nodes[inner.id].parent, above.resource)
+                                  : above.lendable;
+  });
   return share;
 }
 

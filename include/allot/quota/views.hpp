@@ -1,6 +1,8 @@
 // Lazy ranges over a `State`. Each is valid until the state changes.
 #pragma once
 
+#include <cassert>
+#include <cstdint>
 #include <utility>
 
 #include <range/v3/view/facade.hpp>
@@ -25,9 +27,14 @@ class Chain : public ranges::view_facade<Chain<Walk>, ranges::finite> {
     Walk walk{};
     I id = kNone;
 
-    [[nodiscard]] auto read() const { return walk.read(id); }
+    [[nodiscard]] auto read() const { return checked().read(id); }
     [[nodiscard]] bool equal(const Cursor& other) const { return id == other.id; }
-    void next() { id = walk.next(id); }
+    void next() { id = checked().next(id); }
+
+    [[nodiscard]] const Walk& checked() const {
+      assert(!walk.stale() && "a range is read after the state has changed");
+      return walk;
+    }
   };
 
   [[nodiscard]] Cursor begin_cursor() const { return start_; }
@@ -39,6 +46,9 @@ class Chain : public ranges::view_facade<Chain<Walk>, ranges::finite> {
 struct NodeWalk {
   using I = NodeId;
   const QuotaCache* cache = nullptr;
+  std::uint64_t version = cache == nullptr ? 0 : cache->revision();
+
+  [[nodiscard]] bool stale() const { return version != cache->revision(); }
 
   [[nodiscard]] Node read(NodeId id) const { return Access::make<Node>(cache, id); }
   [[nodiscard]] const TreeNode& at(NodeId id) const { return cache->tree().nodes[id]; }
@@ -47,15 +57,6 @@ struct NodeWalk {
 template <NodeId TreeNode::* kLink>
 struct LinkWalk : NodeWalk {
   [[nodiscard]] NodeId next(NodeId id) const { return at(id).*kLink; }
-};
-
-struct RootWalk : NodeWalk {
-  [[nodiscard]] NodeId from(NodeId id) const {
-    const QuotaTree& tree = cache->tree();
-    while (tree.nodes.has(id) && (at(id).parent != kNone || at(id).stray)) id = next_id(id);
-    return tree.nodes.has(id) ? id : kNone;
-  }
-  [[nodiscard]] NodeId next(NodeId id) const { return from(next_id(id)); }
 };
 
 struct QueueWalk : NodeWalk {
@@ -68,6 +69,9 @@ template <Domain D>
 struct ReservationWalk {
   using I = ReservationId;
   const StateData<D>* stored = nullptr;
+  std::uint64_t version = stored == nullptr ? 0 : stored->cache.changes();
+
+  [[nodiscard]] bool stale() const { return version != stored->cache.changes(); }
 
   [[nodiscard]] Running<D> read(I id) const { return Access::make<Running<D>>(stored, &stored->cache.reservation(id)); }
   [[nodiscard]] I next(I id) const { return stored->cache.reservation(id).links.next; }
@@ -78,34 +82,34 @@ struct ReservationWalk {
 /// The `Node` at the top of each tree. A queue without a cohort is one.
 template <Domain D>
 [[nodiscard]] auto roots(const State<D>& state) {
-  const detail::RootWalk walk{{&detail::Access::inner(state).cache}};
-  return detail::Chain(walk, walk.from({}));
+  const detail::LinkWalk<&detail::TreeNode::next_sibling> walk{{&detail::Access::inner(state).cache}};
+  return detail::Chain(walk, walk.cache->tree().first_root);
 }
 
 /// From the parent up to the root.
 [[nodiscard]] inline auto ancestors(const Node& node) {
-  const auto [cache, id] = detail::Access::inner(node);
+  const auto [cache, id] = detail::Access::checked(node);
   const detail::LinkWalk<&detail::TreeNode::parent> walk{{cache}};
   return detail::Chain(walk, walk.next(id));
 }
 
 /// Queues, then cohorts, each by name.
 [[nodiscard]] inline auto children(const Node& node) {
-  const auto [cache, id] = detail::Access::inner(node);
+  const auto [cache, id] = detail::Access::checked(node);
   const detail::LinkWalk<&detail::TreeNode::next_sibling> walk{{cache}};
   return detail::Chain(walk, walk.at(id).first_child);
 }
 
 /// The queues of a subtree; of a queue, itself.
 [[nodiscard]] inline auto queues(const Node& node) {
-  const auto [cache, id] = detail::Access::inner(node);
+  const auto [cache, id] = detail::Access::checked(node);
   return detail::Chain(detail::QueueWalk{{cache}, id}, cache->tree().first_queue(id));
 }
 
 /// A `Running` for each workload that holds quota in a queue of `state`, likeliest victim first.
 template <Domain D>
 [[nodiscard]] auto running(const State<D>& state, const Node& queue) {
-  const auto [cache, id] = detail::Access::inner(queue);
+  const auto [cache, id] = detail::Access::checked(queue);
   return detail::Chain(detail::ReservationWalk<D>{&detail::Access::inner(state)},
                        queue.is_queue() ? cache->candidates(id).members.first() : detail::kNone);
 }

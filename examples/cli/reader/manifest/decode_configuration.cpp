@@ -126,7 +126,9 @@ kube::Configuration decode_configuration(const Field& object, Version version) {
 }
 
 kube::Configuration decode_scenario_configuration(const Field& config) {
-  return decode_settings(config, Version::kV1Beta2, false);
+  kube::Configuration configuration = decode_settings(config, Version::kV1Beta2, false);
+  configuration.improvements = Improvements::none();  // a scenario records Kueue
+  return configuration;
 }
 
 }  // namespace allot::cli::detail

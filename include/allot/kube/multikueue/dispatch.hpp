@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include "allot/kube/catalog.hpp"
 #include "allot/kube/multikueue/detail/dispatch_pass.hpp"
@@ -45,7 +46,12 @@ template <RemoteJobAdapter J>
   if (!waits) return last;
   const IncrementalDispatcher dispatcher{.step_size = catalog.configuration().multi_kueue.step_size};
   Nomination next = dispatcher.nominate(workers, last, now);
-  if (next.clusters == last.clusters) return next;
+  // Kueue names the round's last second, and nothing when it begins one.
+  const auto rest = std::exchange(next.look_again, std::nullopt);
+  if (next.clusters == last.clusters) {
+    if (rest) next.look_again = *rest - Seconds{1};
+    return next;
+  }
   if (const Result<> allowed = detail::check_nomination(workload, next.clusters); !allowed) return allowed.error();
   return next;
 }

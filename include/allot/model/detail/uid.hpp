@@ -41,13 +41,13 @@ class Uid {
   }
 
   friend std::strong_ordering operator<=>(const Uid& a, const Uid& b) {
-    return a.prefix_ != b.prefix_ ? a.prefix_ <=> b.prefix_ : a.tail() <=> b.tail();
+    return a.prefix_ != b.prefix_ ? a.prefix_ <=> b.prefix_ : std::strcmp(a.tail(), b.tail()) <=> 0;
   }
 
  private:
   static constexpr std::size_t kPrefixBytes = 8;
 
-  [[nodiscard]] std::string_view tail() const { return tail_ ? std::string_view(tail_.get()) : std::string_view(); }
+  [[nodiscard]] const char* tail() const { return tail_ ? tail_.get() : ""; }
 
   [[gnu::noinline]] void keep_tail(std::string_view text) {
     if (text.empty()) return;

@@ -55,11 +55,20 @@ struct HookProbe {
 
 template <Domain D, class H>
 [[nodiscard]] auto make_probe([[maybe_unused]] const StateData<D>& stored, [[maybe_unused]] H& hooks) {
-  if constexpr (std::same_as<std::remove_cv_t<H>, NoHooks>) {
+  if constexpr (!Vetoes<H, D> && !TracesHeads<H, D> && !HookProbe<D, H>::kTraces) {
     return NoProbe{};
   } else {
     return HookProbe<D, H>{&stored, &hooks};
   }
+}
+
+/// Asks the hook `accepts`, if there is one.
+template <Domain D, class H>
+[[nodiscard]] bool hooks_accept([[maybe_unused]] H& hooks, const StateData<D>& stored, const typename D::Key& key,
+                                NodeId queue, const Assignment& assignment, bool binding) {
+  [[maybe_unused]] const auto plan = Access::make<Plan<D>>(&stored, &key, queue, &assignment, binding);
+  if constexpr (VetsPlans<H, D>) return hooks.accepts(plan);
+  return true;
 }
 
 template <class Probe>

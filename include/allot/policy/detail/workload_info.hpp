@@ -4,9 +4,14 @@
 #include <cstdint>
 #include <span>
 
+#include <absl/functional/function_ref.h>
+
 #include "allot/policy/detail/flavors/requests.hpp"
 
 namespace allot::detail {
+
+/// Whether a plan for which there is quota may be chosen.
+using PlanFilter = absl::FunctionRef<bool(const Assignment&)>;
 
 /// All that a decision reads of a pending workload.
 struct WorkloadInfo {
@@ -20,6 +25,7 @@ struct WorkloadInfo {
   std::span<const PodCounts> pods{};
   std::span<const ScanStart> starts{};
   std::span<const WorkloadId> evicted_before{};  ///< The workloads that it must not evict again.
+  const PlanFilter* accepts = nullptr;
 };
 
 }  // namespace allot::detail

@@ -34,6 +34,19 @@ struct CellAmount {
   return plus(minus(cell.lent, surplus(use, cell.kept)), cell.borrowing_limit);
 }
 
+/// What the cell could take if nothing ran. It is not stored, since one quota bears on all the cells of its tree.
+[[nodiscard]] inline Amount potential(const QuotaTree& tree, CellId id) {
+  Amount kept = 0;
+  Amount least = kUnlimited;
+  for (;;) {
+    const Cell& cell = tree.cells[id];
+    if (cell.parent == kNone) return std::min(least, plus(kept, cell.total));
+    if (cell.borrowing_limit != kUnlimited) least = std::min(least, plus(kept, plus(cell.total, cell.borrowing_limit)));
+    if (cell.kept != 0) kept = plus(kept, cell.kept);
+    id = cell.parent;
+  }
+}
+
 /// Negative where a node above is in debt.
 template <Usage U>
 [[nodiscard]] inline Amount balance(const U& usage, CellId id) {
@@ -139,11 +152,11 @@ template <Usage U>
   }
 }
 
-/// The cell whose borrowing limit decides `Cell::potential`, or else the root's.
+/// The cell whose borrowing limit decides `potential`, or else the root's.
 [[nodiscard]] inline CellId potential_bound_at(const QuotaTree& tree, CellId id) {
   for (;;) {
     const Cell& cell = tree.cells[id];
-    if (cell.parent == kNone || cell.potential < plus(cell.kept, tree.cells[cell.parent].potential)) return id;
+    if (cell.parent == kNone || potential(tree, id) < plus(cell.kept, potential(tree, cell.parent))) return id;
     id = cell.parent;
   }
 }
@@ -161,8 +174,9 @@ struct NodeShare {
   friend bool operator==(const NodeShare& a, const NodeShare& b) { return std::is_eq(a <=> b); }
 };
 
-template <Usage U>
-[[nodiscard]] NodeShare share_of(const U& usage, NodeId id) {
+/// `lendable_at(entry)` is what a cohort could lend of the resource of one of its excesses.
+template <Usage U, class LendableAt>
+[[nodiscard]] NodeShare share_of(const U& usage, NodeId id, const LendableAt& lendable_at) {
   const TreeNode& node = usage.tree().nodes[id];
   NodeShare share;
   for (const ExcessId entry : node.excesses) {
@@ -170,13 +184,18 @@ template <Usage U>
     if (excess <= 0) continue;
     share.borrowing = true;
     // Ties between shares decide evictions, so the operations stay in Kueue's order.
-    if (const Amount lendable = usage.tree().excesses[entry].lendable; lendable > 0) {
+    if (const Amount lendable = lendable_at(usage.tree().excesses[entry].above); lendable > 0) {
       share.ratio = std::max(share.ratio, static_cast<double>(excess) * 1000.0 / static_cast<double>(lendable));
     }
   }
   if (share.ratio > 0)
     share.value = node.weight == 0 ? std::numeric_limits<double>::infinity() : share.ratio / node.weight;
   return share;
+}
+
+template <Usage U>
+[[nodiscard]] NodeShare share_of(const U& usage, NodeId id) {
+  return share_of(usage, id, [&](ExcessId entry) { return usage.tree().excesses[entry].lendable; });
 }
 
 }  // namespace allot::detail

@@ -40,6 +40,7 @@ using Targets = SmallVector<Target, 2>;
 struct Assignment {
   Mode mode = Mode::kNoFit;
   WaitReason reason = WaitReason::kPendingEvaluation;  ///< For `kNoFit`.
+  bool rejected = false;  ///< For `kNoFit`: it had plans, but a filter turned them all down.
   int borrowing = 0;
   ReservationId replaces = kNone;  ///< The reservation of the old slice.
   SmallVector<std::int32_t, 4> counts{};
@@ -53,6 +54,7 @@ struct Assignment {
 
   void reset() {
     mode = Mode::kFit;
+    rejected = false;
     borrowing = 0;
     replaces = kNone;
     counts.clear();

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <iterator>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,8 +18,8 @@ namespace allot::detail {
 
 enum class ObjectId : std::uint32_t {};
 
-/// Objects of one kind, sorted by name. Versions of a `Configured` share the objects that did not change, so the
-/// address of one tells whether it did.
+/// Objects of one kind. `put` numbers them by name, and `append` changes no number. Versions of a `Configured` share
+/// the objects that did not change, so the address of one tells whether it did.
 template <class T, DenseId I = ObjectId>
 class ObjectsByName {
  public:
@@ -28,13 +29,28 @@ class ObjectsByName {
   const T& operator[](I position) const { return *items_[position].object; }
 
   [[nodiscard]] I position(std::string_view name) const {
-    const auto found =
-        std::partition_point(items_.begin(), items_.end(), [&](auto& i) { return i.object->name < name; });
-    return found != items_.end() && found->object->name == name ? static_cast<I>(found - items_.begin()) : kNone;
+    const auto found = place_of(name);
+    return found != by_name_.end() && (*this)[*found].name == name ? *found : kNone;
   }
   [[nodiscard]] const T* find(std::string_view name) const {
     const I found = position(name);
     return found == kNone ? nullptr : &(*this)[found];
+  }
+
+  /// The positions in the order of their names: all, and those before `name`.
+  [[nodiscard]] std::span<const I> by_name() const { return by_name_; }
+  [[nodiscard]] std::span<const I> before(std::string_view name) const { return {by_name_.begin(), place_of(name)}; }
+
+  /// For a name that is new.
+  I append(const T& object) {
+    by_name_.insert(place_of(object.name), items_.end_id());
+    items_.push_back({std::make_shared<const T>(object)});
+    return id_at<I>(items_.size() - 1);
+  }
+
+  /// Returns the one of that name that was there.
+  std::shared_ptr<const T> replace(I position, const T& object) {
+    return std::exchange(items_[position].object, std::make_shared<const T>(object));
   }
 
   /// Its removal was asked for, and waits until nothing uses it.
@@ -53,18 +69,26 @@ class ObjectsByName {
       (known == kNone ? added.emplace_back() : items_[known]).object = std::make_shared<const T>(object);
       changed = true;
     }
+    if (!std::ranges::is_sorted(by_name_)) {
+      IdVector<I, Item> sorted;
+      sorted.reserve(items_.size());
+      for (const I id : by_name_) sorted.push_back(std::move(items_[id]));
+      items_ = std::move(sorted);
+      renumber();
+    }
     if (added.empty()) return changed;
-    const auto by_name = [](const Item& a, const Item& b) { return a.object->name < b.object->name; };
-    std::sort(added.begin(), added.end(), by_name);
+    const auto name_less = [](const Item& a, const Item& b) { return a.object->name < b.object->name; };
+    std::sort(added.begin(), added.end(), name_less);
     IdVector<I, Item> merged(items_.size() + added.size());
     std::merge(std::move_iterator(items_.begin()), std::move_iterator(items_.end()), added.begin(), added.end(),
-               merged.begin(), by_name);
+               merged.begin(), name_less);
     items_ = std::move(merged);
+    renumber();
     return true;
   }
 
   /// Removes the objects of that kind, and those that were waiting to go, unless they are in use. Returns whether
-  /// anything changed.
+  /// anything changed. It follows `put`.
   template <class InUse>
   bool remove(const std::vector<ObjectName>& objects, ObjectKind kind, const InUse& in_use) {
     bool changed = false;
@@ -75,6 +99,7 @@ class ObjectsByName {
     const auto gone =
         std::ranges::remove_if(items_, [&](const Item& i) { return i.leaving && !in_use(i.object->name); });
     items_.resize(items_.size() - gone.size());
+    renumber();
     return changed || !gone.empty();
   }
   bool remove(const std::vector<ObjectName>& objects, ObjectKind kind) {
@@ -84,7 +109,7 @@ class ObjectsByName {
   [[nodiscard]] std::vector<T> contents() const {
     std::vector<T> result;
     result.reserve(items_.size());
-    for (const Item& each : items_) result.push_back(*each.object);
+    for (const I id : by_name_) result.push_back((*this)[id]);
     return result;
   }
 
@@ -93,7 +118,16 @@ class ObjectsByName {
     std::shared_ptr<const T> object;
     bool leaving = false;
   };
+  [[nodiscard]] auto place_of(std::string_view name) const {
+    return std::ranges::partition_point(by_name_, [&](I id) { return (*this)[id].name < name; });
+  }
+  void renumber() {
+    by_name_.clear();
+    for (const I id : items_.ids()) by_name_.push_back(id);
+  }
+
   IdVector<I, Item> items_;
+  std::vector<I> by_name_;
 };
 
 [[nodiscard]] inline bool lists_flavor(const std::vector<ResourceGroup>& groups, std::string_view name) {
@@ -111,7 +145,7 @@ class ObjectsByName {
          });
 }
 
-/// Never changed once it is in use: a batch makes a new one. A queue's position is also its node id.
+/// Never changed while it is shared. A queue's position is also its node id.
 template <Domain D>
 struct Configured {
   ObjectsByName<Flavor<D>, FlavorId> flavors;

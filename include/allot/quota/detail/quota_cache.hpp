@@ -4,12 +4,16 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include <absl/numeric/int128.h>
 
 #include "allot/base/detail/slab.hpp"
 #include "allot/model/detail/uid.hpp"
+#include "allot/quota/detail/priority_usage.hpp"
 #include "allot/quota/detail/quota_tree_builder.hpp"
 #include "allot/quota/detail/reservation.hpp"
 
@@ -23,7 +27,12 @@ class QuotaCache {
   [[nodiscard]] bool fair() const { return fair_; }
   [[nodiscard]] bool pair_bits_are_exact() const { return tree_.pairs.size() <= 64; }
   [[nodiscard]] const CandidateList& candidates(NodeId node) const { return candidates_[node]; }
+  [[nodiscard]] const PriorityUsage& by_priority(NodeId queue) const { return by_priority_[queue]; }
   [[nodiscard]] const Reservation& reservation(ReservationId id) const { return reservations_[id]; }
+
+  /// These count the changes of the configuration, and those of usage or of the order of victims.
+  [[nodiscard]] std::uint64_t revision() const { return revision_; }
+  [[nodiscard]] std::uint64_t changes() const { return changes_; }
 
   /// For the fields that bear on neither usage nor order, and for all of them while it is not counted.
   Reservation& edit(ReservationId id) { return reservations_[id]; }
@@ -62,6 +71,7 @@ class QuotaCache {
   void close(ReservationId id) {
     set_counted(id, false);
     reservations_[id].workload = kNone;
+    ++reservations_[id].serial;
     reservations_.release(id);
   }
 
@@ -93,6 +103,7 @@ class QuotaCache {
   NodeId intern_queue(std::string_view name) {
     const NodeId node = tree_.intern_queue(name);
     candidates_.resize(tree_.nodes.size());
+    by_priority_.resize(tree_.nodes.size());
     return node;
   }
 
@@ -108,7 +119,9 @@ class QuotaCache {
   [[gnu::cold]] QuotaTree move_to(QuotaTree tree, bool fair) {
     QuotaTree old = std::exchange(tree_, std::move(tree));
     fair_ = fair;
+    ++revision_;
     candidates_.assign(tree_.nodes.size(), {});
+    by_priority_.assign(tree_.nodes.size(), {});
     sums_.assign(tree_.cells.size(), 0);
     excess_sums_.assign(tree_.excesses.size(), 0);
     IdVector<NodeId, NodeId> new_queue(old.nodes.size(), kNone);
@@ -129,7 +142,66 @@ class QuotaCache {
     return old;
   }
 
+  /// The next three change the tree in place: see `Amendment`. `edit` may add nodes and cells that have no quota.
+  template <class Edit>
+  void edit_tree(const Edit& edit) {
+    edit(tree_);
+    sums_.resize(tree_.cells.size());
+    excess_sums_.resize(tree_.excesses.size());
+  }
+
+  template <class = Lazy>
+  void set_quotas(NodeId node, const std::vector<ResourceGroup>& groups, double weight) {
+    tree_.nodes[node].weight = weight;
+    for_each_quota(groups, [&](const std::string& flavor, const Quota& quota) {
+      set_quota(tree_.find_cell(node, flavor, quota.resource), quota);
+    });
+  }
+
+  template <class = Lazy>
+  void finish_edits(std::span<const NodeId> nodes) {
+    ++revision_;
+    tree_.lendable_is_stale = !fair_;
+    std::vector<NodeId> moved(nodes.begin(), nodes.end());
+    if (fair_) {
+      // What the cohorts can lend has changed, and so has the share of every borrower in their trees.
+      std::vector<NodeId> roots;
+      roots.reserve(nodes.size());
+      for (const NodeId node : nodes) roots.push_back(tree_.nodes[node].root);
+      std::ranges::sort(roots);
+      for (const NodeId cohort : tree_.cohorts_top_down) {
+        if (!std::ranges::binary_search(roots, tree_.nodes[cohort].root)) continue;
+        update_lendable(tree_, cohort);
+        for (NodeId child = candidates_[cohort].borrowers.first(); child != kNone;
+             child = candidates_[child].links.next)
+          moved.push_back(child);
+      }
+    }
+    for (const NodeId node : moved) refresh_path(node, kNone);
+  }
+
  private:
+  // The usage of the path is taken off and put back, which brings all that follows from it up to date.
+  template <class = Lazy>
+  void set_quota(CellId id, const Quota& quota) {
+    Cell& own = tree_.cells[id];
+    own.borrowing_limit = quota.borrowing_limit.value_or(kUnlimited);
+    const Amount lending_limit = quota.lending_limit.value_or(kUnlimited);
+    Amount change = quota.nominal - std::exchange(tree_.nominals[id], quota.nominal);
+    if (std::exchange(own.lending_limit, lending_limit) == lending_limit && change == 0) return;
+    SmallVector<CellAmount, 8> taken;
+    for (CellId cell = id; cell != kNone; cell = tree_.cells[cell].parent)
+      charge(cell, -taken.emplace_back(cell, use(cell)).amount);
+    for (const CellAmount& each : taken) {
+      Cell& cell = tree_.cells[each.cell];
+      const Amount lent = cell.lent;
+      cell.total += change;
+      split_total(cell);
+      change = cell.lent - lent;
+    }
+    for (const auto& [cell, amount] : taken) charge(cell, amount);
+  }
+
   struct ReservationLinks {
     QuotaCache* cache;
     ListLinks<ReservationId>& operator()(ReservationId id) const { return cache->reservations_[id].links; }
@@ -214,17 +286,30 @@ class QuotaCache {
         charge(quota.cell, quota.amount);
       }
       enlist(id, reservation);
+      tally(reservation, 1);
     } else {
       for (const ReservedQuota& quota : reservation.quotas) charge(quota.cell, -quota.amount);
+      tally(reservation, -1);
       candidates_[reservation.queue].members.erase(id, ReservationLinks{this});
+      if (candidates_[reservation.queue].members.first() == kNone) by_priority_[reservation.queue].reset();
     }
     refresh_path(reservation.queue, kNone);
   }
 
   [[gnu::flatten, gnu::noinline]] void relist(ReservationId id) {
-    candidates_[reservations_[id].queue].members.erase(id, ReservationLinks{this});
-    enlist(id, reservations_[id]);
-    refresh_path(reservations_[id].queue, id);
+    Reservation& reservation = reservations_[id];
+    const bool changes_band = reservation.order.priority() != reservation.priority;
+    if (changes_band) tally(reservation, -1);
+    candidates_[reservation.queue].members.erase(id, ReservationLinks{this});
+    enlist(id, reservation);
+    if (changes_band) tally(reservation, 1);
+    refresh_path(reservation.queue, id);
+  }
+
+  void tally(const Reservation& reservation, Amount sign) {
+    for (const ReservedQuota& quota : reservation.quotas) {
+      by_priority_[reservation.queue].add(reservation.order.priority(), quota.cell, sign * quota.amount);
+    }
   }
 
   void enlist(ReservationId id, Reservation& reservation) {
@@ -247,6 +332,7 @@ class QuotaCache {
 
   // From the bottom up, so that each node is placed by keys that are right already.
   void refresh_path(NodeId id, ReservationId reranked) {
+    ++changes_;
     for (; tree_.nodes[id].parent != kNone; id = tree_.nodes[id].parent) {
       const TreeNode& node = tree_.nodes[id];
       CandidateList& candidates = candidates_[id];
@@ -270,7 +356,10 @@ class QuotaCache {
 
   QuotaTree tree_;
   bool fair_ = false;
+  std::uint64_t revision_ = 0;
+  std::uint64_t changes_ = 0;
   IdVector<NodeId, CandidateList> candidates_;
+  IdVector<NodeId, PriorityUsage> by_priority_;
   IdVector<CellId, absl::int128> sums_;
   IdVector<ExcessId, absl::int128> excess_sums_;
   Slab<ReservationId, Reservation> reservations_;

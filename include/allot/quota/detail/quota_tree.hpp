@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/numeric/int128.h>
+
 #include "allot/base/detail/index.hpp"
 #include "allot/model/cohort_tree.hpp"
 #include "allot/model/reasons.hpp"
@@ -25,7 +27,7 @@ struct alignas(64) Cell {
   Amount kept = 0;
   Amount lent = 0;
   Amount borrowing_limit = kUnlimited;
-  Amount potential = 0;
+  Amount lending_limit = kUnlimited;
   CellId parent = kNone;  ///< The parent node's cell for the same pair.
   NodeId node = kNone;
   FlavorResourceId pair = kNone;
@@ -33,10 +35,12 @@ struct alignas(64) Cell {
       kNone;  ///< Its entry in `QuotaTree::excesses`. None for a root, and for a pair that is used but not listed.
 };
 
-/// What a node borrows of one resource, over all flavors, and what its parent could lend.
+/// What a node borrows of one resource, over all flavors, and what it could lend.
 struct Excess {
   Amount amount = 0;
-  Amount lendable = 0;
+  Amount lendable = 0;     ///< Only for a cohort.
+  ExcessId above = kNone;  ///< The parent's entry for the same resource.
+  ResourceId resource = kNone;
 };
 
 enum class NameId : std::uint32_t {};
@@ -48,7 +52,7 @@ struct TreeNode {
   FlavorResourceId first_pair = kNone;  ///< Set if those pairs are consecutive, as they mostly are.
   IdRange<ExcessId> excesses{};
   NodeId first_child = kNone;
-  NodeId next_sibling = kNone;
+  NodeId next_sibling = kNone;  ///< For a root, the next root.
   NameId name = kNone;
   double weight = 1.0;
   std::uint8_t depth = 0;
@@ -56,7 +60,7 @@ struct TreeNode {
   bool is_queue = false;
   bool broken = false;  ///< On or under a cohort cycle. It is laid out as a tree of its own.
   std::optional<InactiveReason> inactive{};
-  bool stray = false;
+  bool stray = false;  ///< Or vacant: it is no part of the configuration.
 };
 
 /// One resource group of a queue.
@@ -96,8 +100,9 @@ struct FlavorResource {
   return hash;
 }
 
-/// Nodes are numbered queues first, by name, so that ties by id are ties by name; then come the cohorts. Last come
-/// strays: queues and cells that the configuration lacks but a restored admission uses. They last until the next batch.
+/// Nodes are numbered queues first, with some vacant ids for queues that are added later; then come the cohorts. Last
+/// come strays: queues and cells that the configuration lacks but a restored admission uses. They last until the next
+/// batch.
 struct QuotaTree {
   IdVector<NodeId, TreeNode> nodes;
   IdVector<CellId, Cell> cells;
@@ -112,19 +117,38 @@ struct QuotaTree {
   Names<NameId> queue_names, cohort_names;
   Names<FlavorId> flavor_names;
   Names<ResourceId> resource_names;
+  NodeId first_root = kNone;
+  NodeId first_added_queue{};  ///< The queues before it are numbered by name.
+  NodeId first_cohort{};
+
+  // For `update_lendable`.
+  std::vector<NodeId> cohorts_top_down;
+  IdVector<CellId, ExcessId> excess_of_cell;
+  IdVector<CellId, Amount> cohort_potentials;
+  IdVector<ExcessId, absl::int128> exact_lendable;
+  bool lendable_is_stale = false;  ///< Only without fair sharing, when no decision reads it.
 
   [[nodiscard]] std::uint32_t queue_count() const { return size_of(policies); }
   [[nodiscard]] IdRange<NodeId> queue_ids() const { return policies.ids(); }
   [[nodiscard]] bool is_configured_queue(NodeId node) const { return policies.has(node); }
 
+  [[nodiscard]] bool has_strays() const { return !stray_cells_.empty() || queue_names.size() > queue_count(); }
+
+  /// For two configured queues.
+  [[nodiscard]] bool name_before(NodeId a, NodeId b) const {
+    return std::max(a, b) < first_added_queue ? a < b : name_of(a) < name_of(b);
+  }
+
   /// Strays included.
   [[nodiscard]] NodeId find_queue(std::string_view name) const {
     const NodeId found{index_of(queue_names.find(name))};
-    return found == kNone || is_configured_queue(found) ? found : next_id(found, cohort_names.size());
+    return found == kNone || is_configured_queue(found)
+               ? found
+               : next_id(first_cohort, cohort_names.size() + index_of(found) - queue_count());
   }
   [[nodiscard]] NodeId find_cohort(std::string_view name) const {
     const NameId found = cohort_names.find(name);
-    return found == kNone ? kNone : next_id(policies.end_id(), index_of(found));
+    return found == kNone ? kNone : next_id(first_cohort, index_of(found));
   }
   [[nodiscard]] const std::string& name_of(NodeId node) const {
     return (nodes[node].is_queue ? queue_names : cohort_names)[nodes[node].name];
@@ -174,6 +198,11 @@ struct QuotaTree {
     return search_cell(node, pair);
   }
 
+  [[nodiscard]] CellId find_cell(NodeId node, std::string_view flavor, std::string_view resource) const {
+    const FlavorResourceId pair = find_pair(flavor, resource);
+    return pair == kNone ? kNone : find_cell(node, pair);
+  }
+
   NodeId intern_queue(std::string_view name) {
     if (const NodeId known = find_queue(name); known != kNone) return known;
     const NodeId node = nodes.end_id();
@@ -189,8 +218,7 @@ struct QuotaTree {
     if (const CellId known = find_cell(node, pair); known != kNone) return known;
     const CellId parent = nodes[node].parent == kNone ? kNone : intern_cell(nodes[node].parent, pair);
     const CellId cell = cells.end_id();
-    cells.push_back(
-        {.potential = parent == kNone ? 0 : cells[parent].potential, .parent = parent, .node = node, .pair = pair});
+    cells.push_back({.parent = parent, .node = node, .pair = pair});
     stray_index_.insert(absl::HashOf(node, pair), cell);
     stray_cells_.push_back(cell);
     return cell;

@@ -1,6 +1,7 @@
 // What the cache keeps of each admission, and of each node.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -34,6 +35,7 @@ struct Reservation {
   NodeId queue = kNone;
   WorkloadId workload = kNone;       ///< None while this entry is free.
   LocalQueueId local_queue = kNone;  ///< Only under a `Scheduler`.
+  std::uint32_t serial = 0;          ///< Changes when it ends, which tells a `Running` that it is stale.
   bool evicted = false;
   bool counted = false;  ///< False once it is finished or deactivated: the admission stays, the usage does not.
   bool admitted = false;
@@ -44,6 +46,12 @@ struct Reservation {
   Seconds past_runtime{};  ///< Of its earlier admissions.
   SmallVector<ReservedQuota, 3> quotas{};
   SmallVector<ReservedPods, 2> pods{};
+
+  /// Over all its admissions.
+  [[nodiscard]] Seconds runtime(Time now) const {
+    const Seconds running = admitted ? std::max(Seconds{}, between(admitted_at, now)) : Seconds{};
+    return Seconds{plus(past_runtime.count(), running.count())};
+  }
 
   /// When its time limit runs out, if it is admitted and one binds it.
   [[nodiscard]] std::optional<Time> deadline() const {

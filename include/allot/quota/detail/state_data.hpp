@@ -15,6 +15,7 @@
 #include "allot/model/detail/validate_tree.hpp"
 #include "allot/model/detail/validate_workload.hpp"
 #include "allot/model/options.hpp"
+#include "allot/quota/detail/amendment.hpp"
 #include "allot/quota/detail/assignment.hpp"
 #include "allot/quota/detail/configured.hpp"
 #include "allot/quota/detail/quota_cache.hpp"
@@ -23,6 +24,10 @@ namespace allot::detail {
 
 [[nodiscard, gnu::cold, gnu::noinline]] inline Error unknown_workload(std::string path = "key") {
   return {ErrorCode::kNotFound, std::move(path), "no workload has this key"};
+}
+
+[[nodiscard, gnu::cold, gnu::noinline]] inline Error key_taken() {
+  return {ErrorCode::kAlreadyExists, "key", "another workload has this key"};
 }
 
 template <class = Lazy>
@@ -48,7 +53,7 @@ class StateData {
   using Key = typename D::Key;
 
   Options options;
-  std::shared_ptr<const Configured<D>> configured = std::make_shared<const Configured<D>>();
+  std::shared_ptr<const Configured<D>> configured = std::make_shared<Configured<D>>();
   QuotaCache cache;
 
   [[nodiscard]] const QuotaTree& tree() const { return cache.tree(); }
@@ -84,8 +89,7 @@ class StateData {
     return workload;
   }
   [[nodiscard, gnu::cold, gnu::noinline]] Error refusal(const Key& key) const {
-    if (find(key) == kNone) return past_limit("key", "workloads", kMaxWorkloads);
-    return {ErrorCode::kAlreadyExists, "key", "another workload has this key"};
+    return find(key) == kNone ? past_limit("key", "workloads", kMaxWorkloads) : key_taken();
   }
 
   void remove(WorkloadId workload) {
@@ -130,6 +134,8 @@ class StateData {
     Reservation& reservation = cache.edit(id);
     reservation.order.reserved_at = status.reserved_at;
     reservation.admitted = status.admitted_at.has_value();
+    reservation.past_runtime = status.past_runtime;
+    reservation.demoted = status.demoted;
     reservation.admitted_at = status.admitted_at.value_or(Time{});
     for (std::size_t i = 0; i < pod_sets.size(); ++i) cache.set_needed_pods(id, i, effective_count(pod_sets[i]));
     return id;
@@ -152,6 +158,19 @@ class StateData {
 
   [[nodiscard]] bool occupied(NodeId queue) const { return cache.candidates(queue).members.first() != kNone; }
 
+  /// Absent if the batch is not valid or cannot be applied in place: it is then for `revise`.
+  [[nodiscard]] std::optional<Amendment<D>> plan_amendment(const CohortTree<D>& batch) const {
+    return check_tree(batch) ? Amendment<D>::plan(*configured, tree(), batch) : std::nullopt;
+  }
+
+  std::vector<AmendedNode<D>> amend(const Amendment<D>& amendment) {
+    if (amendment.empty()) return {};
+    // Copies of the state and decisions may share it. Dropping the extra owner orders their reads before our writes.
+    const bool shared = std::shared_ptr(configured).use_count() > 2;
+    if (shared) configured = std::make_shared<Configured<D>>(*configured);
+    return amendment.apply(*std::const_pointer_cast<Configured<D>>(configured), cache);
+  }
+
   /// A checked batch, ready to be taken over. Without a configured, it changes nothing.
   struct Revision {
     std::shared_ptr<const Configured<D>> configured;
@@ -171,7 +190,7 @@ class StateData {
     if (!next.apply(batch, in_use)) return Revision{};
     auto built = QuotaTreeBuilder<>::build(next);
     if (!built) return built.error();
-    return Revision{std::make_shared<const Configured<D>>(std::move(next)), std::move(*built)};
+    return Revision{std::make_shared<Configured<D>>(std::move(next)), std::move(*built)};
   }
 
   /// Returns the old tree.
@@ -207,6 +226,15 @@ struct Access {
   template <class T>
   static auto& inner(T& object) {
     return object.inner_;
+  }
+  /// Of a view, which must not be stale.
+  template <class T>
+  static auto& checked(const T& view) {
+    return view.checked();
+  }
+  template <class T>
+  static auto& history(T& object) {
+    return object.history_;
   }
   template <class T, class... Arguments>
   static T make(Arguments&&... arguments) {

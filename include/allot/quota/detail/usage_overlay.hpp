@@ -11,12 +11,14 @@
 
 namespace allot::detail {
 
-/// An overlay with an undo log. Between uses everything is rolled back, so one overlay serves any cache.
+/// An overlay with an undo log. One serves any cache.
 class UsageOverlay {
  public:
   using Mark = std::size_t;
 
+  /// Starts from the lasting usage, even if an exception from a hook has cut the last use short.
   void bind(const QuotaCache& cache) {
+    roll_back();
     tree_ = &cache.tree();
     tracks_excess_ = cache.fair();
     first_excess_ = size_of(tree_->cells);

@@ -20,6 +20,10 @@ struct VictimOrderKey {
     return (evicted ? 0 : kNotEvicted) + static_cast<std::uint64_t>(priority - INT32_MIN);
   }
 
+  [[nodiscard]] std::int32_t priority() const {
+    return static_cast<std::int32_t>(static_cast<std::uint32_t>(rank) ^ 1U << 31U);
+  }
+
   /// A search may sort its candidates into up to four classes, which count after eviction and before priority.
   [[nodiscard]] VictimOrderKey in_class(std::uint8_t kind) const {
     return {rank + (std::uint64_t{kind} << kClassShift), reserved_at, uid_prefix};

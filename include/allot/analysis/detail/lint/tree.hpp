@@ -26,9 +26,9 @@ class TreeLinter {
       : state_(state), configured_(*Access::inner(state).configured), options_(options) {}
 
   std::vector<LintFinding> run() && {
-    for (const auto index : configured_.queues.ids()) note_listed_pairs(configured_.queues[index]);
-    for (const auto index : configured_.cohorts.ids()) check(configured_.cohorts[index]);
-    for (const auto index : configured_.queues.ids()) check(configured_.queues[index]);
+    for (const auto index : configured_.queues.by_name()) note_listed_pairs(configured_.queues[index]);
+    for (const auto index : configured_.cohorts.by_name()) check(configured_.cohorts[index]);
+    for (const auto index : configured_.queues.by_name()) check(configured_.queues[index]);
     return std::move(findings_);
   }
 

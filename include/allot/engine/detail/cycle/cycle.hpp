@@ -22,6 +22,12 @@ class Cycle {
     if (seat == kNone) return 0;
     auto probe = make_probe(parts.data(), hooks);
     WorkloadInfo info{.now = parts.now, .cycle = parts.last_assignments.begin_cycle()};
+    const Head* nominee = nullptr;
+    const auto judge = [&](const Assignment& plan) {
+      return hooks_accept(hooks, parts.data(), parts.data().key(nominee->workload), nominee->queue, plan, false);
+    };
+    const PlanFilter filter(judge);
+    if constexpr (VetsPlans<H, D>) info.accepts = &filter;
     FlavorAssigner assigner(parts.cache(), parts.options(), info, assigner_memory_, probe);
     std::size_t count = 0;
     // Groups of trees do not affect each other, and one at a time stays in the cache from its first step to its last.
@@ -30,10 +36,11 @@ class Cycle {
       count += heads_.list().size();
       nominate(parts, info, [&](const Head& head, Assignment& assignment) {
         if constexpr (TracesHeads<H, D>) probe.tracing = hooks.on_head(parts.data().key(head.workload));
-        static_cast<void>(head);
+        nominee = &head;
         assigner.decide(assignment);
       });
-      const auto turns = processor_.run(parts.cache(), parts.options(), entries_, TracesTurns<H, D>);
+      const auto turns = processor_.run(parts.cache(), parts.options(), entries_, TracesTurns<H, D>, KeepAssignments{},
+                                        confirmation(parts, hooks));
       if constexpr (TracesTurns<H, D>) report_turns(parts, turns, hooks);
       carry_out(parts, paused, turns);
     }
@@ -63,6 +70,19 @@ class Cycle {
     }
   }
   [[gnu::noinline]] void make_room() { assignments_.resize(heads_.list().size()); }
+
+  template <class H>
+  [[nodiscard]] auto confirmation([[maybe_unused]] const Parts<D>& parts, [[maybe_unused]] H& hooks) const {
+    if constexpr (VetsPlans<H, D>) {
+      return [this, &parts, &hooks](EntryId id) {
+        const Entry& entry = entries_[index_of(id)];
+        return hooks_accept(hooks, parts.data(), parts.data().key(entry.workload), entry.queue, *entry.assignment,
+                            true);
+      };
+    } else {
+      return ConfirmAll{};
+    }
+  }
 
   template <class H>
   void report_turns(const Parts<D>& parts, std::span<const EntryId> turns, H& hooks) const {

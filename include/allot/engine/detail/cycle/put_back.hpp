@@ -13,10 +13,12 @@ struct HeadOutcome {
   WorkloadId workload = kNone;
   Verdict verdict = Verdict::kTurnedAway;
   WaitReason reason = WaitReason::kPendingEvaluation;
+  bool rejected = false;  ///< By a hook, which may well accept another workload of its shape.
 };
 
 [[nodiscard]] inline HeadOutcome outcome_of(const Entry& entry) {
-  if (entry.verdict == Verdict::kNoFit) return {entry.workload, entry.verdict, entry.assignment->reason};
+  if (entry.verdict == Verdict::kNoFit)
+    return {entry.workload, entry.verdict, entry.assignment->reason, entry.assignment->rejected};
   const bool preempts = entry.verdict == Verdict::kPreempts;
   return {entry.workload, entry.verdict,
           preempts ? WaitReason::kWaitingForPreemptedWorkloads : WaitReason::kWaitingForQuota};
@@ -32,7 +34,7 @@ template <Domain D>
 [[gnu::flatten, gnu::noinline]] void put_back(Parts<D>& parts, NodeId queue, const HeadOutcome& outcome,
                                               std::span<const ScanStart> starts, bool retried) {
   using enum Verdict;
-  const auto [id, verdict, reason] = outcome;
+  const auto [id, verdict, reason, rejected] = outcome;
   WorkloadState& workload = parts.workloads[id];
   const bool strict = parts.tree().policies[queue].strict;
   parts.add_event(EventType::kWaits, id).waits = workload.last_turn = reason;
@@ -51,7 +53,7 @@ template <Domain D>
   }
   const bool stays_ready = has_prospects || retried || (strict && verdict != kWrongNamespace);
   if (stays_ready && !parts.workloads.held_back(id, parts.now)) return;
-  if (!strict && (verdict == kNoFit || verdict == kNoCandidates)) {
+  if (!strict && !rejected && (verdict == kNoFit || verdict == kNoCandidates)) {
     parts.queues.block(parts.cache(), queue, parts.pending().group_of(id), reason);
   } else {
     park_alone(parts, id);

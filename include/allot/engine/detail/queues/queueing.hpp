@@ -13,7 +13,9 @@ template <Domain D>
 [[nodiscard, gnu::noinline]] bool has_prospects_of_its_own(const Parts<D>& parts, WorkloadId id) {
   const auto& pods = parts.workloads.pod_sets(id).pods;
   const auto* more = parts.workloads.extras(id);
-  return (more && (more->replaces || !more->victims.empty())) ||
+  const bool has_rivals = more && !more->victims.empty() &&
+                          more->victims_since == parts.calm.current(parts.tree().nodes[parts.queue_of(id)].root);
+  return (more && more->replaces) || has_rivals ||
          std::any_of(pods.begin(), pods.end(), [](const PodCounts& p) { return p.effective != p.count; }) ||
          parts.tree().policies[parts.queue_of(id)].preemption.within_cluster_queue ==
              PreemptionPolicy::kLowerOrNewerEqualPriority;

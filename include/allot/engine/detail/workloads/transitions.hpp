@@ -136,10 +136,12 @@ template <Domain D>
   evict(parts, victim, {.reason = EvictionReason::kPreempted, .preemption = target.reason}, id);
   on_update(parts, victim);
   if (!parts.improvements().no_repeated_preemption) return;
-  auto& more = parts.workloads.edit_extras(id);
   const std::uint64_t period = parts.calm.current(parts.tree().nodes[parts.home_of(id)].root);
-  if (std::exchange(more.victims_since, period) != period) more.victims.clear();
-  more.victims.push_back(victim);
+  for (const auto& [one, other] : {std::pair(id, victim), std::pair(victim, id)}) {
+    auto& more = parts.workloads.edit_extras(one);
+    if (std::exchange(more.victims_since, period) != period) more.victims.clear();
+    more.victims.push_back(other);
+  }
   update_if_queued(parts, id);
 }
 

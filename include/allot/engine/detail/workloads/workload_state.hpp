@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "allot/base/detail/small_vector.hpp"
 #include "allot/engine/detail/ids.hpp"
 #include "allot/model/status.hpp"
 
@@ -66,8 +67,8 @@ struct Extras {
   std::string cluster{};
   std::optional<Key> replaces{};
 
-  std::vector<WorkloadId> victims{};  ///< Whom it has evicted...
-  std::uint64_t victims_since = 0;    ///< ...in this period of calm of its tree.
+  SmallVector<WorkloadId, 8> victims{};  ///< Whom it has evicted or been evicted by...
+  std::uint64_t victims_since = 0;       ///< ...in this period of calm of its tree.
 
   // As they were before a preemption, for `eviction_failed`.
   std::vector<CheckStatus> earlier_checks{};

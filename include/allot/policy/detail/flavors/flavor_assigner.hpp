@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "allot/policy/detail/flavors/flavor_scan.hpp"
+#include "allot/policy/detail/flavors/plan_search.hpp"
 
 namespace allot::detail {
 
@@ -16,6 +17,7 @@ struct AssignerMemory {
   ScanBuffers flavor_scan;
   SmallVector<CellAmount, 8> demand;
   Requests resized;
+  Requests narrowed;
   Assignment probed_size;
   Assignment rescanned;
   ScanStarts starts;
@@ -37,7 +39,7 @@ class FlavorAssigner {
 
   void decide(Assignment& result) {
     assign_flavors(result);
-    if (result.mode == Mode::kFit) return;
+    if (result.mode == Mode::kFit && info_.accepts == nullptr) return;
     make_room(result);
     if (!result.succeeds() && options_.improvements.complete_flavor_scans) scan_to_the_end(result);
   }
@@ -49,11 +51,7 @@ class FlavorAssigner {
   }
 
   /// For the result of `assign_flavors`.
-  void find_victims(Assignment& result) {
-    if (result.mode != Mode::kPreempt) return;
-    gather_demand(result);
-    preemptor_.find(result.needed, memory_.demand, result.targets);
-  }
+  void find_victims(Assignment& result) { complete(*info_.requests, result); }
 
   /// Leaves `result` alone if no size succeeds.
   void search_partial_admission(Assignment& result) {
@@ -66,6 +64,34 @@ class FlavorAssigner {
     preemptor_.forget();
     starts_ = {};
     if (!info_.starts.empty() && usable(info_.starts)) starts_ = info_.starts;
+  }
+
+  void search(Assignment& result) {
+    if (result.mode != Mode::kPreempt) return;
+    gather_demand(result);
+    preemptor_.find(result.needed, memory_.demand, result.targets);
+  }
+
+  // From flavors to a whole plan that the filter accepts.
+  void complete(const Requests& requests, Assignment& result) {
+    search(result);
+    if (info_.accepts != nullptr && result.succeeds() && !(*info_.accepts)(result)) try_other_flavors(requests, result);
+  }
+
+  [[gnu::noinline]] void try_other_flavors(const Requests& requests, Assignment& result) {
+    memory_.narrowed = requests;
+    const auto starts = std::exchange(starts_, {});
+    const auto replan = [&](Assignment& next) {
+      assign(memory_.narrowed, next);
+      search(next);
+    };
+    if (!PlanSearch(memory_.narrowed, *info_.accepts, replan).find_another(result)) {
+      result.reset();
+      result.mode = Mode::kNoFit;
+      result.reason = WaitReason::kWaitingForQuota;
+      result.rejected = true;
+    }
+    starts_ = starts;
   }
 
   [[gnu::noinline]] void make_room(Assignment& result) {
@@ -95,7 +121,7 @@ class FlavorAssigner {
         }
       }
       assign(requests, memory_.probed_size);
-      find_victims(memory_.probed_size);
+      complete(requests, memory_.probed_size);
       if (memory_.probed_size.succeeds()) {
         result = memory_.probed_size;
         high = step;

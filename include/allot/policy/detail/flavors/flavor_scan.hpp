@@ -131,11 +131,11 @@ class FlavorScan {
       ++resource;
       if (follows_others && !count_others_in(request.pod_set, earlier, attempt)) {
         standing.fit = Fit::kWrongFlavor;
-      } else if (attempt.overall > tree_.cells[attempt.cell].potential) {
-        standing.fit = Fit::kTooLarge;
       } else if (verdict.fit <= Fit::kNoCandidates || tracing(probe_)) {
-        // Otherwise, nothing that the usage could show is a graver failure than the one that is known already.
         standing = judge(attempt.cell, attempt.overall);
+      } else if (too_large(attempt.cell, attempt.overall)) {
+        // Nothing that the usage could show is a graver failure than the one that is known already.
+        standing.fit = Fit::kTooLarge;
       }
       attempt.standing = standing;
       verdict = {std::max(verdict.fit, standing.fit), std::max(verdict.height, standing.height)};
@@ -163,9 +163,14 @@ class FlavorScan {
     return false;
   }
 
+  [[nodiscard]] bool too_large(CellId id, Amount amount) const {
+    return amount > tree_.cells[id].total && amount > potential(tree_, id);
+  }
+
   [[nodiscard]] Standing judge(CellId id, Amount amount) const {
     const auto [source, has_room] = supply(cache_, id, amount);
     if (has_room) return {Fit::kFits, height_at(tree_, source)};
+    if (too_large(id, amount)) return {Fit::kTooLarge};
     if (amount <= tree_.cells[id].total || below_root(tree_, source) || seeks_victims_while_borrowing())
       return {Fit::kNoCandidates, height_at(tree_, source)};
     return {Fit::kMayNotPreempt};
@@ -257,7 +262,7 @@ class FlavorScan {
             .nominal = cell.total,
             .used = cell.use,
             .available = available(cache_, attempt.cell),
-            .potential = cell.potential,
+            .potential = potential(tree_, attempt.cell),
             .fit = attempt.standing.fit,
             .height = attempt.standing.height,
             .available_bound_at = node_of(balance_bound_at(cache_, attempt.cell)),

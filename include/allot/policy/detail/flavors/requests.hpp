@@ -24,7 +24,7 @@ struct ResourceRequest {
 inline constexpr std::uint8_t kUncovered = 0xff;
 
 /// The resources of one group that a pod set asks for, which get their flavor together; or one uncovered resource;
-/// or, with no resources, a pod set in a queue that has no quota at all.
+/// or, with no resources, a pod set without requests in a queue that has no quota at all.
 struct GroupRequest {
   std::uint64_t eligible = 0;  ///< A bit for each flavor of the group.
   std::uint64_t malformed = 0;
@@ -134,7 +134,7 @@ template <Domain D>
     resolved.counts.push_back(count);
     std::uint32_t next = size_of(resources);
     add_resources(tree, policy, pod_sets[index].requests, count, stored.options.ignore_undeclared_resources, resources);
-    if (policy.groups.count == 0 && next == resources.size()) resolved.groups.push_back({.pod_set = pod_set});
+    if (policy.groups.count == 0 && pod_sets[index].requests.empty()) resolved.groups.push_back({.pod_set = pod_set});
 
     // The first resource of a group brings the group's others forward.
     while (next < resources.size()) {

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <span>
-#include <tuple>
 
 #include "allot/policy/hooks.hpp"
 #include "allot/quota/detail/assignment.hpp"
@@ -25,10 +24,12 @@ struct Entry {
 };
 
 /// Kueue leaves a full tie to chance. Here the queue with the smaller name goes first.
-[[nodiscard]] inline bool senior(std::span<const Entry> entries, EntryId first, EntryId second) {
+[[nodiscard]] inline bool senior(const QuotaTree& tree, std::span<const Entry> entries, EntryId first, EntryId second) {
   const Entry& a = entries[index_of(first)];
   const Entry& b = entries[index_of(second)];
-  return std::tie(b.priority, a.queued_at, a.queue, first) < std::tie(a.priority, b.queued_at, b.queue, second);
+  if (a.priority != b.priority) return a.priority > b.priority;
+  if (a.queued_at != b.queued_at) return a.queued_at < b.queued_at;
+  return a.queue != b.queue ? tree.name_before(a.queue, b.queue) : first < second;
 }
 
 }  // namespace allot::detail

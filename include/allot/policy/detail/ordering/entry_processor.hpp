@@ -34,6 +34,10 @@ struct KeepAssignments {
   bool operator()(EntryId /*entry*/, Capacity& /*capacity*/) const { return false; }
 };
 
+struct ConfirmAll {
+  bool operator()(EntryId /*entry*/) const { return true; }
+};
+
 template <class = Lazy>
 class EntryProcessor {
  public:
@@ -42,20 +46,22 @@ class EntryProcessor {
   ///
   /// Where more than quota decides, an entry that earlier ones have crowded out may fit elsewhere:
   /// `reassign(entry, capacity)` then redoes its assignment in place, and returns whether it did.
-  template <class Reassign = KeepAssignments>
+  /// `confirm(entry)` has the last word on one that would reserve or preempt.
+  template <class Reassign = KeepAssignments, class Confirm = ConfirmAll>
   std::span<const EntryId> run(const QuotaCache& cache, const Options& options, std::span<Entry> entries,
-                               bool lists_all, const Reassign& reassign = {}) {
+                               bool lists_all, const Reassign& reassign = {}, const Confirm& confirm = {}) {
     cache_ = &cache;
     options_ = &options;
     entries_ = entries;
     working_.bind(cache);
     turns_.clear();
+    claimed_.clear();
     const bool blocks = blocks_admission(options);
-    line_up(lists_all || blocks || cache.fair());
+    line_up(lists_all || blocks);
     for (const Place* first = places_.begin(); first != places_.end();) {
       const Place* last = first;
       while (last != places_.end() && last->rank >> kRootShift == first->rank >> kRootShift) ++last;
-      run_tree({first, last}, reassign);
+      run_tree({first, last}, reassign, confirm);
       first = last;
     }
     // Trees do not affect each other, unless one reservation holds up all later ones.
@@ -82,7 +88,10 @@ class EntryProcessor {
     for (std::size_t index = 0; index < entries_.size(); ++index) {
       Entry& entry = entries_[index];
       const Assignment& assignment = *entry.assignment;
-      if (!all && !assignment.succeeds() && (assignment.mode == Mode::kNoFit || !sets_room_aside(tree, entry.queue))) {
+      // In a tournament even one that takes nothing stands for its cohort, unless that is the root.
+      const bool stands_for_others = cache_->fair() && tree.nodes[entry.queue].depth > 1;
+      if (!all && !stands_for_others && !assignment.succeeds() &&
+          (assignment.mode == Mode::kNoFit || !sets_room_aside(tree, entry.queue))) {
         entry.verdict = assignment.mode == Mode::kNoFit ? Verdict::kNoFit : Verdict::kNoCandidates;
         continue;
       }
@@ -98,42 +107,46 @@ class EntryProcessor {
   [[gnu::noinline]] void sort_places() {
     std::sort(places_.begin(), places_.end(), [this](const Place& a, const Place& b) {
       if (a.rank != b.rank) return a.rank < b.rank;
-      return a.queued_at != b.queued_at ? a.queued_at < b.queued_at : senior(entries_, a.entry, b.entry);
+      return a.queued_at != b.queued_at ? a.queued_at < b.queued_at
+                                        : senior(cache_->tree(), entries_, a.entry, b.entry);
     });
   }
 
-  template <class Reassign>
-  [[gnu::noinline]] void run_tree(std::span<const Place> places, const Reassign& reassign) {
+  template <class Reassign, class Confirm>
+  [[gnu::noinline]] void run_tree(std::span<const Place> places, const Reassign& reassign, const Confirm& confirm) {
     contenders_.clear();
     last_turn_ = turns_.size() + places.size();
     for (const Place& place : places) {
       if (cache_->fair() && !entries_[index_of(place.entry)].entitled && places.size() > 1) {
         contenders_.push_back(place.entry);
       } else {
-        take_turn(place.entry, reassign);
+        take_turn(place.entry, reassign, confirm);
       }
     }
     if (!contenders_.empty()) {
       for (tournament_.start(working_.usage(), entries_, contenders_); tournament_.winner() != kNone;
            tournament_.retire_winner()) {
-        take_turn(tournament_.winner(), reassign);
+        take_turn(tournament_.winner(), reassign, confirm);
       }
     }
     working_.roll_back();
     claimed_.clear();
   }
 
-  template <class Reassign>
-  [[gnu::flatten, gnu::noinline]] void take_turn(EntryId id, const Reassign& reassign) {
+  template <class Reassign, class Confirm>
+  [[gnu::flatten, gnu::noinline]] void take_turn(EntryId id, const Reassign& reassign, const Confirm& confirm) {
     turns_.push_back(id);
     Entry& entry = entries_[index_of(id)];
-    entry.verdict = process(entry.queue, *entry.assignment);
+    entry.verdict = process(id, confirm);
     if (entry.verdict == Verdict::kNoRoomLeft && !working_.quota_only() && reassign(id, working_)) {
-      entry.verdict = process(entry.queue, *entry.assignment);
+      entry.verdict = process(id, confirm);
     }
   }
 
-  Verdict process(NodeId queue, const Assignment& assignment) {
+  template <class Confirm>
+  Verdict process(EntryId id, const Confirm& confirm) {
+    const NodeId queue = entries_[index_of(id)].queue;
+    const Assignment& assignment = *entries_[index_of(id)].assignment;
     if (assignment.mode == Mode::kNoFit) return Verdict::kNoFit;
     if (!assignment.succeeds()) {
       if (sets_room_aside(cache_->tree(), queue)) {
@@ -148,7 +161,7 @@ class EntryProcessor {
     Verdict verdict = assignment.mode == Mode::kFit ? Verdict::kReserves : Verdict::kPreempts;
     if (!claim(assignment)) {
       verdict = Verdict::kVictimClaimed;
-    } else if (!passes_recheck(assignment)) {
+    } else if (!passes_recheck(assignment) || !confirm(id)) {
       verdict = Verdict::kNoRoomLeft;
     } else {
       if (turns_.size() < last_turn_) working_.add(assignment);

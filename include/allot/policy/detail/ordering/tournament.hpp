@@ -73,7 +73,8 @@ class Tournament {
       const Seat& a = owner->seats_[first];
       const Seat& b = owner->seats_[second];
       if (a.borrows != b.borrows) return b.borrows;
-      return a.share != b.share ? a.share < b.share : senior(owner->entries_, a.champion, b.champion);
+      return a.share != b.share ? a.share < b.share
+                                : senior(owner->working_->tree(), owner->entries_, a.champion, b.champion);
     }
   };
 

@@ -104,6 +104,7 @@ class ClassicalSearch : Search<Probe> {
 
   bool attempt(bool borrowing, Targets& targets) {
     no_advantage_limit_ = borrowing ? low_limit() : this->foreign_limit;
+    borrowing_ = borrowing;
     tried_without_borrowing_ |= !borrowing;
     if (!borrowing && capacity.quota_only() && !cache.reservation(first_own_).evicted && !tracing(this->probe)) {
       if (const auto found = attempt_own_first(targets)) return *found;
@@ -140,7 +141,9 @@ class ClassicalSearch : Search<Probe> {
       const Reservation& reservation = cache.reservation(candidate.reservation);
       this->take(candidate.reservation, reason(candidate.kind, reservation));
       found = enough();
-      if (found) break;
+      if (found ||
+          this->gives_up([&](int at) { return limit(at < advantage_depth_ ? kAdvantage : kNoAdvantage); }, borrowing_))
+        break;
       push_candidate(this->next_candidate(reservation.links.next, limit(candidate.kind)), candidate.kind);
     }
     if (found) this->fill_back(enough, targets);
@@ -194,18 +197,16 @@ class ClassicalSearch : Search<Probe> {
     if (reservation != kNone) push(cache.reservation(reservation).order, reservation, kNone, kind);
   }
 
-  // The cursors are sorted, the next one last. There are few, and a new one mostly belongs near that end.
-  void push(VictimOrderKey own, ReservationId reservation, NodeId node, CandidateClass kind) {
-    own = own.in_class(static_cast<std::uint8_t>(kind));
-    CandidateCursor* place = &cursors_.emplace_back();
-    for (const CandidateCursor* first = cursors_.begin(); place != first; --place) {
-      const CandidateCursor& other = place[-1];
-      if (!other.order.before(own, [&] { return cache.breaks_tie(other.reservation, reservation); })) break;
-      *place = other;
-    }
-    place->order = own;
-    place->reservation = reservation;
-    place->node = node;
+  // The cursors are a heap. A deep tree has one for each level.
+  [[nodiscard]] auto goes_later() const {
+    return [this](const CandidateCursor& a, const CandidateCursor& b) {
+      return b.order.before(a.order, [&] { return cache.breaks_tie(b.reservation, a.reservation); });
+    };
+  }
+
+  void push(const VictimOrderKey& order, ReservationId reservation, NodeId node, CandidateClass kind) {
+    cursors_.emplace_back(order.in_class(static_cast<std::uint8_t>(kind)), reservation, node);
+    std::push_heap(cursors_.begin(), cursors_.end(), goes_later());
   }
 
   struct Candidate {
@@ -217,6 +218,7 @@ class ClassicalSearch : Search<Probe> {
   [[nodiscard, gnu::flatten, gnu::noinline]] Candidate next() {
     const bool untouched = memory.taken.empty();
     while (!cursors_.empty()) {
+      std::pop_heap(cursors_.begin(), cursors_.end(), goes_later());
       const CandidateCursor& cursor = cursors_.end()[-1];
       const NodeId node = cursor.node;
       const ReservationId reservation = cursor.reservation;
@@ -258,6 +260,7 @@ class ClassicalSearch : Search<Probe> {
   const int advantage_depth_;
   const ReservationId first_own_;
   PriorityLimit no_advantage_limit_;  // in the attempt at hand
+  bool borrowing_ = false;            // likewise
   bool tried_without_borrowing_ = false;
 };
 

@@ -1,8 +1,10 @@
 // The victim search with fair sharing (docs/rules/preemption.md 6).
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 #include <cstdint>
+#include <utility>
 
 #include "allot/policy/detail/preemption/search.hpp"
 
@@ -47,16 +49,17 @@ class FairSearch : Search<Probe> {
     overlay.add(goal.demand);
     move_path(info.queue);
     for (int at = depth; at > 0; --at) {
-      const bool counts = at == depth || options.improvements.cohort_reclaims_own_quota;
+      const bool counts = at == depth || cohorts_reclaim();
       within_quota_[static_cast<std::size_t>(at)] =
           counts && !this->over(overlay, memory.path[static_cast<std::size_t>(at)]);
     }
     const FairStrategy strategy = options.fair_sharing->strategy;
     if (first_pass(strategy != FairStrategy::kLessThanInitialShare) ||
-        (strategy == FairStrategy::kBoth && second_pass())) {
+        (strategy == FairStrategy::kBoth && !this->hopeless && second_pass())) {
       this->ignore_shares();
       withdraw_demand();
       this->fill_back([&] { return capacity.fits(goal.demand); }, targets);
+      if (cohorts_reclaim() && invites_reclaim(targets)) targets.clear();
     }
     this->report(targets, [&](const Reservation& reservation) { return foreign_fate(reservation); });
   }
@@ -64,13 +67,16 @@ class FairSearch : Search<Probe> {
  private:
   bool first_pass(bool by_final_share) {
     for (ReservationId reservation = pick(memory.path[0]); reservation != kNone; reservation = pick(memory.path[0])) {
+      if (this->gives_up([&](int /*at*/) { return this->foreign_limit; }, true)) return false;
       const NodeId queue = cache.reservation(reservation).queue;
       if (queue == info.queue) {
         if (take_next(queue, PreemptionReason::kInClusterQueue)) return true;
         continue;
       }
       const NodeId theirs = this->branch_of(queue);
-      if (reclaims_from(theirs)) {
+      if (keeps_own_quota(theirs)) {
+        visit(theirs).dead = true;
+      } else if (reclaims_from(theirs)) {
         if (take_next(queue, PreemptionReason::kInCohortReclamation)) return true;
       } else if (!outweighs(theirs) && skip_to_fair_victim(queue, theirs, by_final_share) &&
                  take_next(queue, PreemptionReason::kInCohortFairSharing)) {
@@ -87,6 +93,7 @@ class FairSearch : Search<Probe> {
       const NodeId theirs = this->branch_of(queue);
       if (outweighs(theirs)) continue;
       visit(queue).dead = true;
+      if (could_reclaim(reservation, theirs)) continue;
       if (my_share(theirs) < share(theirs) && take_next(queue, PreemptionReason::kInCohortFairSharing)) return true;
     }
     return false;
@@ -97,14 +104,50 @@ class FairSearch : Search<Probe> {
            (within_quota_[tree.nodes[theirs].depth] && this->over(overlay, theirs));
   }
 
+  [[nodiscard]] bool cohorts_reclaim() const { return options.improvements.cohort_reclaims_own_quota; }
+
+  // The next three keep `cohort_reclaims_own_quota` two-sided: what a cohort could reclaim is not taken from it.
+  [[nodiscard]] bool keeps_own_quota(NodeId theirs) const {
+    return cohorts_reclaim() && !tree.nodes[theirs].is_queue && !this->over(overlay, theirs);
+  }
+
+  // With the reservation in place, its side is within its quota for a needed pair that it uses.
+  [[nodiscard]] bool could_reclaim(ReservationId id, NodeId theirs) const {
+    if (!cohorts_reclaim() || tree.nodes[theirs].is_queue) return false;
+    return std::ranges::any_of(cache.reservation(id).quotas, [&](const ReservedQuota& quota) {
+      const FlavorResourceId pair = tree.cells[quota.cell].pair;
+      return std::ranges::find(memory.needed_pairs, pair) != memory.needed_pairs.end() &&
+             !borrows(overlay, tree.find_cell(theirs, pair));
+    });
+  }
+
+  // Several victims together can take their side so far below its quota that one of them could reclaim.
+  [[nodiscard]] bool invites_reclaim(const Targets& targets) {
+    return std::ranges::any_of(targets, [&](const Target& target) {
+      if (target.reason != PreemptionReason::kInCohortFairSharing) return false;
+      const Reservation& victim = cache.reservation(target.reservation);
+      const UsageOverlay::Mark mark = overlay.mark();
+      overlay.add(victim.quotas);
+      const bool reclaims = could_reclaim(target.reservation, this->branch_of(victim.queue));
+      overlay.roll_back(mark);
+      return reclaims;
+    });
+  }
+
   // If the preemptor's side has the higher share and was not picked, it has nothing left to give, so neither share
-  // can change in this pass, and everyone under `theirs` would fail either strategy. They are set aside unread.
-  bool outweighs(NodeId theirs) { return visit(theirs).dead = my_share(theirs) > share(theirs); }
+  // can change in this pass, and everyone under `theirs` would fail either strategy. They are set aside unread. So are
+  // its siblings, whose shares are no higher, unless the preemptor's side may reclaim from them.
+  bool outweighs(NodeId theirs) {
+    if (my_share(theirs) <= share(theirs)) return false;
+    visit(within_quota_[tree.nodes[theirs].depth] ? theirs : tree.nodes[theirs].parent).dead = true;
+    return true;
+  }
 
   bool skip_to_fair_victim(NodeId queue, NodeId theirs, bool by_final_share) {
     const NodeShare mine = my_share(theirs);
     Visit& state = visit(queue);
     for (; state.next != kNone; advance(queue)) {
+      if (could_reclaim(state.next, theirs)) continue;
       if (by_final_share ? mine <= share_without(state.next, theirs) : mine < share(theirs)) return true;
       if (state.set_aside == kNone) state.set_aside = state.next;
     }
@@ -239,6 +282,7 @@ class FairSearch : Search<Probe> {
 
   [[nodiscard]] Fate foreign_fate(const Reservation& reservation) const {
     if (!this->over(cache, reservation.queue)) return Fate::kNotBorrowing;
+    if (cohorts_reclaim() && !this->over(cache, this->branch_of(reservation.queue))) return Fate::kNotBorrowing;
     Fate result = Fate::kShare;
     for (NodeId node = reservation.queue; !this->on_path(node); node = tree.nodes[node].parent) {
       if (!cache.candidates(node).share.borrowing) return Fate::kNotBorrowing;

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
+#include <concepts>
+#include <optional>
+#include <span>
 
 #include "allot/policy/detail/preemption/classical.hpp"
 #include "allot/policy/detail/preemption/fair.hpp"
+#include "allot/policy/detail/preemption/shortcuts.hpp"
 
 namespace allot::detail {
 
@@ -22,19 +25,10 @@ struct PreemptorMemory {
     Extent targets;
   };
 
-  /// The victims of a queue that reclaims its own quota. They depend on its cohort and not on the queue, so within
-  /// one cycle its siblings need not search again.
-  struct Precedent {
-    std::uint64_t cycle = 0;
-    CellAmount question;  ///< What it needs of the cohort's cell.
-    std::int64_t limit = 0;
-    Targets targets;
-  };
-
   SearchMemory search;
   ClassicalMemory classical;
   FairMemory fair;
-  std::vector<Precedent> precedents;
+  Precedents precedents;
   SmallVector<Answer, 16> answers;
   SmallVector<Target, 32> answer_targets;
   Targets found;
@@ -57,21 +51,18 @@ class Preemptor {
   [[nodiscard]] Standing consult(const CellAmount& question, int height) {
     if (futile({&question, 1})) return {Fit::kNoCandidates, height};
     if (const auto* known = recall(question)) return known->standing;
-    const CellAmount shared = question_to_cohort(question);
-    if (shared.cell == kNone) return note(question, probe_pair(question, height), memory_.found);
+    if (!std::same_as<Probe, NoProbe> || !Capacity::quota_only())
+      return note(question, probe_pair(question, height), memory_.found);
 
-    constexpr std::size_t kPrecedents = 64;
-    memory_.precedents.resize(kPrecedents);
-    auto& precedent =
-        memory_.precedents[(std::uint64_t{index_of(shared.cell)} * 7 + static_cast<std::uint64_t>(shared.amount) % 61) %
-                           kPrecedents];
-    const Preemption& policy = cache_.tree().policies[info_.queue].preemption;
-    const std::int64_t limit = PriorityLimit::of(policy.reclaim_within_cohort, info_.priority).below;
-    if (precedent.cycle == info_.cycle && precedent.question == shared && precedent.limit == limit) {
-      return note(question, {Fit::kReclaims, 0}, precedent.targets);
+    const std::optional<Precedents::Case> asked =
+        Precedents::case_of(cache_, options_, info_, question, memory_.search.bound);
+    if (const Targets* known = asked ? memory_.precedents.find(*asked) : nullptr) {
+      return note(question, known->empty() ? Standing{Fit::kNoCandidates, height} : Standing{Fit::kReclaims, 0},
+                  *known);
     }
     const Standing standing = probe_pair(question, height);
-    if (standing.fit == Fit::kReclaims) precedent = {info_.cycle, shared, limit, memory_.found};
+    if (asked && (cache_.fair() ? memory_.search.taken.empty() : standing.fit == Fit::kReclaims))
+      memory_.precedents.keep(*asked, memory_.found);
     return note(question, standing, memory_.found);
   }
 
@@ -88,18 +79,8 @@ class Preemptor {
   }
 
  private:
-  // Most searches of a full cluster have no candidate at all, which shows before one is set up: a queue that would
-  // borrow from the root has the advantage nowhere, so without `borrow_within_cohort` it can take only its own.
-  [[nodiscard, gnu::flatten]] bool futile(std::span<const CellAmount> demand) const {
-    const Preemption& policy = cache_.tree().policies[info_.queue].preemption;
-    if (cache_.fair() || tracing(probe_) || policy.borrow_within_cohort != PreemptionPolicy::kNever) return false;
-    const ReservationId own = cache_.candidates(info_.queue).members.first();
-    const std::uint64_t end = PriorityLimit::of(policy.within_cluster_queue, info_.priority).end();
-    if (own != kNone && cache_.reservation(own).order.rank < end) return false;
-    for (const auto& [cell, amount] : demand) {
-      if (!below_root(cache_.tree(), supply(cache_, cell, amount).source)) return true;
-    }
-    return false;
+  [[nodiscard]] bool futile(std::span<const CellAmount> demand) const {
+    return !tracing(probe_) && has_no_candidates(cache_, info_, demand);
   }
 
   [[nodiscard]] Standing probe_pair(const CellAmount& question, int height) {
@@ -121,20 +102,6 @@ class Preemptor {
     memory_.answers.push_back({question, standing, {size_of(memory_.answer_targets), size_of(targets)}});
     for (const Target& target : targets) memory_.answer_targets.push_back(target);
     return standing;
-  }
-
-  // Within its nominal quota a queue has the advantage everywhere, is no candidate of its siblings, and is not bound
-  // by its borrowing limit. Its own workloads come after all others, unless they are evicted. So if others suffice,
-  // all that matters of it is how much it needs from its parent.
-  [[nodiscard]] CellAmount question_to_cohort(const CellAmount& question) const {
-    if (!std::same_as<Probe, NoProbe> || info_.cycle == 0 || cache_.fair() || !info_.evicted_before.empty() ||
-        would_borrow(cache_, question.cell, question.amount)) {
-      return {};
-    }
-    const ReservationId own = cache_.candidates(info_.queue).members.first();
-    const Cell& cell = cache_.tree().cells[question.cell];
-    if (cell.total == kUnlimited || (own != kNone && cache_.reservation(own).evicted)) return {};
-    return {cell.parent, minus(question.amount, surplus(cell.kept, cell.use))};
   }
 
   // Repeats come close together, and looking no further keeps a decision with very many pairs linear.

@@ -4,34 +4,24 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "allot/policy/detail/capacity.hpp"
+#include "allot/policy/detail/preemption/bound.hpp"
 #include "allot/policy/detail/probe.hpp"
 #include "allot/policy/detail/workload_info.hpp"
 
 namespace allot::detail {
 
-/// The priorities that a policy lets the preemptor take.
-struct PriorityLimit {
-  static constexpr std::int64_t kNobody = std::numeric_limits<std::int32_t>::min();
-  static constexpr std::int64_t kEverybody = std::int64_t{std::numeric_limits<std::int32_t>::max()} + 1;
-
-  std::int64_t below = kNobody;
-  bool newer_equal = false;  ///< Also priority `below` itself, if it queued later than the preemptor.
-
-  [[nodiscard]] static PriorityLimit of(PreemptionPolicy policy, std::int32_t priority) {
-    if (policy == PreemptionPolicy::kNever) return {};
-    if (policy == PreemptionPolicy::kAny) return {kEverybody};
-    return {priority, policy == PreemptionPolicy::kLowerOrNewerEqualPriority};
-  }
-
-  /// From this `VictimOrderKey::rank` on, nobody is within limit.
-  [[nodiscard]] std::uint64_t end() const { return VictimOrderKey::rank_of(false, below + (newer_equal ? 1 : 0)); }
-};
+/// See `Improvements::minimum_runtime`.
+[[nodiscard]] inline bool too_young(const Reservation& reservation, const Options& options, Time now) {
+  const Seconds shelter = options.improvements.minimum_runtime;
+  return shelter.count() > 0 && reservation.admitted && !reservation.evicted &&
+         now < after(reservation.admitted_at, shelter);
+}
 
 /// What one search looks for.
 struct Goal {
@@ -42,6 +32,7 @@ struct Goal {
 
 struct SearchMemory {
   Capacity capacity;
+  UsageOverlay bound;
   SmallVector<Target, 16> taken;
   std::vector<ReservationId> ever_taken;  // only while tracing
   SmallVector<FlavorResourceId, 8> needed_pairs;
@@ -134,6 +125,26 @@ class Search {
     if (tracing(probe)) memory.ever_taken.push_back(reservation);
   }
 
+  /// Whether the search cannot succeed. That is worked out once, and only for one that is getting long.
+  /// `limit_at(depth)` is the limit for those that branch off the preemptor's path below that depth.
+  template <class LimitAt>
+  [[nodiscard]] bool gives_up(const LimitAt& limit_at, bool may_borrow) {
+    constexpr std::size_t kLongSearch = 24;
+    if (memory.taken.size() != kLongSearch || tracing(probe)) {
+      bounded_ = false;
+      return false;
+    }
+    if (std::exchange(bounded_, true)) return false;
+    Bound bound(cache, goal.demand, memory.bound);
+    bound.take_from_queue(info.queue, own_limit);
+    hopeless = !may_borrow && bound.borrows();
+    for (int at = depth - 1; at >= 0 && !hopeless && !bound.suffices(); --at) {
+      const auto level = static_cast<std::size_t>(at);
+      bound.take_from_borrowers(memory.path[level], memory.path[level + 1], needed_bits, limit_at(at));
+    }
+    return hopeless = hopeless || !bound.suffices();
+  }
+
   /// Spares whom it can. The targets stay removed from the capacity.
   template <class Fits>
   void fill_back(const Fits& still_fits, Targets& targets) {
@@ -186,6 +197,7 @@ class Search {
   UsageOverlay& overlay;
   Probe& probe;
   std::uint64_t needed_bits = 0;
+  bool hopeless = false;
 
  private:
   [[nodiscard]] bool uses_needed(const Reservation& reservation) const {
@@ -201,10 +213,8 @@ class Search {
     const bool newer =
         limit.newer_equal && reservation.priority == limit.below && reservation.queued_at > info.queued_at;
     if (reservation.priority >= limit.below && !newer) return Fate::kPriority;
+    if (too_young(reservation, options, info.now)) return Fate::kTooYoung;
     if (!reservation.evicted) {
-      const Seconds shelter = options.improvements.minimum_runtime;
-      if (shelter.count() > 0 && reservation.admitted && info.now < after(reservation.admitted_at, shelter))
-        return Fate::kTooYoung;
       for (const WorkloadId workload : info.evicted_before) {
         if (workload == reservation.workload) return Fate::kEvictedBefore;
       }
@@ -230,6 +240,8 @@ class Search {
     if (const auto reason = protection(reservation, own ? own_limit : foreign_limit)) return *reason;
     return targets.empty() || particular == Fate::kWouldBorrow ? particular : Fate::kNotReached;
   }
+
+  bool bounded_ = false;
 };
 
 }  // namespace allot::detail

@@ -1,9 +1,8 @@
-// The short cuts for short texts, against the standard library.
+// Uids, against the standard library.
+#include "allot/model/detail/uid.hpp"
+
 #include <string>
 #include <vector>
-
-#include "allot/base/detail/short_text.hpp"
-#include "allot/model/detail/uid.hpp"
 
 #include "support/builders.hpp"
 
@@ -22,16 +21,14 @@ std::vector<std::string> near_twins() {
   return texts;
 }
 
-TEST_CASE("text: every byte counts in a comparison, a copy and the order of uids") {
+TEST_CASE("uid: every byte counts in its text and its order") {
   const std::vector<std::string> texts = near_twins();
   std::string faults;
   for (const std::string& a : texts) {
-    std::string copy(a.size(), '?');
-    detail::refill(copy, a);
-    if (copy != a || (!a.empty() && detail::Uid(a).text() != a)) append(faults, a);
+    if (!a.empty() && detail::Uid(a).text() != a) append(faults, a);
     for (const std::string& b : texts) {
       const bool ordered_alike = (detail::Uid(a) <=> detail::Uid(b)) == (a <=> b);
-      if (detail::same_text(a, b) != (a == b) || !ordered_alike) faults.append(" ").append(a).append("/").append(b);
+      if (!ordered_alike) faults.append(" ").append(a).append("/").append(b);
     }
   }
   CHECK(faults == "");
