@@ -12,9 +12,9 @@ namespace allot::detail {
 
 /// It takes everyone whose priority allows it, which is more than any search does. So what does not suffice here
 /// cannot there.
-class Bound {
+class SearchBound {
  public:
-  Bound(const QuotaCache& cache, std::span<const CellAmount> demand, UsageOverlay& usage)
+  SearchBound(const QuotaCache& cache, std::span<const CellAmount> demand, UsageOverlay& usage)
       : cache_(cache), demand_(demand), usage_(usage) {
     usage_.bind(cache);
     usage_.track_shares(false);

@@ -135,7 +135,7 @@ class Search {
       return false;
     }
     if (std::exchange(bounded_, true)) return false;
-    Bound bound(cache, goal.demand, memory.bound);
+    SearchBound bound(cache, goal.demand, memory.bound);
     bound.take_from_queue(info.queue, own_limit);
     hopeless = !may_borrow && bound.borrows();
     for (int at = depth - 1; at >= 0 && !hopeless && !bound.suffices(); --at) {
