@@ -181,5 +181,18 @@ TEST_CASE("changes: reclaimable pods free quota, and wake those who wait for it"
   CHECK(c.turn() == "w reserved admitted");
 }
 
+TEST_CASE("apply: queues that come one at a time serve the workloads that were waiting for them") {
+  Cluster c(tree({queue("first-C", "C", 0), queue("first-D", "D", 0)}));
+  for (int index = 0; index < 40; ++index) c.add(job(std::to_string(index).c_str(), std::to_string(index).c_str(), 1));
+  c.turn({job("parked", "first-C", 10)});
+  for (int index = 0; index < 40; ++index) {
+    c.configure(
+        tree({queue(std::to_string(index), std::array{"C", "D", ""}.at(static_cast<std::size_t>(index % 3)), 2)}));
+  }
+  CHECK_FALSE(c.parked("parked"));
+  std::vector<Event<Zones>> events;
+  CHECK(c.cycle(at(0), events).reserved == 41);
+}
+
 }  // namespace
 }  // namespace allot::test

@@ -37,7 +37,7 @@ struct Cluster : Scheduler<Zones> {
 
   void configure(const Tree& batch) { must(apply(batch, now())); }
   void add(const Job& workload) { must(submit(workload, now())); }
-  [[nodiscard]] Status of(const char* key) const { return status(key).value(); }
+  [[nodiscard]] Status of(const std::string& key) const { return status(key).value(); }
 
   /// Submits the workloads and runs one cycle.
   std::string turn(const std::vector<Job>& arrivals = {}) {

@@ -147,5 +147,19 @@ TEST_CASE("cycle: hooks see each turn and can veto, and the summary counts") {
   CHECK((summary.heads == 3 && summary.reserved == 1 && summary.preempted == 1));
 }
 
+TEST_CASE("cycle: a shape that changes and changes back forgets where its scan ended") {
+  for (const auto& [changes, flavor] : {std::pair{false, "g"}, {true, "f"}}) {
+    Cluster c(tree({queue("Q", "", std::vector{group({{"f", 1}, {"g", 1}}), group({{"h", 1}}, "gpu")})}),
+              {Held(asking("v", "Q", {{"gpu", 1}}), "h")}, Options::kueue());
+    c.turn({job("w", "Q", {pods(1, 1), Pods{"second", 1, {{"gpu", 1}}}})});
+    if (changes) {
+      for (const std::int32_t priority : {1, 0}) must(c.set_priority("w", priority, at(0)));
+    }
+    must(c.finish("v", at(0)));
+    c.turn();
+    CHECK(c.of("w").admission.value().pod_sets[0].charges[0].flavor == flavor);
+  }
+}
+
 }  // namespace
 }  // namespace allot::test

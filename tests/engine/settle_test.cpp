@@ -55,6 +55,55 @@ TEST_CASE("settle: checks stay pending unless told otherwise") {
   }
 }
 
+TEST_CASE("settle: with keep_resting, only a tree that was touched has turns again") {
+  Cluster c(tree({strict(queue("A", "", 1)), strict(queue("B", "", 1))}), {job("a", "A", 1), job("b", "B", 1)});
+  c.add(job("next-a", "A", 1));
+  c.add(job("next-b", "B", 1));
+  settled(c, {.keep_resting = true});
+  CHECK(settled(c, {.keep_resting = true}).cycles == 0);
+  must(c.finish("a", at(0)));
+  CHECK(c.turn() == "next-a reserved admitted");
+  settled(c);
+  CHECK(c.turn() == "next-b waits:WaitingForQuota");
+}
+
+TEST_CASE("settle: with keep_resting, hopeless shapes are parked together, as their turns would have left them") {
+  Cluster plain(tree({queue("Q", "", on_f({{"cpu", 4}, {"memory", 1000}}))}), {job("a", "Q", 2), job("b", "Q", 2)});
+  const auto shape = [](const std::string& key, Amount memory) {
+    return asking(key.c_str(), "Q", {{"cpu", 2}, {"memory", memory}});
+  };
+  plain.add(shape("0-too-large", 5000));
+  for (int index = 1; index < 100; ++index) plain.add(shape(std::to_string(index), index));
+  Cluster quick = plain;
+  const auto both = [&](const auto& change) {
+    change(plain);
+    change(quick);
+    settled(plain);
+    CHECK(settled(quick, {.keep_resting = true}).cycles <= 4);
+    CHECK(quick.pending("Q") == plain.pending("Q"));
+    for (const std::string& key : plain.keys()) {
+      CHECK(std::tuple(quick.parked(key), quick.of(key).waiting, phase(quick.of(key))) ==
+            std::tuple(plain.parked(key), plain.of(key).waiting, phase(plain.of(key))));
+    }
+  };
+  both([](Cluster& /*c*/) {});
+  both([&](Cluster& c) { c.add(shape("twin", 50)); });
+  both([](Cluster& c) { must(c.erase("60", at(0))); });
+  both([](Cluster& c) { must(c.finish("a", at(0))); });
+  both([](Cluster& c) { c.add(asking("fits", "Q", {{"memory", 1}})); });
+  CHECK(phase(quick.of("1")) == Phase::kAdmitted);
+}
+
+TEST_CASE("settle: the caller can play the victims' part itself") {
+  Cluster c(tree({queue("Q", "", 1, kWithinQueue)}), {job("v", "Q", 1)});
+  c.add(job("w", "Q", 1, 9));
+  CHECK(settled(c, {.release_victims = false}).rest == Rest::kSettled);
+  CHECK(phase(c.of("w")) == Phase::kPending);
+  std::vector<Event<Zones>> events;
+  settle<Zones>(c, {}, events, NoHooks{}, [&] { return c.erase("v", at(0)).ok(); });
+  CHECK(text(events) == "w reserved admitted");
+}
+
 TEST_CASE("settle: the workload that started last is the first victim") {
   for (const auto& [ordered, victim] : {std::pair{true, "b"}, {false, "a"}}) {
     Cluster c(tree({queue("Q", "", 2, kWithinQueue)}));

@@ -1,6 +1,8 @@
 // What holds on every history, whichever improvements are on.
 #include <doctest/doctest.h>
 
+#include "allot/engine/stored_status.hpp"
+
 #include "history.hpp"
 #include "plain.hpp"
 
@@ -13,7 +15,7 @@ using Fault = std::string;
 template <class MakeStep>
 std::string check_steps(int count, const MakeStep& make_step) {
   return for_histories(count, [&](std::uint64_t seed, int length) {
-    History history(seed, length);
+    History history(seed, length, seed % 2 == 0);
     KubeScheduler scheduler(history.options(history.any_improvements()));
     auto step = make_step(scheduler, seed);
     while (const auto move = history.next(scheduler)) {
@@ -74,19 +76,43 @@ Fault restart(const KubeScheduler& scheduler) {
   bool accepted = restarted.apply(before.configuration, scheduler.now()).ok();
   restarted.together([&] {
     for (std::size_t index = 0; index < before.workloads.size(); ++index) {
-      accepted &= restarted.restore(before.workloads[index], before.statuses[index], scheduler.now()).ok();
+      Job job = before.workloads[index];
+      job.created.reset();
+      job.uid.clear();
+      const Result<Status> stored = decode_status(encode_status(before.statuses[index]));
+      accepted &= stored && *stored == before.statuses[index] && restarted.restore(job, *stored, scheduler.now()).ok();
     }
   });
   if (!accepted) return "its own state is refused";
   const Snapshot after(restarted);
   const auto kept = [](const Status& s) {
-    return std::tie(s.admission, s.reserved_at, s.admitted_at, s.eviction, s.past_runtime, s.backoff, s.demoted);
+    return std::tie(s.admission, s.reserved_at, s.admitted_at, s.eviction, s.past_runtime, s.backoff, s.demoted,
+                    s.aside_until, s.sticky, s.entitled);
   };
+  // Kueue looks at a workload's checks only when it reconciles it, as a restart does. If its queue has dropped a flavor
+  // since, a check may cease to apply, and the workload is then admitted.
+  bool checks_dropped = false;
   for (std::size_t index = 0; index < before.workloads.size(); ++index) {
-    if (kept(before.statuses[index]) != kept(after.statuses[index])) return "status of " + before.workloads[index].key;
+    Status expected = before.statuses[index];
+    const Status& found = after.statuses[index];
+    if (found.checks.size() < expected.checks.size() && !expected.admitted_at && found.admitted_at) {
+      expected.admitted_at = scheduler.now();
+      checks_dropped = true;
+    }
+    if (kept(expected) != kept(found)) return "status of " + before.workloads[index].key;
   }
   if (before.workloads != after.workloads) return "the workloads differ";
-  if (before.next_timer != after.next_timer) return "the next timer differs";
+  // As in Kueue, samples begin afresh, and pending penalties are lost.
+  if (!scheduler.state().options().admission_fair_sharing) {
+    if (before.next_timer != after.next_timer && !checks_dropped) return "the next timer differs";
+    for (std::size_t index = 0; index < before.pending.size(); ++index) {
+      const auto ready_in_both = [&](Lines keys) {
+        std::erase_if(keys, [&](auto& key) { return scheduler.parked(key) || restarted.parked(key); });
+        return keys;
+      };
+      if (ready_in_both(before.pending[index]) != ready_in_both(after.pending[index])) return "a queue's order differs";
+    }
+  }
   return before.used == after.used ? "" : "the usage differs";
 }
 
@@ -119,7 +145,7 @@ Fault compare_searches(const KubeScheduler& scheduler, History& history, std::se
 
 TEST_CASE("incremental usage equals a recount") { CHECK(check_states(25, recount) == ""); }
 
-TEST_CASE("status then restore keeps every reservation, deadline and backoff") {
+TEST_CASE("a restart from stored statuses keeps every reservation, deadline, backoff and place") {
   CHECK(check_states(25, restart) == "");
 }
 
@@ -130,6 +156,9 @@ TEST_CASE("a refused change leaves the state equal") {
           twin.advance(move.at, log);
           KubeScheduler attempt = twin;
           Result<> result = play(move, attempt, log);
+          if (KubeScheduler late = twin; move.change && !move.change(late, move.at + Seconds{30})) {
+            CHECK((late.now() == twin.now() && Snapshot(late) == Snapshot(twin)));
+          }
           if (result) {
             twin = std::move(attempt);
           } else {
@@ -188,6 +217,24 @@ TEST_CASE("a copy of a scheduler goes on exactly as the original") {
             twin = std::move(copy);
           }
           return play(move, twin, log);
+        }) == "");
+}
+
+TEST_CASE("leaving settled trees to rest changes no decision") {
+  CHECK(check_steps(25, [](const KubeScheduler& start, std::uint64_t /*seed*/) {
+          return [twin = start](const Move& move, KubeScheduler& scheduler) mutable -> Fault {
+            const auto decisions = [&](KubeScheduler& each, bool keep_resting) {
+              Log log;
+              if (move.kind != Move::Kind::kSettle && move.kind != Move::Kind::kCycle)
+                std::ignore = play(move, each, log);
+              each.advance(move.at, log);
+              settle(each, {.max_cycles = 2000, .order_reservations = false, .keep_resting = keep_resting}, log);
+              std::erase_if(log.lines,
+                            [](const std::string& line) { return line.find(" waits ") != std::string::npos; });
+              return log.lines;
+            };
+            return decisions(scheduler, false) == decisions(twin, true) ? "" : "the decisions differ";
+          };
         }) == "");
 }
 

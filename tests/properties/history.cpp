@@ -38,6 +38,9 @@ Options History::options(const Improvements& improvements) {
                                                    .backoff_limit = dice_.between(1, 3),
                                                    .backoff_base = Seconds{10}};
   }
+  if (wide_ && dice_.one_in(2)) {
+    options.admission_fair_sharing = AdmissionFairSharing{Seconds{dice_.among({0, 10, 60})}, Seconds{5}};
+  }
   return options;
 }
 
@@ -104,6 +107,7 @@ Queue History::queue(int index) {
   if (dice_.one_in(4)) queue.strategy = QueueingStrategy::kStrictFifo;
   queue.weight = dice_.among({1.0, 1.0, 2.0, 0.5, 0.0});
   if (dice_.one_in(6)) queue.checks.push_back({"check"});
+  queue.usage_based = wide_ && !dice_.one_in(4);
   return queue;
 }
 
@@ -115,6 +119,7 @@ Tree History::configuration() {
   for (int index = 0; index < queues_; ++index) {
     tree.queues.push_back(queue(index));
     tree.local_queues.push_back({"ns", numbered("door", index), numbered("q", index)});
+    if (wide_) tree.local_queues.push_back({"ns", numbered("side", index), numbered("q", index)});
   }
   return tree;
 }
@@ -163,7 +168,7 @@ Job History::job() {
   if (dice_.one_in(2)) {
     job.queue = numbered("q", index);
   } else {
-    job.local_queue = numbered("door", index);
+    job.local_queue = numbered(wide_ && dice_.one_in(2) ? "side" : "door", index);
   }
   job.pod_sets.push_back(pod_set("main"));
   if (dice_.one_in(5)) job.pod_sets.push_back(pod_set("side"));
@@ -242,6 +247,15 @@ Move History::controller_answer(const KubeScheduler& scheduler) {
   return on_it("release", [=](KubeScheduler& s, Time at) { return s.release(key, at); });
 }
 
+Move History::outside_event(const KubeScheduler& scheduler) {
+  const std::string key = find_key(scheduler, dice_, holds_quota);
+  const Time until = dice_.one_in(2) ? now_ + Seconds{10} : Time::max();
+  return dice_.among(
+      {change("evict " + key, [=](KubeScheduler& s, Time at) { return s.evict(key, at); }),
+       change("step_aside " + key, [=](KubeScheduler& s, Time at) { return s.step_aside(key, at, until); }),
+       change("wake_all", [](KubeScheduler& s, Time at) { return s.wake_all(at); })});
+}
+
 std::optional<Move> History::next(const KubeScheduler& scheduler) {
   if (left_-- <= 0) return std::nullopt;
   const int roll = dice_.between(0, 99);
@@ -264,6 +278,8 @@ std::optional<Move> History::next(const KubeScheduler& scheduler) {
         });
   } else if (roll < 71) {
     move = {.kind = Move::Kind::kSettle, .name = "settle"};
+  } else if (wide_ && roll < 77) {
+    move = outside_event(scheduler);
   }
   move.at = now_ += Seconds{dice_.among({0, 0, 1, 1, 2, 7})};
   return move;

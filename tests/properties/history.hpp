@@ -72,7 +72,8 @@ struct Log {
 /// The first move applies a whole configuration. Some of the later ones are bound to be refused.
 class History {
  public:
-  History(std::uint64_t seed, int length) : dice_(seed), left_(length) {}
+  /// A `wide` one also has admission fair sharing, and callers that evict or have workloads step aside.
+  History(std::uint64_t seed, int length, bool wide = false) : dice_(seed), left_(length), wide_(wide) {}
 
   Options options(const Improvements& improvements);
 
@@ -95,9 +96,11 @@ class History {
   Move submission(const KubeScheduler& scheduler);
   Move workload_change(const KubeScheduler& scheduler);
   Move controller_answer(const KubeScheduler& scheduler);
+  Move outside_event(const KubeScheduler& scheduler);
 
   Dice dice_;
   int left_;
+  bool wide_;
   Time now_{};
   int jobs_ = 0;
   int queues_ = dice_.between(1, 5);

@@ -182,8 +182,7 @@ TEST_CASE("what is valid but passed over draws a warning that names it") {
             "4 not-modelled? spec.podSets[0].topologyRequest.podSetGroupName", "group"},
            {job("name: j", containers + "resourceClaims: [{name: gpu}]}"),
             "4 not-modelled? spec.template.spec.resourceClaims", "DRA"},
-           {kueue("ClusterQueue", "spec: {admissionScope: {admissionMode: UsageBasedAdmissionFairSharing}}"),
-            "4 not-modelled? spec.admissionScope.admissionMode", "admission fair sharing"},
+
            {kueue("ClusterQueue", "spec: {concurrentAdmissionPolicy: {migration: {mode: TryPreferredFlavors}}}"),
             "4 not-modelled? spec.concurrentAdmissionPolicy", "concurrent"},
            {configuration("featureGates: {PartialAdmission: true, PriorityBoost: true, ConcurrentAdmission: false}"),

@@ -18,9 +18,9 @@ struct SettleOptions {
   bool order_reservations = true;
   bool release_victims = true;  ///< Otherwise evicted workloads keep their quota until the caller releases them.
   bool pods_ready = true;       ///< Otherwise the caller reports whose pods are ready.
-  /// A tree that has settled on blocked heads gives them no more turns, in later cycles either, until something in
-  /// it changes or it is woken. No decision differs, but a caller that settles again and again pays only for the
-  /// trees that it has touched.
+  /// Leaves out turns that can change nothing, and their `kWaits` events and hook calls: for a caller that settles
+  /// again and again. Shapes that can neither fit nor preempt are parked together. A tree that has settled on blocked
+  /// heads gives them no more turns, in later cycles either, until something in it changes or it is woken.
   bool keep_resting = false;
 };
 

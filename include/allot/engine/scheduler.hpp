@@ -50,7 +50,8 @@ class Scheduler {
   Scheduler& operator=(Scheduler&& other) noexcept;
   ~Scheduler();
 
-  /// A batch with flavors, cohorts, queues or checks costs time in proportion to the whole state, so gather changes.
+  /// New figures, policies and queues mostly cost by what they touch. A change of the form of a tree, or of flavors or
+  /// checks, costs time in proportion to the whole state, so gather those.
   Result<> apply(const CohortTree<D>& batch, Time now);
 
   /// Every pending workload gets a fresh try under the new options. False if it is refused, as it is from a hook.
@@ -112,7 +113,7 @@ class Scheduler {
       const auto held = inner_.hold_rules();
       std::forward<Changes>(changes)();
     }
-    if (inner_.rules_due()) move_clock(now());
+    if (!inner_.deciding()) move_clock(now());
   }
 
   /// An evicted workload's pods are gone: it gives up its quota and queues again.
@@ -199,6 +200,9 @@ class Scheduler {
   /// Whether it waits aside, and gets no turn until something changes.
   [[nodiscard]] bool parked(const Key& key) const;
 
+  /// Absent if there is no such LocalQueue, or admission fair sharing is off.
+  [[nodiscard]] std::optional<LocalQueueUsage> local_queue_usage(std::string_view ns, std::string_view name) const;
+
  private:
   friend detail::Access;
 
@@ -248,12 +252,10 @@ Scheduler<D>& Scheduler<D>::operator=(Scheduler&& other) noexcept {
 
 template <Domain D>
 Result<> Scheduler<D>::apply(const CohortTree<D>& batch, Time now) {
-  // A timer may empty a terminating queue, which outdates the revision but cannot make the batch wrong.
+  // A timer may empty a terminating queue, which outdates the check but cannot make the batch wrong.
   return inner_.change(
       now, [&](const auto& parts) { return detail::check_batch(parts, batch); },
-      [&](auto& parts, auto&& revision) {
-        detail::apply_batch(parts, batch, std::forward<decltype(revision)>(revision));
-      },
+      [&](auto& parts, detail::CheckedBatch<D> checked) { detail::apply_batch(parts, batch, std::move(checked)); },
       true);
 }
 
@@ -430,7 +432,7 @@ bool Scheduler<D>::has_heads() const {
 
 template <Domain D>
 std::optional<Time> Scheduler<D>::next_timer() const {
-  return inner_.rules_due() ? now() : inner_.parts().timers.next();
+  return inner_.next_timer();
 }
 
 template <Domain D>
@@ -467,6 +469,14 @@ std::vector<typename D::Key> Scheduler<D>::pending(std::string_view queue) const
   const detail::PendingQueueId id = parts.queues.pending_id(parts.tree().find_queue(queue));
   if (id == detail::kNone) return {};
   return detail::keys_of(parts.data(), detail::waiting_in(parts.pending(), parts.cache(), id));
+}
+
+template <Domain D>
+std::optional<LocalQueueUsage> Scheduler<D>::local_queue_usage(std::string_view ns, std::string_view name) const {
+  const detail::Parts<D>& parts = inner_.parts();
+  const detail::LocalQueueId id = parts.local_queues.find(ns, name, false);
+  if (!parts.usage.enabled() || id == detail::kNone || !parts.local_queues[id].exists) return std::nullopt;
+  return detail::usage_of(parts, id);
 }
 
 template <Domain D>

@@ -104,10 +104,17 @@ inline bool refill_pod_set(const PodSet& pod_set, const PodView& pod, const Reso
 }  // namespace detail
 
 [[nodiscard]] inline Options to_options(const Configuration& configuration) {
+  std::optional<AdmissionFairSharing> by_usage = configuration.admission_fair_sharing;
+  if (by_usage) {
+    std::vector<ResourceWeight>& weights = by_usage->resource_weights;
+    const auto cpu = std::ranges::find(weights, "cpu", &ResourceWeight::resource);
+    (cpu == weights.end() ? weights.emplace_back(ResourceWeight{"cpu"}) : *cpu).in_thousandths = true;
+  }
   return {.fair_sharing = configuration.fair_sharing,
           .wait_for_pods_ready = configuration.wait_for_pods_ready,
           .ignore_undeclared_resources = configuration.resources.ignore_undeclared,
-          .improvements = configuration.improvements};
+          .improvements = configuration.improvements,
+          .admission_fair_sharing = std::move(by_usage)};
 }
 
 [[nodiscard]] inline Flavor<Domain> to_model(const ResourceFlavor& flavor) {
@@ -132,14 +139,19 @@ inline bool refill_pod_set(const PodSet& pod_set, const PodView& pod, const Reso
           .weight = spec.weight.to_double(),
           .stop_policy = spec.stop_policy,
           .checks = spec.admission_checks.value_or(std::vector<CheckRule>()),
-          .namespace_selector = spec.namespace_selector};
+          .namespace_selector = spec.namespace_selector,
+          .usage_based = spec.admission_mode == "UsageBasedAdmissionFairSharing"};
 }
 
 [[nodiscard]] inline allot::LocalQueue to_model(const LocalQueue& queue) {
-  return {.ns = queue.metadata.ns,
-          .name = queue.metadata.name,
-          .cluster_queue = queue.spec.cluster_queue,
-          .stop_policy = queue.spec.stop_policy};
+  allot::LocalQueue result{.ns = queue.metadata.ns,
+                           .name = queue.metadata.name,
+                           .cluster_queue = queue.spec.cluster_queue,
+                           .stop_policy = queue.spec.stop_policy,
+                           .weight = queue.spec.weight.to_double()};
+  for (const auto& [resource, quantity] : queue.consumed_resources)
+    result.consumed.push_back({resource, std::max(quantity.to_double(), 0.0)});
+  return result;
 }
 
 [[nodiscard]] inline allot::AdmissionCheck to_model(const AdmissionCheck& check) {

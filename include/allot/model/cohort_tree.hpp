@@ -9,6 +9,7 @@
 #include "allot/model/amount.hpp"
 #include "allot/model/domain.hpp"
 #include "allot/model/topology.hpp"
+#include "allot/model/usage.hpp"
 
 namespace allot {
 
@@ -114,6 +115,7 @@ struct ClusterQueue {
   StopPolicy stop_policy = StopPolicy::kNone;
   std::vector<CheckRule> checks{};
   typename detail::Namespaces<D>::Selector namespace_selector{};
+  bool usage_based = false;  ///< Ordered by `Options::admission_fair_sharing`, if that is on.
 
   bool operator==(const ClusterQueue&) const = default;
 };
@@ -134,6 +136,8 @@ struct LocalQueue {
   std::string name{};
   std::string cluster_queue{};
   StopPolicy stop_policy = StopPolicy::kNone;
+  double weight = 1.0;                    ///< For admission fair sharing, like the next.
+  std::vector<ResourceUsage> consumed{};  ///< What its account opens with. It has no effect on one that is open.
 
   bool operator==(const LocalQueue&) const = default;
 };

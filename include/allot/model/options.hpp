@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "allot/model/time.hpp"
+#include "allot/model/usage.hpp"
 
 namespace allot {
 
@@ -60,6 +61,9 @@ struct Improvements {
   std::optional<std::int32_t> demote_at_deadline{};  ///< Past its time limit a workload runs on, at this priority.
   Seconds minimum_runtime{};                         ///< An admitted workload is no victim for this long.
 
+  /// A fault removed: usage orders a queue by its present spec, and tells LocalQueues of one name apart.
+  bool consistent_usage_order = true;
+
   /// Kueue's policy without its accidents: all the faults removed, and no policy added. It is the default.
   [[nodiscard]] static constexpr Improvements recommended() { return {}; }
 
@@ -91,6 +95,7 @@ inline constexpr auto kImprovementSwitches = std::to_array<ImprovementSwitch>({
     {"strict_fifo_per_flavor", &Improvements::strict_fifo_per_flavor},
     {"cohort_reclaims_own_quota", &Improvements::cohort_reclaims_own_quota},
     {"shrink_several_pod_sets", &Improvements::shrink_several_pod_sets},
+    {"consistent_usage_order", &Improvements::consistent_usage_order},
 });
 
 constexpr Improvements Improvements::none() {
@@ -108,6 +113,8 @@ struct Options {
   /// Kueue's exact decisions, its faults included: for predicting a cluster.
   [[nodiscard]] static constexpr Options kueue() { return {.improvements = Improvements::none()}; }
   bool skip_placement = false;  ///< The machines are unknown: topology flavors are decided on quota alone.
+
+  std::optional<AdmissionFairSharing> admission_fair_sharing{};
 
   bool operator==(const Options&) const = default;
 };

@@ -103,7 +103,7 @@ bool open_decision(const StateData<D>& stored, const Request<D>& request, bool m
 /// Takes in what the state remembers of the workload. Returns whether it has any time left to run.
 template <Domain D>
 [[gnu::noinline]] bool recall(const State<D>& state, DecisionData<D>& data, std::vector<WorkloadId>& rivals) {
-  const History<D>& history = Access::history(state);
+  const StateHistory<D>& history = Access::history(state);
   for (const auto& key : history.rivals(data.key)) rivals.push_back(Access::inner(state).find(key));
   if (data.time_limit.count() == 0 || history.runtime(data.key) < data.time_limit) return true;
   const std::optional<std::int32_t> demoted = state.options().improvements.demote_at_deadline;
@@ -122,7 +122,7 @@ template <Domain D, class H, class Step>
   Decision<D> decision;
   DecisionData<D>& data = Access::inner(decision);
   const ScratchLease lease(scratch);
-  const History<D>& history = Access::history(state);
+  const StateHistory<D>& history = Access::history(state);
   memory.rivals.clear();
   if (!open_decision(stored, request, names_victims, data)) return decision;
   if (!history.empty() && !recall(state, data, memory.rivals)) return decision;

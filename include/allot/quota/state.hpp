@@ -254,7 +254,7 @@ class State {
   }
 
   detail::StateData<D> inner_;
-  detail::History<D> history_;
+  detail::StateHistory<D> history_;
   detail::UsageOverlay overlay_;
   Time latest_ = Time::min();
   Time first_deadline_ = Time::max();  // no deadline is earlier

@@ -31,6 +31,7 @@ constexpr auto kEffects = std::to_array<Effect>({
     {"strict-fifo-per-flavor", "A StrictFIFO head blocks only those who could use its flavors"},
     {"cohort-reclaims-own-quota", "Under fair sharing, a cohort within its quota reclaims whatever its share"},
     {"shrink-several-pod-sets", "Partial admission of several pod sets, and of JobSets"},
+    {"consistent-usage-order", "Usage orders a queue by its present spec, and tells LocalQueues of one name apart"},
     {"demote-at-deadline=PRIORITY", "Past its time limit a workload runs on, at this priority"},
     {"minimum-runtime=DURATION", "An admitted workload is no victim for this long"},
 });

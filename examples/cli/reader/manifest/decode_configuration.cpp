@@ -1,4 +1,8 @@
 // Kueue's Configuration, in both of its API versions.
+#include <cmath>
+
+#include <absl/strings/numbers.h>
+
 #include "reader/jobs/decode_jobs.hpp"
 #include "reader/manifest/kinds.hpp"
 
@@ -49,6 +53,22 @@ std::optional<WaitForPodsReady> decode_wait_for_pods_ready(const Field& field, V
   if (const auto base = requeuing["backoffBaseSeconds"].int32()) wait.backoff_base = Seconds{*base};
   if (const auto most = requeuing["backoffMaxSeconds"].int32()) wait.backoff_max = Seconds{*most};
   return wait;
+}
+
+AdmissionFairSharing decode_admission_fair_sharing(const Field& field) {
+  field.only({"usageHalfLifeTime", "usageSamplingInterval", "resourceWeights"});
+  AdmissionFairSharing sharing{.half_life = field["usageHalfLifeTime"].duration().value_or(Seconds{0})};
+  const Seconds interval = field["usageSamplingInterval"].duration().value_or(Seconds{0});
+  if (interval != Seconds{0}) sharing.sampling_interval = interval;
+  field["resourceWeights"].for_members([&](std::string_view resource, const Field& value) {
+    // Not a quantity, which has only nine decimal places: a weight for bytes needs more.
+    double weight = 0;
+    if (!absl::SimpleAtod(std::string(value.node().text()), &weight) || !std::isfinite(weight)) {
+      value.refuse(code::kInvalidValue, "a plain number, such as 1 or 0.5");
+    }
+    sharing.resource_weights.push_back({std::string(resource), weight});
+  });
+  return sharing;
 }
 
 kube::ResourceTransformation decode_transformation(const Field& field) {
@@ -105,7 +125,7 @@ kube::Configuration decode_settings(const Field& object, Version version, bool i
                "pprofBindAddress",
                "tls",
                "webhook"});
-  object["admissionFairSharing"].not_modelled("admission fair sharing");
+
   kube::Configuration configuration{
       .fair_sharing = decode_fair_sharing(object["fairSharing"], version, is_v1beta2_file),
       .wait_for_pods_ready = decode_wait_for_pods_ready(object["waitForPodsReady"], version, is_v1beta2_file),
@@ -115,6 +135,7 @@ kube::Configuration decode_settings(const Field& object, Version version, bool i
       .multi_kueue = decode_multi_kueue(object["multiKueue"]),
       .label_keys_to_copy = object["integrations"]["labelKeysToCopy"].names(),
       .ns = object["namespace"].name(kube::Configuration().ns)};
+  configuration.admission_fair_sharing = object["admissionFairSharing"].optional(decode_admission_fair_sharing);
   decode_job_settings(object, configuration);
   return configuration;
 }

@@ -112,11 +112,7 @@ std::optional<std::vector<CheckRule>> decode_check_rules(const Field& spec, Vers
   return plain;
 }
 
-std::string decode_admission_mode(const Field& scope) {
-  const Field mode = scope.only({"admissionMode"})["admissionMode"];
-  if (mode.node().text() == "UsageBasedAdmissionFairSharing") mode.not_modelled("admission fair sharing");
-  return mode.name();
-}
+std::string decode_admission_mode(const Field& scope) { return scope.only({"admissionMode"})["admissionMode"].name(); }
 
 std::string decode_migration_mode(const Field& policy) {
   policy.not_modelled("concurrent admission");
@@ -185,7 +181,9 @@ kube::LocalQueue decode_local_queue(const Field& object, Version /*version*/) {
   return {.metadata = decode_envelope(object, Scope::kNamespace),
           .spec = {.cluster_queue = spec["clusterQueue"].name(),
                    .stop_policy = decode_stop_policy(spec["stopPolicy"]),
-                   .weight = decode_weight(spec)}};
+                   .weight = decode_weight(spec)},
+          .consumed_resources =
+              decode_resource_list(object["status"]["fairSharing"]["admissionFairSharingStatus"]["consumedResources"])};
 }
 
 kube::AdmissionCheck decode_admission_check(const Field& object, Version version) {

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "allot/engine/detail/queues/tree_groups.hpp"
 #include "allot/quota/detail/configured.hpp"
 #include "allot/quota/detail/quota_tree.hpp"
 
@@ -14,6 +15,30 @@ struct Configuration {
   const QuotaTree& tree;
 };
 
+template <Domain D>
+[[nodiscard]] bool uses_topology(const Configured<D>& objects, NodeId queue) {
+  for (const ResourceGroup& group : objects.queues[queue].resource_groups) {
+    for (const FlavorQuotas& listed : group.flavors) {
+      const Flavor<D>* flavor = objects.flavors.find(listed.flavor);
+      if (flavor != nullptr && !flavor->topology.empty()) return true;
+    }
+  }
+  return false;
+}
+
+/// All trees that can place workloads on machines may be sharing them.
+template <Domain D>
+[[nodiscard]] TreeGroups groups_of_trees(const Configured<D>& objects, const QuotaTree& tree) {
+  TreeGroups groups;
+  NodeId first = kNone;
+  for (const NodeId queue : tree.queue_ids()) {
+    if (!uses_topology(objects, queue)) continue;
+    if (first == kNone) first = tree.nodes[queue].root;
+    groups.join(first, tree.nodes[queue].root);
+  }
+  return groups;
+}
+
 struct QueueDiff {
   NodeId former = kNone;         ///< Its id before, unless it is new.
   bool next_generation = false;  ///< This and the next concern its whole tree.
@@ -22,24 +47,33 @@ struct QueueDiff {
   bool regroup = false;    ///< Its workloads may belong in other shape groups.
 };
 
-/// What follows from one queue's own change. `old` is the queue's former id.
+/// What follows from a change of a queue's spec, from `was` to the one in force.
+template <Domain D>
+[[nodiscard]] QueueDiff compare_specs(const ClusterQueue<D>& was, const Configuration<D>& now, NodeId queue) {
+  const ClusterQueue<D>& is = now.objects.queues[queue];
+  if (&was == &is) return {};
+  const TreeNode& node = now.tree.nodes[queue];
+  const bool alone_in_implicit_cohort = node.parent != kNone && !now.objects.cohorts.find(is.cohort) &&
+                                        now.tree.nodes[node.parent].first_child == queue && node.next_sibling == kNone;
+  return {.next_generation =
+              was.cohort != is.cohort || was.resource_groups != is.resource_groups || alone_in_implicit_cohort,
+          .retry = true,
+          .reconcile = was.stop_policy != is.stop_policy || was.checks != is.checks,
+          .regroup = was.preemption != is.preemption};
+}
+
+inline constexpr QueueDiff kNewQueue{.next_generation = true, .retry = true, .reconcile = true};
+
+/// The same, and what follows from a change of its state. `old` is the queue's former id.
 template <Domain D>
 [[nodiscard]] QueueDiff compare_queue(const Configuration<D>& before, NodeId old, const Configuration<D>& now,
                                       NodeId queue) {
-  if (old == kNone) return {.next_generation = true, .retry = true, .reconcile = true};
-  const ClusterQueue<D>& was = before.objects.queues[old];
-  const ClusterQueue<D>& is = now.objects.queues[queue];
-  const TreeNode& node = now.tree.nodes[queue];
-  QueueDiff diff{.former = old, .retry = &was != &is, .regroup = was.preemption != is.preemption};
-  diff.reconcile =
-      was.stop_policy != is.stop_policy || was.checks != is.checks ||
+  if (old == kNone) return kNewQueue;
+  QueueDiff diff = compare_specs(before.objects.queues[old], now, queue);
+  diff.former = old;
+  diff.reconcile |=
       before.objects.queues.leaving(old) != now.objects.queues.leaving(queue) ||
       before.tree.policies[old].has_multi_cluster_check != now.tree.policies[queue].has_multi_cluster_check;
-  if (&was == &is) return diff;
-  const bool alone_in_implicit_cohort = node.parent != kNone && !now.objects.cohorts.find(is.cohort) &&
-                                        now.tree.nodes[node.parent].first_child == queue && node.next_sibling == kNone;
-  diff.next_generation =
-      was.cohort != is.cohort || was.resource_groups != is.resource_groups || alone_in_implicit_cohort;
   return diff;
 }
 

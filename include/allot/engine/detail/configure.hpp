@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -18,11 +19,24 @@ namespace allot::detail {
 template <Domain D>
 using Revision = typename StateData<D>::Revision;
 
+/// How the quota tree takes a batch: in place if it can, or else by being built anew.
+template <Domain D>
+struct CheckedBatch {
+  std::optional<Amendment<D>> amendment;
+  Revision<D> revision{};
+};
+
 /// The half of `apply_batch` that can be refused.
 template <Domain D>
-[[nodiscard]] Result<Revision<D>> check_batch(const Parts<D>& parts, const CohortTree<D>& batch) {
-  auto revision = parts.data().revise(batch);
-  if (!revision) return revision;
+[[nodiscard]] Result<CheckedBatch<D>> check_batch(const Parts<D>& parts, const CohortTree<D>& batch) {
+  // Seating a new queue costs by its group, so for many at once it is quicker to start afresh.
+  constexpr std::size_t kFewQueues = 256;
+  CheckedBatch<D> checked{batch.queues.size() <= kFewQueues ? parts.data().plan_amendment(batch) : std::nullopt};
+  if (!checked.amendment) {
+    auto revision = parts.data().revise(batch);
+    if (!revision) return revision.error();
+    checked.revision = std::move(*revision);
+  }
   const Result<> result = check_each("local_queues", batch.local_queues, [&](const LocalQueue& queue) -> Result<> {
     const LocalQueueId id = parts.local_queues.find(queue.ns, queue.name, false);
     if (id == kNone) return {};
@@ -32,25 +46,7 @@ template <Domain D>
                  "cannot change from " + in_quotes(old.cluster_queue) + "; remove the LocalQueue first"};
   });
   if (!result) return result.error();
-  return revision;
-}
-
-/// All trees that can place workloads on machines may be sharing them.
-template <Domain D>
-[[nodiscard]] TreeGroups groups_of_trees(const Configured<D>& objects, const QuotaTree& tree) {
-  TreeGroups groups;
-  NodeId first = kNone;
-  for (const NodeId queue : tree.queue_ids()) {
-    for (const ResourceGroup& group : objects.queues[queue].resource_groups) {
-      for (const FlavorQuotas& listed : group.flavors) {
-        const Flavor<D>* flavor = objects.flavors.find(listed.flavor);
-        if (flavor == nullptr || flavor->topology.empty()) continue;
-        if (first == kNone) first = tree.nodes[queue].root;
-        groups.join(first, tree.nodes[queue].root);
-      }
-    }
-  }
-  return groups;
+  return checked;
 }
 
 template <Domain D>
@@ -70,17 +66,23 @@ template <Domain D>
 
   const bool linked = pending != kNone;
   const bool accepted = linked && serves(parts.spec(named), way.ns, parts.objects.labels(way.ns));
-  const bool acceptance_changed = std::exchange(way.accepted, accepted) != accepted;
+  const bool by_usage = linked && parts.usage.enabled() &&
+                        (parts.improvements().consistent_usage_order ? parts.tree().policies[named].usage_based
+                                                                     : parts.queues.began_usage_based(named));
+  const bool places_change = way.accepted != accepted || way.by_usage != by_usage;
+  way.accepted = accepted;
+  way.by_usage = by_usage;
   way.pending = pending;
   way.queue = linked ? named : kNone;
   way.plain = linked && !parts.tree().nodes[named].inactive && !parts.tree().policies[named].has_checks;
+  if (parts.usage.enabled()) track_local_queue(parts, id);
   if (moves && linked) {
     // Straight to the ready list, whether backing off or of a blocked shape, as in Kueue.
     for_each_workload([&](WorkloadId each) {
       if (!eligible(parts.workloads[each], parts.reserved(each))) return;
       place_in_queue(parts, each, group_for(parts, each), !parts.workloads.aside_until(each));
     });
-  } else if (acceptance_changed) {
+  } else if (places_change) {
     for_each_workload([&](WorkloadId each) { update_if_queued(parts, each); });
   }
 }
@@ -106,6 +108,13 @@ void close_removed_queues(Parts<D>& parts, const Configured<D>& next) {
   }
 }
 
+/// For a LocalQueue whose ClusterQueue has changed.
+template <Domain D>
+void follow_queue(Parts<D>& parts, LocalQueueId id, const QueueDiff& diff) {
+  if (diff.regroup) parts.local_queues.for_each_workload(id, [&](WorkloadId each) { update_if_queued(parts, each); });
+  if (diff.reconcile) mark_workloads_due(parts, id);
+}
+
 template <Domain D>
 [[gnu::cold]] void reconfigure(Parts<D>& parts, Revision<D> revision) {
   close_removed_queues(parts, *revision.configured);
@@ -125,11 +134,47 @@ template <Domain D>
   parts.local_queues.for_each([&](LocalQueueId id) {
     link_local_queue(parts, id);
     const NodeId queue = parts.local_queues[id].queue;
-    if (queue == kNone) return;
-    if (diff[queue].regroup)
-      parts.local_queues.for_each_workload(id, [&](WorkloadId w) { update_if_queued(parts, w); });
-    if (diff[queue].reconcile) mark_workloads_due(parts, id);
+    if (queue != kNone) follow_queue(parts, id, diff[queue]);
   });
+}
+
+/// A queue of the node's tree that the queue manager knows already, or none.
+template <Domain D>
+[[nodiscard]] NodeId known_queue_near(const Parts<D>& parts, NodeId node) {
+  const NodeId root = parts.tree().nodes[node].root;
+  NodeId queue = parts.tree().first_queue(root);
+  while (queue != kNone && parts.queues.pending_id(queue) == kNone) queue = parts.tree().next_queue(queue, root);
+  return queue;
+}
+
+/// `reconfigure` for a batch that leaves every id as it is. It costs by what the batch touches.
+template <Domain D>
+void amend(Parts<D>& parts, const Amendment<D>& amendment) {
+  const std::vector<AmendedNode<D>> changes = parts.data().amend(amendment);
+  const Configuration<D> now{*parts.data().configured, parts.tree()};
+  bool shares_machines = false;
+  for (const AmendedNode<D>& change : changes) {
+    if (!change.added) continue;
+    parts.queues.add_queue(now.tree, change.node, known_queue_near(parts, change.node));
+    shares_machines |= uses_topology(now.objects, change.node);
+  }
+  if (shares_machines) parts.queues.regroup(now.tree, groups_of_trees(now.objects, now.tree));
+
+  for (const AmendedNode<D>& change : changes) {
+    const QueueDiff diff = change.old_queue ? compare_specs(*change.old_queue, now, change.node) : kNewQueue;
+    const NodeId root = now.tree.nodes[change.node].root;
+    const NodeId member = known_queue_near(parts, change.node);
+    if (diff.next_generation) parts.queues.next_tree_generation(root);
+    parts.queues.note_amendment();
+    parts.queues.request_retry(member);
+    parts.calm.disturb(root);
+    changed_in(parts, member);
+    if (!now.tree.nodes[change.node].is_queue) continue;
+    parts.local_queues.for_each_naming(now.tree.name_of(change.node), [&](LocalQueueId id) {
+      link_local_queue(parts, id);
+      if (parts.local_queues[id].queue != kNone) follow_queue(parts, id, diff);
+    });
+  }
 }
 
 template <Domain D>
@@ -172,10 +217,16 @@ template <Domain D>
 void apply_local_queues(Parts<D>& parts, const CohortTree<D>& batch) {
   const auto change = [&](LocalQueueId id, bool exists, const LocalQueue& queue) {
     LocalQueueState& way = parts.local_queues[id];
-    if (way.exists == exists && way.stop_policy == queue.stop_policy) return;
+    way.weight = queue.weight;
+    way.consumed = queue.consumed;
+    if (way.exists == exists && way.stop_policy == queue.stop_policy) {
+      if (parts.usage.enabled()) track_local_queue(parts, id);
+      return;
+    }
+    if (!exists && parts.usage.enabled()) close_account(parts, id);
     way.exists = exists;
     way.stop_policy = queue.stop_policy;
-    way.cluster_queue = queue.cluster_queue;
+    parts.local_queues.set_cluster_queue(id, queue.cluster_queue);
     link_local_queue(parts, id);
     mark_workloads_due(parts, id);
     parts.local_queues.drop_if_unused(id);
@@ -211,11 +262,12 @@ void apply_priority_classes(Parts<D>& parts, const CohortTree<D>& batch) {
   }
 }
 
-/// `revision` is what `check_batch` gave for the parts as they are.
+/// `checked` is what `check_batch` gave for the parts as they are.
 template <Domain D>
-void apply_batch(Parts<D>& parts, const CohortTree<D>& batch, Revision<D> revision) {
+void apply_batch(Parts<D>& parts, const CohortTree<D>& batch, CheckedBatch<D> checked) {
   apply_namespaces(parts, batch);
-  if (revision.configured) reconfigure(parts, std::move(revision));
+  if (checked.amendment) amend(parts, *checked.amendment);
+  if (checked.revision.configured) reconfigure(parts, std::move(checked.revision));
   apply_local_queues(parts, batch);
   apply_priority_classes(parts, batch);
 }
@@ -223,11 +275,19 @@ void apply_batch(Parts<D>& parts, const CohortTree<D>& batch, Revision<D> revisi
 template <Domain D>
 void apply_options(Parts<D>& parts, const Options& options) {
   StateData<D>& data = parts.data();
+  const bool had_accounts = parts.usage.enabled();
+  if (!options.admission_fair_sharing) {
+    parts.usage = {};
+    data.cache.local_queues = {};
+  } else if (options.admission_fair_sharing != data.options.admission_fair_sharing) {
+    parts.usage.configure(*options.admission_fair_sharing, parts.now);
+  }
   data.options = options;
   reconfigure(parts, {data.configured, *QuotaTreeBuilder<>::build(*data.configured)});
   for (const WorkloadId id : parts.workloads.ids()) {
     parts.last_assignments.forget(parts.workloads[id].last_assignment);
     sync_reservation(parts, parts.workloads[id], data.reservation_of(id));
+    if (parts.usage.enabled() && !had_accounts) track_workload(parts, id, true);
     update_if_queued(parts, id);
     parts.workloads.mark_due(id);
   }
@@ -247,7 +307,9 @@ template <Domain D>
   parts.objects.list(tree.namespaces, tree.priority_classes);
   parts.local_queues.for_each([&](LocalQueueId id) {
     const LocalQueueState& way = parts.local_queues[id];
-    if (way.exists && !way.direct) tree.local_queues.push_back({way.ns, way.name, way.cluster_queue, way.stop_policy});
+    if (!has_account(way)) return;
+    tree.local_queues.push_back({way.ns, way.name, way.cluster_queue, way.stop_policy, way.weight,
+                                 parts.usage.opened(id) ? parts.usage.account(id).consumed() : way.consumed});
   });
   std::sort(tree.local_queues.begin(), tree.local_queues.end(),
             [](const LocalQueue& a, const LocalQueue& b) { return std::tie(a.ns, a.name) < std::tie(b.ns, b.name); });

@@ -10,6 +10,7 @@
 
 #include "allot/engine/detail/call_state.hpp"
 #include "allot/engine/detail/configure.hpp"
+#include "allot/engine/detail/cycle/backlog_sweep.hpp"
 #include "allot/engine/detail/cycle/cycle.hpp"
 #include "allot/engine/detail/workloads/change_checks.hpp"
 #include "allot/engine/detail/workloads/reconciler.hpp"
@@ -66,21 +67,33 @@ class Engine {
   bool advance(Time time) {
     parts_.events.before_change(parts_.event_source());
     if (time <= parts_.now) return false;
+    if (parts_.now == Time::min()) parts_.usage.start_clock(time);
     const bool fires = parts_.timers.any_due(time);
     if (fires) fire_timers(time);
     parts_.now = time;
+    if (parts_.usage.enabled()) {
+      take_due_samples(parts_, time);
+      sample_penalised(parts_);
+    }
     return fires;
   }
 
   /// All that follows from the changes so far, short of a cycle; unless they are to be simultaneous with later ones.
   void run_due_rules() {
     if (rules_due()) come_to_rest();
+    if (parts_.usage.enabled() && !holding_rules_.value) sample_penalised(parts_);
   }
   [[nodiscard]] bool rules_due() const { return !at_rest() && !holding_rules_.value && !deciding(); }
   [[nodiscard]] ScopedValue<bool> hold_rules() { return {holding_rules_.value, true}; }
 
   [[nodiscard]] bool has_heads() const {
     return paused_.empty() ? parts_.queues.has_heads() : !parts_.workloads.any_unready();
+  }
+  [[nodiscard]] std::optional<Time> next_timer() const {
+    if (rules_due()) return parts_.now;
+    const std::optional<Time> rule = parts_.timers.next();
+    const std::optional<Time> sample = parts_.usage.timers().next();
+    return rule && sample ? std::min(rule, sample) : std::max(rule, sample);
   }
   [[nodiscard]] bool paused() const { return !paused_.empty(); }
 
@@ -113,6 +126,7 @@ class Engine {
   void date_next_reservations_later() {
     parts_.reservation_floor = after(std::max(parts_.reservation_floor, parts_.now), Seconds{1});
   }
+  void sweep_backlog(NodeId queue) { sweep_.run(parts_, queue); }
   void rest(NodeId queue) { parts_.queues.rest(queue); }
   void rouse(NodeId queue) { parts_.queues.rouse(queue); }
   void rouse_all() { parts_.queues.rouse_all(); }
@@ -147,6 +161,7 @@ class Engine {
   [[gnu::noinline]] void fire_timers(Time time) {
     while (parts_.timers.any_due(time)) {
       parts_.now = *parts_.timers.next();
+      if (parts_.usage.enabled()) take_due_samples(parts_, parts_.now);
       while (parts_.timers.any_due(parts_.now)) {
         const WorkloadId id = parts_.timers.first();
         const PendingQueues<>& pending = parts_.pending();
@@ -167,6 +182,7 @@ class Engine {
 
   Parts<D> parts_;
   PausedCycle<D> paused_;
+  BacklogSweep<D> sweep_;
   CallState<CycleMemory> cycle_;
   CallState<bool> deciding_;
   CallState<bool> holding_rules_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "allot/engine/detail/queues/queueing.hpp"
+#include "allot/engine/detail/usage/track_usage.hpp"
 #include "allot/engine/detail/workloads/lifecycle_rules.hpp"
 
 namespace allot::detail {
@@ -83,6 +84,7 @@ template <Domain D>
   const bool holding = live && held != kNone;
   const bool was_reserved = was.queue != kNone;
   sync_reservation(parts, workload, held);
+  if (parts.usage.enabled()) track_workload(parts, id);
   if (was_reserved ? was.holding : holding) {
     parts.queues.next_generation(was_reserved ? was.queue : parts.cache().reservation(held).queue);
   }

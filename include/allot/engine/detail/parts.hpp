@@ -12,6 +12,7 @@
 #include "allot/engine/detail/queues/local_queues.hpp"
 #include "allot/engine/detail/queues/queue_manager.hpp"
 #include "allot/engine/detail/queues/scan_memory.hpp"
+#include "allot/engine/detail/usage/usage_accounts.hpp"
 #include "allot/engine/detail/workloads/calm_periods.hpp"
 #include "allot/engine/detail/workloads/timers.hpp"
 #include "allot/engine/detail/workloads/workload_table.hpp"
@@ -30,11 +31,14 @@ struct Parts {
   LastAssignments last_assignments{};
   Timers<WorkloadId> timers{};
   CalmPeriods calm{};
+  UsageAccounts<> usage{};
   ClusterObjects<> objects{};
   std::vector<ObjectName> drained{};  ///< Terminating queues whose last reservation has gone.
   EventLog<D> events{};
 
-  explicit Parts(const Options& settings) : state(settings) {}
+  explicit Parts(const Options& settings) : state(settings) {
+    if (settings.admission_fair_sharing) usage.configure(*settings.admission_fair_sharing, now);
+  }
 
   // Shorthand for reading across parts.
   [[gnu::always_inline]] StateData<D>& data() { return Access::inner(state); }

@@ -19,7 +19,7 @@ template <Domain D>
   const PendingQueues<>& pending = parts.pending();
   if (!pending.contains(id)) return 0;
   const WorkloadState& workload = parts.workloads[id];
-  std::uint64_t hash = absl::HashOf(id, pending.ready(id), pending.groups()[pending.group_of(id)].blocked.has_value(),
+  std::uint64_t hash = absl::HashOf(id, pending.ready(id), pending.blocked(pending.group_of(id)).has_value(),
                                     pending.sticky(pending.queue_of(id)) == id, bool{workload.entitled});
   if (workload.last_assignment == kNone) return hash;
   const LastAssignment& last = parts.last_assignments[workload.last_assignment];

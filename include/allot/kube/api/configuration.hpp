@@ -77,6 +77,8 @@ struct Configuration {
   std::vector<std::string> job_kinds{"batch/Job", "jobset.x-k8s.io/JobSet"};
   FeatureGates gates{};
 
+  std::optional<AdmissionFairSharing> admission_fair_sharing{};  ///< `to_options` counts cpu in cores.
+
   friend bool operator==(const Configuration&, const Configuration&) = default;
 };
 

@@ -101,6 +101,7 @@ struct LocalQueueSpec {
 struct LocalQueue {
   ObjectMeta metadata{};
   LocalQueueSpec spec{};
+  ResourceList consumed_resources{};  ///< Of `status.fairSharing.admissionFairSharingStatus`.
 
   friend bool operator==(const LocalQueue&, const LocalQueue&) = default;
 };

@@ -37,12 +37,24 @@ inline void check_device_mappings(Report& report, const std::vector<DeviceClassM
   }
 }
 
+inline void check_admission_fair_sharing(Report& report, const AdmissionFairSharing& sharing) {
+  const Path path("admissionFairSharing");
+  const Path weights = path / "resourceWeights";
+  check_duration(report, path / "usageHalfLifeTime", sharing.half_life);
+  check_duration(report, path / "usageSamplingInterval", sharing.sampling_interval);
+  for (const ResourceWeight& listed : sharing.resource_weights) {
+    if (listed.weight < 0) report.fail(weights / listed.resource, "is negative; expected 0 or more");
+  }
+}
+
 }  // namespace detail
 
 /// All failures, with their paths in v1beta2.
 [[nodiscard]] inline std::vector<Error> validate(const Configuration& configuration) {
   detail::Report report;
   if (configuration.wait_for_pods_ready) detail::check_wait_for_pods_ready(report, *configuration.wait_for_pods_ready);
+  if (const auto& sharing = configuration.admission_fair_sharing)
+    detail::check_admission_fair_sharing(report, *sharing);
   const ResourceSettings& resources = configuration.resources;
   report.distinct("resources.transformations", resources.transformations, &ResourceTransformation::input);
   detail::check_device_mappings(report, resources.device_class_mappings);

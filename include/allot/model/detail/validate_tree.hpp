@@ -97,6 +97,15 @@ Result<> check_queue(const ClusterQueue<D>& queue) {
   return check_policies(queue.preemption, queue.fungibility);
 }
 
+template <class = Lazy>
+Result<> check_local_queue(const LocalQueue& queue) {
+  if (!std::isfinite(queue.weight)) return invalid("weight", "must be a finite number");
+  return check_each("consumed", queue.consumed, [](const ResourceUsage& usage) -> Result<> {
+    if (std::isfinite(usage.amount) && usage.amount >= 0) return {};
+    return invalid("amount", "must be a finite number, 0 or more");
+  });
+}
+
 template <Domain D>
 Result<> check_tree(const CohortTree<D>& tree) {
   if (tree.queues.size() + tree.cohorts.size() > kMaxNodes)
@@ -107,7 +116,8 @@ Result<> check_tree(const CohortTree<D>& tree) {
        {check_names("flavors", tree.flavors), check_names("cohorts", tree.cohorts), check_names("queues", tree.queues),
         check_names("checks", tree.checks), check_names("local_queues", tree.local_queues, full_name),
         check_names("namespaces", tree.namespaces), check_names("priority_classes", tree.priority_classes),
-        check_each("cohorts", tree.cohorts, check_cohort), check_each("queues", tree.queues, check_queue<D>)}) {
+        check_each("cohorts", tree.cohorts, check_cohort), check_each("queues", tree.queues, check_queue<D>),
+        check_each("local_queues", tree.local_queues, check_local_queue<>)}) {
     if (!result) return result;
   }
   return {};

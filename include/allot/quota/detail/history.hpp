@@ -16,7 +16,7 @@ namespace allot::detail {
 
 /// Nothing here walks a hash table, so the order of hashes reaches no decision.
 template <Domain D>
-class History {
+class StateHistory {
  public:
   using Key = typename D::Key;
 

@@ -55,7 +55,8 @@ template <Domain D>
           .fungibility = queue.fungibility,
           .strict = queue.strategy == QueueingStrategy::kStrictFifo,
           .has_checks = !queue.checks.empty(),
-          .has_multi_cluster_check = dispatches};
+          .has_multi_cluster_check = dispatches,
+          .usage_based = queue.usage_based};
 }
 
 template <class Visitor>

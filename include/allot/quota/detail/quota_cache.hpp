@@ -13,6 +13,7 @@
 
 #include "allot/base/detail/slab.hpp"
 #include "allot/model/detail/uid.hpp"
+#include "allot/quota/detail/local_queue_usages.hpp"
 #include "allot/quota/detail/priority_usage.hpp"
 #include "allot/quota/detail/quota_tree_builder.hpp"
 #include "allot/quota/detail/reservation.hpp"
@@ -21,6 +22,8 @@ namespace allot::detail {
 
 class QuotaCache {
  public:
+  LocalQueueUsages local_queues;
+
   [[nodiscard]] const QuotaTree& tree() const { return tree_; }
   [[nodiscard]] Amount use(CellId cell) const { return tree_.cells[cell].use; }
   [[nodiscard]] Amount excess(ExcessId entry) const { return tree_.excesses[entry].amount; }

@@ -86,6 +86,7 @@ struct QueuePolicy {
   bool strict = false;
   bool has_checks = false;
   bool has_multi_cluster_check = false;
+  bool usage_based = false;
 };
 
 struct FlavorResource {

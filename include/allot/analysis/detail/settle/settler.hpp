@@ -98,6 +98,8 @@ class Settler {
         engine_.rest(queue);
         // Each turn of a head that goes round its flavors changes where the next begins, so none can be left out.
         if (!settled || !options_.keep_resting || group.scanning) to_rouse_.push_back(queue);
+      } else if (options_.keep_resting && !group.moved) {
+        engine_.sweep_backlog(queue);
       }
       group.in_round = group.evicted = false;
       group.scanning &= !std::exchange(group.moved, false);

@@ -30,9 +30,7 @@ template <Domain D>
 [[nodiscard, gnu::always_inline]] inline std::optional<HeadOutcome> turn_away(const Parts<D>& parts, const Head& head) {
   using enum WaitReason;
   const WorkloadId id = head.workload;
-  for (const CheckStatus& check : parts.workloads.checks(id)) {
-    if (check.state >= CheckState::kRetry) return HeadOutcome{id, Verdict::kTurnedAway, kPendingEvaluation};
-  }
+  if (any_check_failed(parts.workloads.checks(id))) return HeadOutcome{id, Verdict::kTurnedAway, kPendingEvaluation};
   if (parts.tree().nodes[head.queue].broken) return HeadOutcome{id, Verdict::kTurnedAway, kSuspended};
   // All workloads of a namespace that the queue does not serve are stuck, so the others need not read their LocalQueue.
   if (parts.pending().stuck(id) && !parts.local_queue(id).accepted) {

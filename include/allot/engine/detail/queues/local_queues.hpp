@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "allot/base/detail/index.hpp"
 #include "allot/base/detail/slab.hpp"
 #include "allot/engine/detail/ids.hpp"
 #include "allot/engine/detail/linked_list.hpp"
+#include "allot/engine/detail/lists_by_name.hpp"
 #include "allot/model/cohort_tree.hpp"
 
 namespace allot::detail {
@@ -20,12 +22,15 @@ struct LocalQueueState {
   ShapeGroupId last_group = kNone;  ///< Where its next workload will most likely wait.
   bool accepted = false;            ///< The ClusterQueue serves its namespace.
   bool plain = false;               ///< It leads to an active queue without admission checks.
+  bool by_usage = false;            ///< That queue is ordered by the usage of its LocalQueues.
   bool exists = false;
   bool direct = false;
   StopPolicy stop_policy = StopPolicy::kNone;
   std::string ns{};
   std::string name{};
   std::string cluster_queue{};
+  double weight = 1.0;
+  std::vector<ResourceUsage> consumed{};  ///< As configured.
 
   [[nodiscard]] bool running() const { return exists && stop_policy == StopPolicy::kNone; }
 };
@@ -53,11 +58,16 @@ class LocalQueues {
                               .cluster_queue = std::string(direct ? name : "")},
                     .in_use = true};
     index_.insert(hash_text(ns, name), id);
-    LocalQueueId first = first_in(ns);
-    if (first != kNone) by_namespace_.erase(hash_text(ns), first);
-    link_first(first, id, NamespaceLinks{this});
-    by_namespace_.insert(hash_text(ns), id);
+    by_namespace_.add(id, field(&LocalQueueState::ns));
+    by_cluster_queue_.add(id, field(&LocalQueueState::cluster_queue));
     return id;
+  }
+
+  /// The only way to change that field.
+  void set_cluster_queue(LocalQueueId id, std::string_view name) {
+    by_cluster_queue_.remove(id, field(&LocalQueueState::cluster_queue));
+    entries_[id].state.cluster_queue = name;
+    by_cluster_queue_.add(id, field(&LocalQueueState::cluster_queue));
   }
 
   void join(LocalQueueId id, WorkloadId workload) {
@@ -82,7 +92,11 @@ class LocalQueues {
   }
   template <class Visitor>
   void for_each_in(std::string_view ns, const Visitor& visit) const {
-    for (LocalQueueId id = first_in(ns); id != kNone; id = entries_[id].in_namespace.next) visit(id);
+    by_namespace_.for_each(ns, field(&LocalQueueState::ns), visit);
+  }
+  template <class Visitor>
+  void for_each_naming(std::string_view cluster_queue, const Visitor& visit) const {
+    by_cluster_queue_.for_each(cluster_queue, field(&LocalQueueState::cluster_queue), visit);
   }
 
   /// Its workloads in every state, the newest first.
@@ -95,28 +109,22 @@ class LocalQueues {
   struct Entry {
     WorkloadId first = kNone;
     LocalQueueState state{};
-    Neighbours<LocalQueueId> in_namespace{};
+
     bool in_use = false;
   };
   struct MemberLinks {
     LocalQueues* owner;
     Neighbours<WorkloadId>& operator()(WorkloadId id) const { return owner->members_[id]; }
   };
-  struct NamespaceLinks {
-    LocalQueues* owner;
-    Neighbours<LocalQueueId>& operator()(LocalQueueId id) const { return owner->entries_[id].in_namespace; }
-  };
 
-  [[nodiscard]] LocalQueueId first_in(std::string_view ns) const {
-    return by_namespace_.find(hash_text(ns), [&](LocalQueueId id) { return entries_[id].state.ns == ns; });
+  [[nodiscard]] auto field(std::string LocalQueueState::* member) const {
+    return [this, member](LocalQueueId id) -> std::string_view { return entries_[id].state.*member; };
   }
 
   [[gnu::noinline]] void drop(LocalQueueId id) {
     const LocalQueueState& gone = entries_[id].state;
-    LocalQueueId first = first_in(gone.ns);
-    by_namespace_.erase(hash_text(gone.ns), first);
-    unlink(first, id, NamespaceLinks{this});
-    if (first != kNone) by_namespace_.insert(hash_text(gone.ns), first);
+    by_namespace_.remove(id, field(&LocalQueueState::ns));
+    by_cluster_queue_.remove(id, field(&LocalQueueState::cluster_queue));
     index_.erase(hash_text(gone.ns, gone.name), id);
     entries_[id] = {};
     entries_.release(id);
@@ -124,7 +132,8 @@ class LocalQueues {
 
   Slab<LocalQueueId, Entry, IdVector> entries_;
   Index<LocalQueueId> index_;
-  Index<LocalQueueId> by_namespace_;  // the first of each
+  ListsByName<LocalQueueId> by_namespace_;
+  ListsByName<LocalQueueId> by_cluster_queue_;
   Column<WorkloadId, Neighbours<WorkloadId>> members_;
 };
 

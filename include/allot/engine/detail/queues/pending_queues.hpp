@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -30,7 +31,10 @@ struct QueuePlace {
 };
 
 /// Parking a shape and retrying it each meld two heaps, and touch no workload. So a workload cannot carry its own
-/// mark: it is ready or parked by whichever came later, its own placing or the last sweep of its lane.
+/// mark: it is ready or parked by whichever came later, its own placing or the last move of its lane.
+///
+/// A whole queue is parked and retried in the same way, by melding heaps of lanes. A group of such a queue is blocked
+/// in earnest only when something touches it.
 ///
 /// A group has two lanes, the second for the stuck. The cache that the members take has the uids, which break ties.
 template <class = Lazy>
@@ -49,7 +53,7 @@ class PendingQueues {
 
   [[nodiscard]] bool contains(WorkloadId id) const { return entries_[id].lane != kNone; }
   // These require a workload that it contains.
-  [[nodiscard]] bool ready(WorkloadId id) const { return ready(entries_[id]); }
+  [[nodiscard]] bool ready(WorkloadId id) const { return ready(entries_[id]) && !swept(entries_[id].lane); }
   [[nodiscard]] bool stuck(WorkloadId id) const { return index_of(entries_[id].lane) % 2 != 0; }
   [[nodiscard]] Time queued_at(WorkloadId id) const { return entries_[id].queued_at; }
   [[nodiscard]] ShapeGroupId group_of(WorkloadId id) const { return group_of(entries_[id].lane); }
@@ -57,7 +61,18 @@ class PendingQueues {
 
   [[nodiscard]] bool parked(WorkloadId id) const { return contains(id) && !ready(id); }
   [[nodiscard]] bool any_ready(PendingQueueId queue) const { return !queues_[queue].lanes.empty(); }
-  [[nodiscard]] bool awaits_retry(PendingQueueId queue) const { return queues_[queue].first_parked != kNone; }
+  [[nodiscard]] bool awaits_retry(PendingQueueId queue) const {
+    return queues_[queue].first_parked != kNone || !queues_[queue].swept.empty();
+  }
+
+  [[nodiscard]] bool any_ready(ShapeGroupId group) const {
+    return !swept(lane_of(group, false)) &&
+           (lanes_[lane_of(group, false)].first != kNone || lanes_[lane_of(group, true)].first != kNone);
+  }
+  /// Why its workloads are parked without a turn, if they are.
+  [[nodiscard]] std::optional<WaitReason> blocked(ShapeGroupId group) const {
+    return swept(lane_of(group, false)) ? WaitReason::kWaitingForQuota : groups_[group].blocked;
+  }
 
   [[nodiscard]] WorkloadId sticky(PendingQueueId queue) const { return queues_[queue].sticky; }
   void set_sticky(PendingQueueId queue, WorkloadId id) { queues_[queue].sticky = id; }
@@ -80,6 +95,7 @@ class PendingQueues {
 
   /// Puts a workload in, or moves it.
   void place(const QuotaCache& cache, WorkloadId id, const QueuePlace& where) {
+    unsweep(cache, where.group);
     ++groups_[where.group].users;
     PendingEntry& entry = entries_[id];
     if (entry.lane != kNone) take_out_to_move(cache, id);
@@ -100,13 +116,25 @@ class PendingQueues {
 
   /// Parks every ready workload of a shape, and has `blocked` say so until the next retry.
   void block(const QuotaCache& cache, ShapeGroupId group, WaitReason reason) {
+    unsweep(cache, group);
     const ShapeGroupId whole = groups_.whole(group);
     block_one(cache, whole, reason);
     groups_.for_each_part(whole, [&](ShapeGroupId part) { block_one(cache, part, reason); });
   }
 
+  /// Blocks every shape that has a ready workload, for want of quota, in constant time. No ready workload may be stuck,
+  /// or in a part of a group.
+  void sweep(const QuotaCache& cache, PendingQueueId id) {
+    PendingQueue& queue = queues_[id];
+    queue.swept.absorb(queue.lanes, LaneOrder{this, &cache});
+    queue.swept_at = stamp(false);
+    ever_swept_ = true;
+  }
+
   /// Visits only the groups that were parked in since the last retry.
   void retry(const QuotaCache& cache, PendingQueueId queue) {
+    if (std::exchange(queues_[queue].swept_at, 0) != 0)
+      queues_[queue].lanes.absorb(queues_[queue].swept, LaneOrder{this, &cache});
     for (ShapeGroupId id = std::exchange(queues_[queue].first_parked, kNone); id != kNone;) {
       ShapeGroup& group = groups_[id];
       group.awaits_retry = false;
@@ -144,7 +172,7 @@ class PendingQueues {
     firsts.clear();
     groups_.for_each_in(queue, [&](ShapeGroupId group) {
       for (const LaneId lane : {lane_of(group, false), lane_of(group, true)}) {
-        if (lanes_[lane].first != kNone) firsts.push_back(lanes_[lane].first);
+        if (lanes_[lane].first != kNone && !swept(lane)) firsts.push_back(lanes_[lane].first);
       }
     });
     std::sort(firsts.begin(), firsts.end(), [&](WorkloadId a, WorkloadId b) { return ahead(cache, a, b); });
@@ -188,6 +216,8 @@ class PendingQueues {
     WorkloadId sticky = kNone;
     PairingHeap<LaneId> lanes{};        // those that have a ready workload, by the first of them
     ShapeGroupId first_parked = kNone;  // the groups that a retry has work in
+    PairingHeap<LaneId> swept{};
+    std::uint64_t swept_at = 0;  // 0 after a retry
   };
   struct PendingEntry {
     Time queued_at{};
@@ -200,6 +230,7 @@ class PendingQueues {
     PairingHeap<WorkloadId> ready{};
     PairingHeap<WorkloadId> parked{};
     std::uint64_t stamp = 0;
+    std::uint64_t moved_at = 0;  // in its queue
     HeapLinks<LaneId> links{};
     WorkloadId first = kNone;  // what it is placed by in its queue; none if it is not there
     PendingQueueId queue = kNone;
@@ -235,8 +266,25 @@ class PendingQueues {
 
   std::uint64_t stamp(bool is_ready) { return (clock_ += 2) + (is_ready ? 1 : 0); }
 
+  [[nodiscard]] bool swept(LaneId id) const {
+    const Lane& lane = lanes_[id];
+    return ever_swept_ && lane.first != kNone && lane.moved_at < queues_[lane.queue].swept_at;
+  }
+  void unsweep(const QuotaCache& cache, ShapeGroupId group) {
+    if (swept(lane_of(group, false))) [[unlikely]] {
+      block_swept(cache, group);
+    }
+  }
+  [[gnu::noinline]] void block_swept(const QuotaCache& cache, ShapeGroupId group) {
+    Lane& lane = lanes_[lane_of(group, false)];
+    queues_[lane.queue].swept.erase(lane_of(group, false), LaneOrder{this, &cache});
+    lane.first = kNone;
+    block_one(cache, group, WaitReason::kWaitingForQuota);
+  }
+
   void take_out(const QuotaCache& cache, WorkloadId id) {
     PendingEntry& entry = entries_[id];
+    unsweep(cache, group_of(entry.lane));
     const bool was_ready = ready(entry);
     const LaneId lane = std::exchange(entry.lane, kNone);
     (was_ready ? lanes_[lane].ready : lanes_[lane].parked).erase(id, EntryOrder{this, &cache});
@@ -267,6 +315,7 @@ class PendingQueues {
     PairingHeap<LaneId>& heap = queues_[lane.queue].lanes;
     if (std::exchange(lane.first, lane.ready.top()) != kNone) heap.erase(id, LaneOrder{this, &cache});
     if (lane.first != kNone) heap.push(id, LaneOrder{this, &cache});
+    lane.moved_at = clock_;
   }
 
   void await_retry(ShapeGroupId id) {
@@ -280,6 +329,7 @@ class PendingQueues {
   ShapeGroups<> groups_;
   IdVector<LaneId, Lane> lanes_;
   std::uint64_t clock_ = 0;
+  bool ever_swept_ = false;
 };
 
 }  // namespace allot::detail

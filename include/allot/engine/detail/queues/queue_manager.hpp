@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -36,13 +37,23 @@ class QueueManager {
   }
 
   /// It grows when the scan memories of the queue's workloads may be out of date (docs/rules/cycle.md 8).
-  [[nodiscard]] std::uint64_t generation(NodeId queue) const { return nodes_[queue].generation; }
+  [[nodiscard]] std::uint64_t generation(NodeId queue) const {
+    const Member& member = nodes_[queue];
+    return member.generation + (member.root == kNone ? 0 : nodes_[member.root].tree_generation);
+  }
+  void next_tree_generation(NodeId root) { ++nodes_[root].tree_generation; }
   void next_generation(NodeId queue) {
     if (nodes_.has(queue)) ++nodes_[queue].generation;
   }
 
+  /// Kueue fixes this for the order of a queue when it first sees the queue.
+  [[nodiscard]] bool began_usage_based(NodeId queue) const { return nodes_[queue].began_usage_based; }
+
   /// It grows when ids of the tree may have changed their meaning.
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
+  /// It grows with that, and when quotas or policies change in place.
+  [[nodiscard]] std::uint64_t figures_revision() const { return revision_ + amendments_; }
+  void note_amendment() { ++amendments_; }
 
   // These are `PendingQueues`' members, with the seats and the lists for retries kept in step.
   void make_room_for(WorkloadId id) { pending_.make_room_for(id); }
@@ -60,6 +71,10 @@ class QueueManager {
   }
   void block(const QuotaCache& cache, NodeId queue, ShapeGroupId group, WaitReason reason) {
     pending_.block(cache, group, reason);
+    refresh(queue);
+  }
+  void sweep(const QuotaCache& cache, NodeId queue) {
+    pending_.sweep(cache, nodes_[queue].pending);
     refresh(queue);
   }
   void set_sticky(NodeId queue, WorkloadId id) { pending_.set_sticky(nodes_[queue].pending, id); }
@@ -133,10 +148,24 @@ class QueueManager {
     for (const NodeId queue : tree.queue_ids()) {
       const NodeId was = former(queue);
       nodes_[queue].pending = was == kNone ? pending_.open() : old[was].pending;
-      nodes_[queue].generation = was == kNone ? 0 : old[was].generation;
+      nodes_[queue].generation =
+          was == kNone ? 0 : old[was].generation + (old[was].root == kNone ? 0 : old[old[was].root].tree_generation);
+      nodes_[queue].began_usage_based = was == kNone ? tree.policies[queue].usage_based : old[was].began_usage_based;
       if (!tree.nodes[queue].broken) nodes_[queue].root = tree.nodes[queue].root;
     }
     regroup(tree, std::move(joined));
+  }
+
+  /// A queue that has joined the tree in place, beside `sibling` or as a tree of its own. It costs by its group.
+  void add_queue(const QuotaTree& tree, NodeId queue, NodeId sibling) {
+    Member& member = nodes_[queue];
+    member.pending = pending_.open();
+    member.root = tree.nodes[queue].root;
+    member.began_usage_based = tree.policies[queue].usage_based;
+    std::vector<NodeId> queues = sibling == kNone ? std::vector<NodeId>() : seats_.remove_group(group_seats(sibling));
+    queues.push_back(queue);
+    seat_group(tree, queues);
+    if (seats_.size() > std::size_t{tree.queue_count()} * 4) regroup(tree, tree_groups_);
   }
 
   /// Seats the queues afresh, for trees that have begun or ceased to share capacity.
@@ -145,18 +174,15 @@ class QueueManager {
     const auto group_of = [&](NodeId queue) { return tree_groups_.group_of(tree.nodes[queue].root); };
     std::vector<NodeId> queues;
     queues.reserve(nodes_.size());
-    for (const NodeId queue : tree.queue_ids()) queues.push_back(queue);
+    for (const NodeId queue : tree.queue_ids()) {
+      if (nodes_[queue].pending != kNone) queues.push_back(queue);
+    }
     std::sort(queues.begin(), queues.end(),
               [&](NodeId a, NodeId b) { return std::pair(group_of(a), a) < std::pair(group_of(b), b); });
     seats_.clear();
     for (auto first = queues.begin(); first != queues.end();) {
       const auto last = std::find_if(first, queues.end(), [&](NodeId id) { return group_of(id) != group_of(*first); });
-      for (const SeatId seat : seats_.add_group({first, last})) {
-        const NodeId queue = seats_.queue_at(seat);
-        nodes_[queue].seat = seat;
-        seats_.set_active(seat, !tree.nodes[queue].inactive);
-        refresh(queue);
-      }
+      seat_group(tree, {first, last});
       first = last;
     }
   }
@@ -164,14 +190,25 @@ class QueueManager {
  private:
   struct Member {
     std::uint64_t generation = 0;
+    std::uint64_t tree_generation = 0;  // of a root
     PendingQueueId pending = kNone;
     SeatId seat = kNone;
     NodeId root = kNone;  // none if its tree is never retried
     NodeId next_to_retry = kNone;
     NodeId first_to_retry = kNone;  // of a root: the queues that are `listed`
-    bool listed = false;            // a retry has work in it
-    bool retry_requested = false;   // of a root
+    bool began_usage_based = false;
+    bool listed = false;           // a retry has work in it
+    bool retry_requested = false;  // of a root
   };
+
+  void seat_group(const QuotaTree& tree, std::span<const NodeId> queues) {
+    for (const SeatId seat : seats_.add_group(queues)) {
+      const NodeId queue = seats_.queue_at(seat);
+      nodes_[queue].seat = seat;
+      seats_.set_active(seat, !tree.nodes[queue].inactive);
+      refresh(queue);
+    }
+  }
 
   void request_tree(NodeId root) {
     if (!std::exchange(nodes_[root].retry_requested, true)) retries_.push_back(root);
@@ -194,6 +231,7 @@ class QueueManager {
   SmallVector<NodeId, 8> retries_;  // roots
   std::uint32_t listed_ = 0;
   std::uint64_t revision_ = 1;
+  std::uint64_t amendments_ = 0;
 };
 
 }  // namespace allot::detail

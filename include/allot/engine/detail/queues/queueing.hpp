@@ -5,6 +5,7 @@
 
 #include "allot/engine/detail/parts.hpp"
 #include "allot/engine/detail/queues/queue_order.hpp"
+#include "allot/engine/detail/workloads/admission_checks.hpp"
 
 namespace allot::detail {
 
@@ -27,8 +28,10 @@ template <Domain D>
   const WorkloadState& workload = parts.workloads[id];
   LocalQueueState& way = parts.local_queues[workload.local_queue];
   const bool alone = parts.improvements().park_only_equals && has_prospects_of_its_own(parts, id);
-  const ShapeKey key{way.pending, parts.workloads.pod_sets(id).shape, workload.priority, alone ? id : kNone};
-  return way.last_group = parts.queues.group_for(key, 0, way.last_group,
+  const ShapeKey key{way.pending, parts.workloads.pod_sets(id).shape, workload.priority, alone ? id : kNone,
+                     way.by_usage ? workload.local_queue : kNone};
+  const double usage = way.by_usage ? parts.cache().local_queues.usage(workload.local_queue) : 0;
+  return way.last_group = parts.queues.group_for(key, usage, way.last_group,
                                                  [&](PodSetsId shape) { parts.workloads.shapes().retain(shape); });
 }
 
@@ -36,6 +39,11 @@ template <Domain D>
 void place_in_queue(Parts<D>& parts, WorkloadId id, ShapeGroupId group, bool ready) {
   const LocalQueueState& way = parts.local_queue(id);
   const bool stuck = parts.workloads.held_back(id, parts.now) || !way.accepted;
+  const auto* more = parts.workloads.extras(id);
+  if ((stuck && ready) || parts.workloads[id].misconfigured ||
+      (more && (more->replaces || any_check_failed(more->checks)))) {
+    parts.queues.groups().mark_irregular(group);
+  }
   parts.queues.place(parts.cache(), way.queue, id,
                      {group, queue_order_time(parts.workloads[id], parts.options()), ready, stuck});
 }
@@ -49,8 +57,8 @@ template <Domain D>
   const ShapeGroupId group = group_for(parts, id);
   bool ready = pending.contains(id) && pending.ready(id);
   if (!ready && (changed || !pending.contains(id))) {
-    ready = !parts.workloads.held_back(id, parts.now) &&
-            (!pending.groups()[group].blocked || parts.tree().policies[queue].strict);
+    ready =
+        !parts.workloads.held_back(id, parts.now) && (!pending.blocked(group) || parts.tree().policies[queue].strict);
   }
   place_in_queue(parts, id, group, ready);
 }

@@ -22,6 +22,7 @@ class LastAssignments {
  public:
   const LastAssignment& operator[](LastAssignmentId id) const { return stored_[id]; }
 
+  [[nodiscard]] bool empty() const { return stored_.size() == 0; }
   [[nodiscard]] std::uint64_t cycle() const { return cycle_; }
   std::uint64_t begin_cycle() { return ++cycle_; }
 

@@ -28,6 +28,20 @@ class Seats {
     return group;
   }
 
+  /// Frees a group's seats, and returns its queues. Only the last group's seats serve again.
+  std::vector<NodeId> remove_group(IdRange<SeatId> group) {
+    std::vector<NodeId> queues;
+    queues.reserve(group.count + 1);
+    rouse(group.first);
+    for (const SeatId seat : group) {
+      queues.push_back(seats_[seat].queue);
+      set_ready(seat, false);
+    }
+    if (*group.end() == seats_.end_id()) seats_.resize(index_of(group.first));
+    return queues;
+  }
+
+  [[nodiscard]] std::size_t size() const { return seats_.size(); }
   [[nodiscard]] NodeId queue_at(SeatId seat) const { return seats_[seat].queue; }
   [[nodiscard]] IdRange<SeatId> group_at(SeatId seat) const { return seats_[seat].group; }
 

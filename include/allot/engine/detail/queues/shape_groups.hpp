@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <absl/hash/hash.h>
@@ -37,10 +38,12 @@ struct alignas(64) ShapeGroup {
   std::uint32_t users = 0;  ///< Its workloads and its parts.
   ShapeGroupId next_parked = kNone;
   bool awaits_retry = false;
+  bool irregular = false;  ///< It has had a workload whose turn its shape does not foretell.
   std::optional<WaitReason> blocked{};
   Neighbours<ShapeGroupId> in_queue{};
   std::uint64_t requests_revision = 0;  ///< Of the configuration that `requests` were resolved for; 0 if they were not.
   Requests requests{};
+  std::uint64_t serial = 0;  ///< Higher for a newer group.
 };
 
 /// Finds them by key. A group lasts while it has users or awaits a retry.
@@ -58,6 +61,13 @@ class ShapeGroups {
     const ShapeGroupId known = index_.find(hash, [&](ShapeGroupId id) { return groups_[id].key == key; });
     return known != kNone ? known : add(key, hash, on_added);
   }
+
+  void mark_irregular(ShapeGroupId id) {
+    if (!std::exchange(groups_[id].irregular, true)) ++by_queue_[groups_[id].key.queue].irregular;
+  }
+  // These two require a queue that has a group. `in_queue` leads on to older ones.
+  [[nodiscard]] bool any_irregular(PendingQueueId queue) const { return by_queue_[queue].irregular > 0; }
+  [[nodiscard]] ShapeGroupId newest_in(PendingQueueId queue) const { return by_queue_[queue].id; }
 
   void drop_if_unused(ShapeGroupId id) {
     if (groups_[id].users == 0 && !groups_[id].awaits_retry) drop(id);
@@ -96,6 +106,10 @@ class ShapeGroups {
   struct First {
     ShapeGroupId id = kNone;
   };
+  struct QueueGroups {
+    ShapeGroupId id = kNone;
+    std::uint32_t irregular = 0;
+  };
   struct Split {
     ShapeGroupId whole = kNone;
     ShapeGroupId first_part = kNone;
@@ -115,6 +129,7 @@ class ShapeGroups {
     const ShapeGroupId id = groups_.acquire();
     groups_[id].key = key;
     groups_[id].requests_revision = 0;
+    groups_[id].serial = ++serials_;
     link_first(by_queue_.reach(key.queue).id, id, queue_links());
     index_.insert(hash, id);
     if (key.local_queue != kNone) {
@@ -132,6 +147,7 @@ class ShapeGroups {
   [[gnu::noinline]] void drop(ShapeGroupId id) {
     const ShapeKey key = groups_[id].key;
     unlink(by_queue_[key.queue].id, id, queue_links());
+    if (std::exchange(groups_[id].irregular, false)) --by_queue_[key.queue].irregular;
     index_.erase(key.hash(), id);
     freed_shapes_.push_back(key.shape);
     groups_[id].key = {};
@@ -146,10 +162,11 @@ class ShapeGroups {
 
   Slab<ShapeGroupId, ShapeGroup, IdVector> groups_;
   Index<ShapeGroupId> index_;
-  IdVector<PendingQueueId, First> by_queue_;
+  IdVector<PendingQueueId, QueueGroups> by_queue_;
   IdVector<LocalQueueId, First> by_local_queue_;
   IdVector<ShapeGroupId, Split> splits_;  // only as far as groups have been split
   std::vector<PodSetsId> freed_shapes_;
+  std::uint64_t serials_ = 0;
 };
 
 }  // namespace allot::detail

@@ -22,6 +22,13 @@ namespace allot::detail {
   return false;
 }
 
+[[nodiscard]] inline bool any_check_failed(std::span<const CheckStatus> checks) {
+  for (const CheckStatus& check : checks) {
+    if (check.state == CheckState::kRetry || check.state == CheckState::kRejected) return true;
+  }
+  return false;
+}
+
 [[nodiscard]] inline bool all_checks_ready(std::span<const CheckStatus> checks) {
   for (const CheckStatus& check : checks) {
     if (check.state != CheckState::kReady) return false;

@@ -63,6 +63,7 @@ void update(Parts<D>& parts, WorkloadId id, const Workload<D>& workload) {
   const bool moves = find_local_queue(parts.local_queues, workload) != state.local_queue;
   if (moves) {
     remove_from_queue(parts, id);
+    if (parts.usage.enabled()) drop_penalty(parts, id);
     parts.local_queues.leave(state.local_queue, id);
     join_local_queue(parts, id, workload);
   }
@@ -127,6 +128,7 @@ void take_back_reservation(Parts<D>& parts, WorkloadId id, WaitReason reason) {
   parts.data().close(id);
   workload.evicted = workload.evicted_before_reservation;
   workload.last_turn = reason;
+  if (parts.usage.enabled()) drop_penalty(parts, id);
   const auto* more = parts.workloads.extras(id);
   const WorkloadId old_slice = more && more->replaces ? parts.data().find(*more->replaces) : kNone;
   if (old_slice != kNone && parts.workloads[old_slice].finished == FinishReason::kWorkloadSliceReplaced) {

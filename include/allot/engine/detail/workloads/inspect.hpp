@@ -23,7 +23,7 @@ template <Domain D>
   if (workload.gated) return kAdmissionGated;
   if (parts.workloads.aside_until(id)) return kTopologyPlacementFailed;
   if (parts.pending().parked(id)) {
-    if (const auto& blocked = parts.pending().groups()[parts.pending().group_of(id)].blocked) return *blocked;
+    if (const auto blocked = parts.pending().blocked(parts.pending().group_of(id))) return *blocked;
   }
   const bool ruled_out = workload.last_turn >= kSuspended && workload.last_turn <= kAdmissionGated;
   return ruled_out ? kPendingEvaluation : workload.last_turn;

@@ -106,6 +106,7 @@ void submit(Parts<D>& parts, Accepted accepted, const Workload<D>& workload, con
   join_local_queue(parts, id, workload);
   take_terms(parts.workloads, id, workload);
   if (status != nullptr) take_status(parts, id, *status);
+  if (parts.usage.enabled()) track_workload(parts, id, true);
   const ReservationId held = status == nullptr ? kNone : parts.data().reservation_of(id);
   if (eligible(state, held != kNone)) push_or_update(parts, id, true);
   if (status != nullptr && parts.pending().contains(id)) {

@@ -144,7 +144,7 @@ class ClassicalSearch : Search<Probe> {
       if (found ||
           this->gives_up([&](int at) { return limit(at < advantage_depth_ ? kAdvantage : kNoAdvantage); }, borrowing_))
         break;
-      push_candidate(this->next_candidate(reservation.links.next, limit(candidate.kind)), candidate.kind);
+      push_candidate(this->candidate_after(candidate.reservation, limit(candidate.kind)), candidate.kind);
     }
     if (found) this->fill_back(enough, targets);
     memory.taken.clear();
@@ -234,7 +234,7 @@ class ClassicalSearch : Search<Probe> {
         push_borrower(listed.borrowers.first(), kind);
         continue;
       }
-      const ReservationId candidate = this->next_candidate(reservation, limit(kind));
+      const ReservationId candidate = this->first_candidate(node, limit(kind));
       if (candidate == reservation && (untouched || this->over(overlay, node))) return {reservation, kind};
       push_candidate(candidate, kind);
     }

@@ -191,7 +191,7 @@ class FairSearch : Search<Probe> {
 
   void advance(NodeId queue) {
     Visit& state = visit(queue);
-    state.next = this->next_candidate(cache.reservation(state.next).links.next, limit(queue));
+    state.next = this->candidate_after(state.next, limit(queue));
   }
 
   [[gnu::always_inline]] Visit& visit(NodeId node) {

@@ -11,6 +11,7 @@
 
 #include "allot/policy/detail/capacity.hpp"
 #include "allot/policy/detail/preemption/bound.hpp"
+#include "allot/policy/detail/preemption/usage_order.hpp"
 #include "allot/policy/detail/probe.hpp"
 #include "allot/policy/detail/workload_info.hpp"
 
@@ -33,6 +34,7 @@ struct Goal {
 struct SearchMemory {
   Capacity capacity;
   UsageOverlay bound;
+  UsageOrder<> by_usage;
   SmallVector<Target, 16> taken;
   std::vector<ReservationId> ever_taken;  // only while tracing
   SmallVector<FlavorResourceId, 8> needed_pairs;
@@ -58,6 +60,7 @@ class Search {
         overlay(capacity.usage()),
         probe(hooks) {
     capacity.bind(cache);
+    memory.by_usage.begin_search();
     memory.taken.clear();
     memory.ever_taken.clear();
     memory.needed_pairs.clear();
@@ -103,7 +106,7 @@ class Search {
     return false;
   }
 
-  /// The first reservation from `id` on, in its queue's order, that may be taken.
+  /// The first reservation from `id` on, in the cache's list for its queue, that may be taken.
   [[nodiscard, gnu::flatten, gnu::noinline]] ReservationId next_candidate(ReservationId id,
                                                                           const PriorityLimit& limit) const {
     const std::uint64_t end = limit.end();
@@ -115,8 +118,16 @@ class Search {
     }
     return kNone;
   }
+
+  /// These two walk the candidates of a queue in the order in which they are taken.
   [[nodiscard]] ReservationId first_candidate(NodeId queue, const PriorityLimit& limit) const {
+    if (ordered_by_usage(cache, queue)) return next_by_usage(sort_by_usage(queue), limit);
     return next_candidate(cache.candidates(queue).members.first(), limit);
+  }
+  [[nodiscard]] ReservationId candidate_after(ReservationId id, const PriorityLimit& limit) const {
+    const Reservation& reservation = cache.reservation(id);
+    if (ordered_by_usage(cache, reservation.queue)) return next_by_usage(memory.by_usage.next(id), limit);
+    return next_candidate(reservation.links.next, limit);
   }
 
   void take(ReservationId reservation, PreemptionReason reason) {
@@ -200,6 +211,20 @@ class Search {
   bool hopeless = false;
 
  private:
+  [[nodiscard, gnu::noinline]] ReservationId sort_by_usage(NodeId queue) const {
+    const PriorityLimit& widest = queue == info.queue ? own_limit : foreign_limit;
+    return memory.by_usage.first(cache, queue, !options.improvements.consistent_usage_order, [&](const auto& add) {
+      for (ReservationId id = next_candidate(cache.candidates(queue).members.first(), widest); id != kNone;
+           id = next_candidate(cache.reservation(id).links.next, widest)) {
+        add(id);
+      }
+    });
+  }
+  [[nodiscard, gnu::noinline]] ReservationId next_by_usage(ReservationId id, const PriorityLimit& limit) const {
+    while (id != kNone && protection(cache.reservation(id), limit)) id = memory.by_usage.next(id);
+    return id;
+  }
+
   [[nodiscard]] bool uses_needed(const Reservation& reservation) const {
     if ((reservation.pair_bits & needed_bits) == 0) return false;
     if (cache.pair_bits_are_exact()) return true;
