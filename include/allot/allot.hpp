@@ -1,6 +1,7 @@
 // Everything but allot/kube/.
 #pragma once
 
+#include "allot/analysis/diff.hpp"
 #include "allot/analysis/explain.hpp"
 #include "allot/analysis/lint.hpp"
 #include "allot/analysis/settle.hpp"

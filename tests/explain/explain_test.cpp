@@ -2,6 +2,7 @@
 #include "allot/analysis/explain.hpp"
 
 #include <cstdint>
+#include <random>
 #include <vector>
 
 #include <doctest/doctest.h>
@@ -82,6 +83,41 @@ TEST_CASE("more quota must also serve those who wait ahead") {
   const Explanation<> told = *explain(full.scheduler, 2);
   CHECK(told.ahead == 1);
   CHECK(told.remedies.at(0).edits.at(0).to == 4 + 2 + 3);
+}
+
+TEST_CASE("those ahead take what is added or freed, and the remedies allow for it") {
+  FullQueue full;
+  full.tree.queues[0].resource_groups[0].flavors[0].quotas.push_back({"cpu", 80});
+  full.tree.priority_classes = {{"top", 900}, {"low", -5}, {"high", 100}};
+  REQUIRE(full.scheduler.apply(full.tree, kStart));
+  REQUIRE(full.scheduler.erase(1, kStart));
+  for (const std::uint64_t key : {1U, 2U, 3U}) {
+    const Workload<> workload{.key = key, .queue = "team", .pod_sets = {{"main", 1, {{"cpu", 40}, {"gpu", 4}}}}};
+    REQUIRE(full.scheduler.submit(workload, kStart));
+  }
+  const Explanation<> told = *explain(full.scheduler, 3);
+  CHECK(!told.cut_short);
+  REQUIRE(told.remedies.size() == 3);
+  REQUIRE(told.remedies[0].edits.size() == 2);
+  CHECK(told.remedies[0].edits[0].to == 12);
+  CHECK(told.remedies[0].edits[1].to == 120);
+  CHECK(told.remedies[1].edits.at(0).target == "high");
+  CHECK(told.remedies[2].edits.at(0).kind == EditKind::kAwait);
+  CHECK(told.remedies[2].edits.at(0).workloads == std::vector<std::uint64_t>{1, 2});
+}
+
+TEST_CASE("no smaller quota than the one proposed would do, although more is not always better") {
+  std::mt19937 random(11);
+  for (int round = 0; round < 25; ++round) {
+    FullQueue full;
+    for (std::uint64_t key = 2; key <= 6; ++key) full.submit(key, static_cast<std::int32_t>(1 + random() % 9));
+    Amount& nominal = full.tree.queues[0].resource_groups[0].flavors[0].quotas[0].nominal;
+    while (!forecast(full.scheduler, 6, [&](Scheduler<>& copy) { return copy.apply(full.tree, kStart); })->starts())
+      ++nominal;
+    INFO("round ", round);
+    const Explanation<> told = *explain(full.scheduler, 6);
+    CHECK(told.remedies.at(0).edits.at(0).to == nominal);
+  }
 }
 
 TEST_CASE("a preemptor whose victim is still stopping is about to start") {

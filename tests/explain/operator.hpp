@@ -167,6 +167,7 @@ class Operator {
       case kWait:
         return scheduler_.advance(Time{Seconds{edit.to}}, [](const Event<D>& /*event*/) {});
       case kEnd:
+      case kAwait:
         for (const std::string& other : edit.workloads) REQUIRE(scheduler_.finish(other, scheduler_.now()));
         return;
       default:

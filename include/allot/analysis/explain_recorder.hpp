@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include <absl/container/flat_hash_set.h>
+
 #include "allot/analysis/detail/explain/loans.hpp"
 #include "allot/analysis/detail/same_tree.hpp"
 #include "allot/analysis/explain_records.hpp"
@@ -38,10 +40,9 @@ class Recorder {
     if (event.workload() == key_) {
       record_eviction(event);
     } else if (event.by() != nullptr && *event.by() == key_ && !history_.turns.empty()) {
-      auto& victims = history_.turns.back().victims;
-      const Victim<D> victim{event.workload(), event.eviction()->preemption.value_or(PreemptionReason{})};
-      if (victims.size() < kMaxVictims && std::ranges::find(victims, victim) == victims.end())
-        victims.push_back(victim);
+      if (!victims_.insert(event.workload()).second) return;
+      history_.turns.back().victims.push_back(
+          {event.workload(), event.eviction()->preemption.value_or(PreemptionReason{})});
     }
   }
 
@@ -113,8 +114,7 @@ class Recorder {
  private:
   static constexpr std::size_t kFirstTurns = 3;
   static constexpr std::size_t kMaxTurns = 8;
-  static constexpr std::size_t kMaxAttempts = 34;  // the full size, and a binary search over 32 bits
-  static constexpr std::size_t kMaxVictims = 1000;
+  static constexpr std::size_t kMaxAttempts = 34;        // the full size, and a binary search over 32 bits
   static constexpr std::int64_t kMaxCredit = 4'000'000;  // in candidates
   static constexpr std::int64_t kCreditPerHead = 20;
 
@@ -163,10 +163,12 @@ class Recorder {
         (turn.attempts.empty() || resumed(turn) == resumed(turns.back()))) {
       turn.number = turns.back().number;
       turn.times = ++turns.back().times;
-      turn.victims = turns.back().victims;
-      if (!turn.attempts.empty()) turns.back() = std::move(turn);
+      if (turn.attempts.empty()) return;
+      turn.victims = std::move(turns.back().victims);
+      turns.back() = std::move(turn);
       return;
     }
+    victims_.clear();
     if (turns.size() == kMaxTurns) turns.erase(turns.begin() + kFirstTurns);
     turns.push_back(std::move(turn));
   }
@@ -188,6 +190,7 @@ class Recorder {
   const Scheduler<D>* scheduler_;
   Key key_;
   History<D> history_;
+  absl::flat_hash_set<Key, absl::Hash<Key>> victims_;  // Of the latest run of turns.
   std::int64_t credit_ = kMaxCredit;
 
   // Of the cycle at hand.

@@ -120,7 +120,7 @@ struct EvictionRecord {
   std::vector<Loan> loans{};  ///< What it had borrowed.
 };
 
-/// What a `Recorder` has seen. Its size does not grow with time.
+/// What a `Recorder` has seen. It keeps few turns, each with all its victims.
 template <Domain D = Simple>
 struct History {
   std::vector<TurnRecord<D>> turns{};  ///< The first few runs and the latest few.

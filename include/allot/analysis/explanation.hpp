@@ -67,7 +67,7 @@ enum class EditKind : std::uint8_t {
   kDetach = 12,              ///< `object`, a cohort, loses its parent.
   kRetry = 13,               ///< `object` is changed and changed back, which wakes its tree.
   kRecreate = 14,            ///< `object`, a LocalQueue, is removed and created again.
-  kPriority = 15,            ///< `from`, `to`.
+  kPriority = 15,            ///< `from`, `to`; `target` is the lowest priority class that would do, if any.
   kCount = 16,               ///< Of pod set `target`: `from`, `to`.
   kRequest = 17,             ///< Of one pod of pod set `target`: `resource`, `from`, `to`.
   kMove = 18,                ///< To `object`, a LocalQueue.
@@ -76,6 +76,7 @@ enum class EditKind : std::uint8_t {
   kPassCheck = 21,  ///< The check `target` becomes ready.
   kWait = 22,       ///< Until `to`, in seconds since the epoch.
   kEnd = 23,        ///< `workloads` finish, or are deleted.
+  kAwait = 24,      ///< `workloads` finish. Each runs now, or starts when those before it have finished.
 };
 
 template <>
@@ -113,7 +114,8 @@ struct detail::Spelling<EditKind> {
                                                                   "Ungate",
                                                                   "PassCheck",
                                                                   "Wait",
-                                                                  "End"});
+                                                                  "End",
+                                                                  "Await"});
 };
 
 /// One change, to the configuration or to the workload that is explained.
@@ -189,7 +191,7 @@ struct Explanation {
 
   std::vector<Remedy<D>> remedies{};
   std::vector<SwitchEffect<D>> switches{};
-  bool cut_short = false;  ///< `ExplainOptions::effort` ran out: there may be more remedies, or smaller ones.
+  bool cut_short = false;  ///< The search met its effort or a bound: there may be more remedies, or smaller ones.
 };
 
 struct ExplainOptions {

@@ -177,6 +177,7 @@ Result<> make_edit(Scheduler<D>& scheduler, const typename D::Key& key, const Ed
       scheduler.advance(Time{Seconds{edit.to}}, [](const Event<D>& /*event*/) {});
       return {};
     case EditKind::kEnd:
+    case EditKind::kAwait:
       for (const auto& other : edit.workloads) {
         if (auto result = scheduler.finish(other, now); !result) return result;
       }

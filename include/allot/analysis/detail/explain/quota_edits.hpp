@@ -2,20 +2,21 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
+#include <utility>
 #include <vector>
+
+#include <range/v3/range/conversion.hpp>
+#include <range/v3/view/map.hpp>
 
 #include "allot/analysis/detail/explain/shortage.hpp"
 
 namespace allot::detail {
 
-/// An edit of an amount, and by how much to go on if others take what it adds.
 template <Domain D>
-struct Raise {
-  Edit<D> edit;
-  Amount step = 1;
-};
+[[nodiscard]] bool same_field(const Edit<D>& a, const Edit<D>& b) {
+  return a.kind == b.kind && a.object == b.object && a.flavor == b.flavor && a.resource == b.resource;
+}
 
 enum class Lever : std::uint8_t {
   kMoreQuota,   ///< The queue gets what the workload lacks.
@@ -34,7 +35,7 @@ class QuotaPlanner {
       : scheduler_(scheduler), known_(known), workload_(workload), state_(scheduler.state()) {}
 
   /// A failed pod set hides those after it, and one limit the next, so it traces and mends in rounds.
-  [[nodiscard]] std::vector<Raise<D>> plan(Lever lever) && {
+  [[nodiscard]] std::vector<Edit<D>> plan(Lever lever) && {
     constexpr int kMaxRounds = 12;
     for (int round = 0; round < kMaxRounds; ++round) {
       const Solo<D> solo = trace_decision(scheduler_, state_, workload_);
@@ -52,24 +53,25 @@ class QuotaPlanner {
   }
 
   /// Few running workloads whose end leaves it room: the largest first, then without those that are not needed.
-  [[nodiscard]] std::vector<Key> departures() && {
-    constexpr std::size_t kMaxDepartures = 64;
+  /// Empty if there are none, and absent if there are too many to look for.
+  [[nodiscard]] std::optional<std::vector<Key>> departures() && {
+    constexpr std::size_t kMaxDepartures = 4096;
     std::vector<Key> gone;
-    for (Solo<D> solo = trace_decision(scheduler_, state_, workload_); !fits();
-         solo = trace_decision(scheduler_, state_, workload_)) {
-      if (solo.turn.attempts.empty() || gone.size() == kMaxDepartures) return {};
+    while (!fits()) {
+      const Solo<D> solo = trace_decision(scheduler_, state_, workload_);
+      const ClusterQueue<D>& queue = *find_named(known_.queues, workload_.queue);
       const FlavorRecord* flavor =
-          closest_flavor(solo.turn.attempts.front(), *find_named(known_.queues, workload_.queue));
-      if (flavor == nullptr || flavor->fit == Fit::kTooLarge) return {};
+          solo.turn.attempts.empty() ? nullptr : closest_flavor(solo.turn.attempts.front(), queue);
+      if (flavor == nullptr || flavor->fit == Fit::kTooLarge || !lacks_room(*flavor)) return std::vector<Key>();
       const std::size_t before = gone.size();
       const auto resource = std::ranges::find_if(flavor->resources, [](auto& r) { return shortfall(r) > 0; });
-      if (resource == flavor->resources.end()) return {};
       for (const Key& key : users(flavor->flavor, *resource)) {
-        if (gone.size() == kMaxDepartures || !state_.release(key)) return {};
+        if (gone.size() == kMaxDepartures) return std::nullopt;
+        if (!state_.release(key)) continue;
         gone.push_back(key);
         if (available(*state_.queue(workload_.queue), flavor->flavor, resource->resource) >= resource->request) break;
       }
-      if (gone.size() == before) return {};
+      if (gone.size() == before) return std::vector<Key>();
     }
     std::erase_if(gone, [&](const Key& key) { return may_stay(key); });
     return gone;
@@ -110,23 +112,16 @@ class QuotaPlanner {
   bool raise(EditKind kind, const ObjectName& node, const std::string& flavor, const ResourceRecord& resource,
              Amount from, Amount by) {
     if (plus(from, by) == kUnlimited) return false;
-    auto known = std::ranges::find_if(raises_, [&](const Raise<D>& r) {
-      return r.edit.kind == kind && r.edit.object == node && r.edit.flavor == flavor &&
-             r.edit.resource == resource.resource;
-    });
-    if (known == raises_.end()) {
-      constexpr Amount kFinestSteps = 16;
-      const Amount unit = std::gcd(std::gcd(resource.request, by), resource.used);
-      known = raises_.insert(known, {{kind, node, flavor, resource.resource, {}, from},
-                                     resource.request / unit > kFinestSteps ? resource.request : unit});
-    }
-    known->edit.to = from + by;
+    Edit<D> edit{kind, node, flavor, resource.resource, {}, from};
+    auto known = std::ranges::find_if(raises_, [&](const Edit<D>& other) { return same_field(other, edit); });
+    if (known == raises_.end()) known = raises_.insert(known, std::move(edit));
+    known->to = from + by;
     return true;
   }
 
   [[nodiscard]] CohortTree<D> batch() const {
     CohortTree<D> result;
-    for (const Raise<D>& raised : raises_) add_to_batch(raised.edit, known_, result);
+    for (const Edit<D>& raised : raises_) add_to_batch(raised, known_, result);
     return result;
   }
 
@@ -157,16 +152,10 @@ class QuotaPlanner {
         }
       }
     }
-    std::vector<std::size_t> order(found.size());
-    std::iota(order.begin(), order.end(), std::size_t{0});
-    std::ranges::sort(order, {}, [&](std::size_t index) {
-      const Amount amount = found[index].first;
-      return std::tuple(amount < lack, amount < lack ? -amount : amount, index);
+    std::ranges::stable_sort(found, {}, [lack](const auto& user) {
+      return std::pair(user.first < lack, user.first < lack ? -user.first : user.first);
     });
-    std::vector<Key> keys;
-    keys.reserve(order.size());
-    for (const std::size_t index : order) keys.push_back(std::move(found[index].second));
-    return keys;
+    return found | ranges::views::values | ranges::to<std::vector>();
   }
 
   const Scheduler<D>& scheduler_;
@@ -174,7 +163,7 @@ class QuotaPlanner {
   const Workload<D>& workload_;
   State<D> state_;
   Scratch scratch_;
-  std::vector<Raise<D>> raises_;
+  std::vector<Edit<D>> raises_;
 };
 
 }  // namespace allot::detail

@@ -10,8 +10,8 @@
 
 #include "allot/analysis/detail/explain/diagnosis.hpp"
 #include "allot/analysis/detail/explain/obstacle_edits.hpp"
-#include "allot/analysis/detail/explain/quota_edits.hpp"
 #include "allot/analysis/detail/explain/remedy_trials.hpp"
+#include "allot/analysis/detail/explain/room_rounds.hpp"
 
 namespace allot::detail {
 
@@ -29,6 +29,7 @@ class RoomSearch {
         trials_(trials),
         settled_(settled),
         facts_(facts),
+        rounds_(what_if, trials, settled, facts),
         known_(settled.configuration()),
         workload_(*settled.workload(facts.workload.key)),
         queue_{ObjectKind::kClusterQueue, facts.queue} {
@@ -36,9 +37,10 @@ class RoomSearch {
   }
 
   void run(std::vector<Remedy<D>>& remedies) {
-    constexpr std::array kSearches{&RoomSearch::clear_the_way,  &RoomSearch::list_flavor, &RoomSearch::raise_limits,
-                                   &RoomSearch::own_quota,      &RoomSearch::more_quota,  &RoomSearch::change_policy,
-                                   &RoomSearch::raise_priority, &RoomSearch::shrink,      &RoomSearch::end_others};
+    constexpr std::array kSearches{
+        &RoomSearch::clear_the_way, &RoomSearch::list_flavor,   &RoomSearch::raise_limits,   &RoomSearch::own_quota,
+        &RoomSearch::more_quota,    &RoomSearch::change_policy, &RoomSearch::raise_priority, &RoomSearch::shrink,
+        &RoomSearch::end_others,    &RoomSearch::wait};
     for (std::size_t index = 0; index < kSearches.size(); ++index) {
       what_if_.share_among(std::min<std::size_t>(3, kSearches.size() - index));
       Found found = (this->*kSearches[index])();
@@ -79,59 +81,18 @@ class RoomSearch {
     return std::nullopt;
   }
 
-  [[nodiscard]] std::vector<Raise<D>> plan(Lever lever) {
-    if (!facts_.closest || !what_if_.afford_copy()) return {};
-    return QuotaPlanner<D>(settled_, known_, workload_).plan(lever);
-  }
-
-  // Others who wait may take what is added, so the amounts go on in steps.
-  Found raise(const std::vector<Raise<D>>& raises, std::int64_t last_step) {
-    if (raises.empty()) return std::nullopt;
-    const auto edits_at = [&](std::int64_t step) {
-      Edits edits;
-      for (const auto& [edit, unit] : raises) {
-        edits.push_back(edit);
-        edits.back().to = std::min(plus(edit.to, times(unit, step)), kUnlimited - 1);
-      }
-      return edits;
-    };
-    return trials_.prune(trials_.least(last_step, edits_at), false);
-  }
-
-  Found raise_limits() {
-    constexpr std::int64_t kLastStep = 64;
-    return raise(plan(Lever::kLimits), kLastStep);
-  }
+  Found raise_limits() { return rounds_.raise(Lever::kLimits); }
+  Found more_quota() { return rounds_.raise(Lever::kMoreQuota); }
+  Found wait() { return rounds_.wait(); }
 
   Found own_quota() {
     const Preemption& policy = find_named(known_.queues, facts_.queue)->preemption;
     Found found;
-    if (policy.within_cluster_queue != PreemptionPolicy::kNever) found = raise(plan(Lever::kOwnRequest), 0);
-    if (!found && policy.reclaim_within_cohort != PreemptionPolicy::kNever) found = raise(plan(Lever::kOwnUsage), 0);
+    if (policy.within_cluster_queue != PreemptionPolicy::kNever) found = rounds_.raise_once(Lever::kOwnRequest);
+    if (!found && policy.reclaim_within_cohort != PreemptionPolicy::kNever)
+      found = rounds_.raise_once(Lever::kOwnUsage);
     // If nobody has to go, `more_quota` finds the same or less.
     return found && !found->forecast.evicts.empty() ? trials_.prune(std::move(found)) : std::nullopt;
-  }
-
-  Found more_quota() {
-    constexpr std::int64_t kLastStep = 1024;
-    std::vector<Raise<D>> raises = plan(Lever::kMoreQuota);
-    if (raises.empty() && facts_.cause != Cause::kBehindHead) raises = raise_all_it_wants();
-    return raise(raises, kLastStep);
-  }
-
-  // There is room at this moment, but another takes or holds it.
-  [[nodiscard]] std::vector<Raise<D>> raise_all_it_wants() const {
-    std::vector<Raise<D>> raises;
-    const std::vector<TurnRecord<D>>& turns = facts_.turns;
-    for (const Charge& charge : turns.empty() ? std::vector<Charge>() : turns.back().wanted) {
-      const auto quota = settled_.state().queue(facts_.queue)->quota(charge.flavor, charge.resource);
-      if (!quota || charge.amount <= 0 || plus(quota->nominal, charge.amount) == kUnlimited) continue;
-      const Amount step = charge.amount / std::gcd<Amount>(charge.amount, workload_.pod_sets.back().count);
-      raises.push_back(
-          {{EditKind::kNominalQuota, queue_, charge.flavor, charge.resource, {}, quota->nominal, quota->nominal + step},
-           step});
-    }
-    return raises;
   }
 
   // The widest policies, then whatever of them is not needed is dropped or narrowed.
@@ -174,7 +135,7 @@ class RoomSearch {
     if (policies.back().kind != EditKind::kPriority) return found;
     policies.pop_back();
     if (policies.empty()) return std::nullopt;  // `raise_priority` finds that
-    Found lower = least_priority(policies);
+    Found lower = least_priority(std::move(policies));
     return lower ? lower : found;
   }
 
@@ -183,12 +144,25 @@ class RoomSearch {
     return least_priority({});
   }
 
-  Found least_priority(const Edits& besides) {
-    return trials_.least(std::ssize(priorities()) - 1, [&](std::int64_t step) {
+  Found least_priority(Edits besides) {
+    Found found = trials_.least(std::ssize(priorities()) - 1, [&](std::int64_t step) {
       Edits edits = besides;
       edits.push_back(set_priority(priorities()[static_cast<std::size_t>(step)]));
       return edits;
     });
+    const PriorityClass* const lowest = found ? lowest_class_from(found->edits.back().to) : nullptr;
+    if (lowest == nullptr) return found;
+    besides.push_back(set_priority(lowest->value));
+    if (trials_.attempt(besides)) found->edits.back().target = lowest->name;
+    return found;
+  }
+
+  [[nodiscard]] const PriorityClass* lowest_class_from(Amount priority) const {
+    const PriorityClass* lowest = nullptr;
+    for (const PriorityClass& each : known_.priority_classes) {
+      if (each.value >= priority && (lowest == nullptr || each.value < lowest->value)) lowest = &each;
+    }
+    return lowest;
   }
 
   // Those just above a workload that it may have to outrank, ascending.
@@ -241,20 +215,15 @@ class RoomSearch {
   Found end_others() {
     std::vector<Key> others = facts_.others;
     std::erase(others, workload_.key);
-    if (Found found = trials_.least(std::ssize(others) - 1, [&](std::int64_t step) {
-          return Edits{end({others.begin(), others.begin() + step + 1})};
-        })) {
-      return found;
-    }
-    if (!facts_.closest || !what_if_.afford_copy()) return std::nullopt;
-    std::vector<Key> keys = QuotaPlanner<D>(settled_, known_, workload_).departures();
-    return keys.empty() ? std::nullopt : trials_.attempt({end(std::move(keys))});
+    return trials_.least(std::ssize(others) - 1,
+                         [&](std::int64_t step) { return Edits{end({others.begin(), others.begin() + step + 1})}; });
   }
 
   WhatIf<D>& what_if_;
   RemedyTrials<D>& trials_;
   const Scheduler<D>& settled_;
   const Explanation<D>& facts_;
+  RoomRounds<D> rounds_;
   const CohortTree<D> known_;
   Workload<D> workload_;
   const ObjectName queue_;
@@ -289,6 +258,7 @@ template <Domain D>
     facts = {};
     facts.workload = workload;
     Diagnosis<D>(settled, workload.key, options, facts).run(false);
+    if (cleared + 1 == kMaxObstacles && !is_in_its_queue(facts.cause)) what_if.note_cut_short();
   }
   if (is_in_its_queue(facts.cause)) RoomSearch<D>(what_if, trials, settled, facts).run(remedies);
   return remedies;

@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <optional>
-#include <unordered_set>
+
+#include <absl/container/flat_hash_set.h>
 
 #include "allot/analysis/explanation.hpp"
 #include "allot/analysis/settle.hpp"
@@ -16,7 +17,7 @@ template <Domain D>
 [[nodiscard]] std::optional<Forecast<D>> settle_and_see(Scheduler<D>& copy, const typename D::Key& key,
                                                         const SettleOptions& options, std::size_t& events) {
   Forecast<D> forecast;
-  using Keys = std::unordered_set<typename D::Key, absl::Hash<typename D::Key>>;
+  using Keys = absl::flat_hash_set<typename D::Key, absl::Hash<typename D::Key>>;
   Keys own_victims;
   Keys others;
   const Settlement<D> settlement = settle(copy, options, [&](const Event<D>& event) {
@@ -53,6 +54,7 @@ class WhatIf {
     std::size_t events = 0;
     std::optional<Forecast<D>> forecast = settle_and_see(copy, key_, options_.settle, events);
     spent_ += events * kEventCost;
+    cut_short_ |= !forecast;
     if (settled != nullptr) settled->emplace(std::move(copy));
     return forecast;
   }
@@ -69,6 +71,10 @@ class WhatIf {
     allowance_ = spent_ + (options_.effort - std::min(spent_, options_.effort)) / searches;
   }
 
+  [[nodiscard]] std::size_t copies_left() const { return (allowance_ - std::min(spent_, allowance_)) / copy_cost_; }
+
+  /// For a search that stops at a bound of its own.
+  void note_cut_short() { cut_short_ = true; }
   [[nodiscard]] bool cut_short() const { return cut_short_; }
 
  private:

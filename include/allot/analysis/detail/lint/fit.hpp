@@ -12,7 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "allot/analysis/detail/phrase.hpp"
+#include <absl/strings/str_format.h>
+
 #include "allot/analysis/lint_finding.hpp"
 #include "allot/quota/state.hpp"
 
@@ -45,7 +46,7 @@ class FitLinter {
     return {LintRule::kNeverFits,
             {ObjectKind::kClusterQueue, queue_.name},
             std::move(path),
-            phrase("can never fit in queue \"{}\": {}", queue_.name, why)};
+            absl::StrFormat("can never fit in queue \"%s\": %s", queue_.name, why)};
   }
 
   [[nodiscard]] static bool covers(const ResourceGroup& group, std::string_view resource) {
@@ -83,7 +84,7 @@ class FitLinter {
   [[nodiscard]] Why check_group(const ResourceGroup& group, const PodSet<D>& pod_set, const Demand& demand) const {
     const auto asked = std::ranges::find_if(demand, [&](const auto& entry) { return covers(group, entry.first); });
     if (asked == demand.end()) return std::nullopt;
-    std::string why = phrase("none of its flavors for {} suits these pods", asked->first);
+    std::string why = absl::StrFormat("none of its flavors for %s suits these pods", asked->first);
     double closest = -1;
     for (const FlavorQuotas& flavor : group.flavors) {
       if (D::judge(pod_set.constraints, configured_.flavors.find(flavor.flavor)->traits) != Eligibility::kEligible)
@@ -96,7 +97,7 @@ class FitLinter {
       const double part = static_cast<double>(most) / static_cast<double>(lacking->second);
       if (part <= closest) continue;
       closest = part;
-      why = phrase("{} on \"{}\"", describe_gap(lacking->first, lacking->second, most), flavor.flavor);
+      why = absl::StrFormat("%s on \"%s\"", describe_gap(lacking->first, lacking->second, most), flavor.flavor);
     }
     return why;
   }
@@ -112,8 +113,8 @@ class FitLinter {
 
   [[nodiscard]] std::string describe_gap(std::string_view resource, Amount needed, Amount most) const {
     const auto text = [&](Amount amount) { return options_.format_amount(resource, amount); };
-    return phrase("it needs {} of {}, which is {} more than the {} that the queue can reach", text(needed), resource,
-                  text(minus(needed, most)), text(most));
+    return absl::StrFormat("it needs %s of %s, which is %s more than the %s that the queue can reach", text(needed),
+                           resource, text(minus(needed, most)), text(most));
   }
 
   const State<D>& state_;

@@ -10,11 +10,13 @@
 #include <utility>
 #include <vector>
 
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
 #include <range/v3/view/filter.hpp>
 #include <range/v3/view/take.hpp>
 
-#include "allot/analysis/detail/phrase.hpp"
 #include "allot/analysis/lint_finding.hpp"
+#include "allot/analysis/reason_words.hpp"
 #include "allot/quota/views.hpp"
 
 namespace allot::detail {
@@ -45,7 +47,7 @@ class TreeLinter {
     findings_.push_back({rule, object_, std::move(path), std::move(message)});
   }
   void add_idle(std::string path, std::string_view why) {
-    add(LintRule::kIdlePolicy, std::move(path), phrase("has no effect: {}", why));
+    add(LintRule::kIdlePolicy, std::move(path), absl::StrFormat("has no effect: %s", why));
   }
 
   void note_listed_pairs(const ClusterQueue<D>& queue) {
@@ -75,7 +77,8 @@ class TreeLinter {
     if (const auto why = node.inactive();
         why && why != InactiveReason::kStopped && why != InactiveReason::kTerminating) {
       add(LintRule::kInactiveQueue, why == InactiveReason::kFlavorNotFound ? "resource_groups" : "checks",
-          phrase("the queue is inactive, and admits nothing: {}", to_string(*why)));
+          absl::StrFormat("the queue admits nothing, as %s (%s); %s", words_for(*why).meaning, to_string(*why),
+                          words_for(*why).way_out));
     }
     check_unlisted_flavors(queue, node);
     check_preemption(queue.preemption, node);
@@ -101,7 +104,8 @@ class TreeLinter {
     }
     object_.name = cohort->name;
     add(LintRule::kCohortCycle, "parent",
-        phrase("makes a cycle, {} -> {}; no queue under it admits anything", joined(walk, " -> "), cohort->name));
+        absl::StrFormat("makes a cycle, %s -> %s; no queue under it admits anything until one parent is removed",
+                        absl::StrJoin(walk, " -> "), cohort->name));
   }
 
   void check_cohort_quotas(const Cohort& cohort, const Node& node) {
@@ -117,10 +121,10 @@ class TreeLinter {
           const bool usable = listed.contains({flavors[row].flavor, quota.resource});
           const LintRule rule = usable ? LintRule::kAddedQuota : LintRule::kUnusableQuota;
           if ((usable && total == quota.nominal) || !reported.insert(rule).second) continue;
-          add(rule, phrase("resource_groups[{}].flavors[{}].quotas[{}].nominal", group, row, column),
+          add(rule, absl::StrFormat("resource_groups[%d].flavors[%d].quotas[%d].nominal", group, row, column),
               usable ? describe_sum(cohort, flavors[row].flavor, quota, total)
-                     : phrase("no queue in the tree lists {} on \"{}\", so this quota is never used", quota.resource,
-                              flavors[row].flavor));
+                     : absl::StrFormat("no queue in the tree lists %s on \"%s\", so this quota is never used",
+                                       quota.resource, flavors[row].flavor));
         }
       }
     }
@@ -129,9 +133,9 @@ class TreeLinter {
   [[nodiscard]] std::string describe_sum(const Cohort& cohort, std::string_view flavor, const Quota& quota,
                                          Amount total) const {
     const auto text = [&](Amount amount) { return options_.format_amount(quota.resource, amount); };
-    return phrase("is no cap: the {} of cohort \"{}\" add to its members' {}, for {} of {} on \"{}\" in all",
-                  text(quota.nominal), cohort.name, text(minus(total, quota.nominal)), text(total), quota.resource,
-                  flavor);
+    return absl::StrFormat("is no cap: the %s of cohort \"%s\" add to its members' %s, for %s of %s on \"%s\" in all",
+                           text(quota.nominal), cohort.name, text(minus(total, quota.nominal)), text(total),
+                           quota.resource, flavor);
   }
 
   /// The flavors on which a cohort has something to lend, by resource.
@@ -162,7 +166,7 @@ class TreeLinter {
           if (offered == offers.end()) continue;
           for (const std::string_view flavor :
                offered->second | ranges::views::filter(unlisted) | ranges::views::take(kMostNamed + 1)) {
-            flavors.insert(phrase("\"{}\"", flavor));
+            flavors.insert(absl::StrFormat("\"%s\"", flavor));
           }
         }
       }
@@ -175,10 +179,10 @@ class TreeLinter {
       flavors.resize(kMostNamed);
       flavors.emplace_back("and more");
     }
-    add(LintRule::kUnlistedFlavor, phrase("resource_groups[{}].flavors", group),
-        phrase(
-            "queue \"{}\" cannot borrow its cohorts' quota on {}; to allow it, list the flavor here with a quota of 0",
-            object_.name, joined(flavors, ", ")));
+    add(LintRule::kUnlistedFlavor, absl::StrFormat("resource_groups[%d].flavors", group),
+        absl::StrFormat(
+            "queue \"%s\" cannot borrow its cohorts' quota on %s; to allow it, list the flavor here with a quota of 0",
+            object_.name, absl::StrJoin(flavors, ", ")));
   }
 
   void check_preemption(const Preemption& preemption, const Node& node) {
@@ -189,7 +193,7 @@ class TreeLinter {
       if (!node.parent()) {
         add_idle(kPath, "the queue is in no cohort");
       } else if (trees_[node.root().name()].queues == 1) {
-        add_idle(kPath, phrase("there is no other queue under cohort \"{}\"", node.root().name()));
+        add_idle(kPath, absl::StrFormat("there is no other queue under cohort \"%s\"", node.root().name()));
       } else if (!fair && !while_borrowing && !has_claim(node)) {
         add_idle(kPath, "neither the queue nor a cohort below the root has quota to take back");
       }
