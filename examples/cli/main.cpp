@@ -13,6 +13,7 @@
 #include "allot/version.hpp"
 
 #include "commands/check/check.hpp"
+#include "commands/diff/diff.hpp"
 #include "commands/explain/explain.hpp"
 #include "commands/help/help.hpp"
 #include "commands/plan/plan.hpp"
@@ -20,6 +21,7 @@
 #include "commands/simulate/simulate.hpp"
 #include "commands/tree/tree.hpp"
 #include "flags.hpp"
+#include "output/progress.hpp"
 #include "reader/text/text.hpp"
 
 namespace allot::cli {
@@ -28,6 +30,7 @@ namespace {
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(plan_command());
+  commands.push_back(diff_command());
   commands.push_back(explain_command());
   commands.push_back(tree_command());
   commands.push_back(check_command());
@@ -60,7 +63,10 @@ Exit run_command(const Command& command) {
     if (paths->empty() && isatty(STDIN_FILENO) != 0) return usage_error("no input; give a file, a folder or -");
     if (paths->empty()) paths->emplace_back("-");
     if (std::ranges::count(*paths, "-") > 1) return usage_error("- is given twice; standard input can be read once");
+    // The line would wipe what is being typed.
+    if (std::ranges::count(*paths, "-") > 0 && isatty(STDIN_FILENO) != 0) return command.run();
   }
+  const ProgressDisplay progress;
   return command.run();
 }
 

@@ -20,15 +20,15 @@ class Check(Case):
 
     def test_each_warning(self):
         namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "default"}}
-        greedy = job("a")
-        greedy["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"] = {"cpu": "500m"}
+        limit = {"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "small"},
+                 "spec": {"limits": [{"type": "Container", "max": {"cpu": "500m"}}]}}
         quota = "spec.resourceGroups[0].flavors[0].resources[0].nominalQuota"
         inactive = checked_setup()
         inactive[0]["status"] = {"conditions": [{**conditions("Active")[0], "status": "False"}]}
         rows = [
             ([kueue("ClusterQueue", "a")], "namespace-not-selected", 1, "spec.namespaceSelector"),
             ([*setup(namespaceSelector={"matchLabels": {"a": "b"}}), namespace], "namespace-not-selected", 3, "spec.clusterQueue"),
-            (setup(queueingStratgy="StrictFIFO"), "unknown-field", 2, "spec.queueingStratgy"),
+            (setup(metadata={"uid": "1"}, queueingStratgy="StrictFIFO"), "unknown-field", 2, "spec.queueingStratgy"),
             (queue(), "missing-reference", 1, "spec.resourceGroups[0].flavors[0].name"),
             (inactive, "inactive-queue", 3, "spec.admissionChecksStrategy.admissionChecks"),
             ([kueue("Cohort", "a", parentName="a")], "cohort-cycle", 1, "spec.parentName"),
@@ -42,7 +42,7 @@ class Check(Case):
             ([*setup(), job("a", 5)], "never-fits", 4, "spec"),
             ([*setup(), job("a", template=template(nodeSelector={"pool": "spot"}))], "never-fits", 4, "spec"),
             ([*setup(), job_set("a", leader=1, workers=5)], "never-fits", 4, "spec.replicatedJobs[1]"),
-            ([*setup(), greedy], "never-fits", 4, "spec.template.spec.containers[0]"),
+            ([*setup(), job("a"), limit], "never-fits", 4, "spec.template.spec.containers[0]"),
             ([*setup(), job("a", managedBy=MULTIKUEUE)], "managed-by-drift", 4, "spec.managedBy"),
             ([*checked_setup(MULTIKUEUE), job("a", metadata={"uid": "1"})], "managed-by-drift", 5, "spec.managedBy"),
         ]
@@ -56,7 +56,7 @@ class Check(Case):
 
     def test_all_faults_at_once_and_none_that_merely_follow(self):
         errors, warnings = self.faults(BROKEN, status=1)
-        self.assertEqual(([line for _, line, _ in errors], [line for _, line, _ in warnings]), ([1, 2], [4, 4]))
+        self.assertEqual(([line for _, line, _ in errors], [line for _, line, _ in warnings]), ([1, 2, 4], []))
         self.assert_golden("check.txt", self.allot("check", BROKEN, status=1).stdout)
         self.assert_golden("check.json", self.allot("check", BROKEN, "-o", "json", status=1).stdout)
 

@@ -112,7 +112,7 @@ class TimeAndExit(Case):
         self.assertEqual(self.plan(objects, "--now", "2026-01-01T13:09:59+01:00").workloads["old"]["remainingSeconds"], 1)
         plan = self.plan(objects, "--now", "2026-01-01T12:10:00Z")
         self.assertEqual(plan.states, {"old": "inactive", "new": "admitted"})
-        self.assertEqual(plan.workloads["old"]["message"], "MaximumExecutionTimeExceeded")
+        self.assertEqual(plan.workloads["old"]["cause"], "MaximumExecutionTimeExceeded")
         self.assertEqual(plan.workloads["new"]["remainingSeconds"], 1)
 
     def test_pods_become_ready_at_once(self):

@@ -22,6 +22,9 @@ namespace allot::cli {
 /// RFC 3339, in UTC.
 [[nodiscard]] std::string format_time(Time time);
 
+/// Adds `clause`, unless it is empty, after `separator`, unless `text` is.
+void append_clause(std::string& text, std::string_view separator, std::string_view clause);
+
 /// `1 pod`, `2 pods`.
 [[nodiscard]] std::string count_of(std::size_t count, std::string_view noun);
 

@@ -9,6 +9,7 @@
 #include "allot/kube/jobs/kinds/batch_job.hpp"
 #include "allot/kube/jobs/kinds/job_set.hpp"
 
+#include "output/progress.hpp"
 #include "reader/manifest/manifest.hpp"
 #include "reader/text/text.hpp"
 #include "waves/dump_evidence.hpp"
@@ -191,6 +192,10 @@ void Waves::read(const CommonOptions& options, DumpEvidence& evidence, Diagnosti
   std::vector<std::vector<Incoming>> arrivals;
   Clock clock;
   const auto configure = [&](kube::Configuration& configuration, Manifest& manifest) {
+    if (arrivals.size() > options.present_paths) {
+      proposed_configuration_ = std::move(configuration);
+      return;
+    }
     if (configured_at_ && configuration != configuration_ && manifest.change == Change::kNone) {
       diagnostics.add(manifest.source.diagnose(
           Severity::kWarning, code::kRepeated, "",
@@ -212,6 +217,7 @@ void Waves::read(const CommonOptions& options, DumpEvidence& evidence, Diagnosti
   };
   for (const std::string& path : options.paths) {
     arrivals.emplace_back();
+    note_stage(absl::StrFormat("reading %s", path == "-" ? "standard input" : path));
     reader.read(path, take);
   }
   if (options.gate) refuse_empty_inputs(diagnostics);

@@ -6,6 +6,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
+#include "output/progress.hpp"
 #include "waves/merge.hpp"
 #include "waves/races.hpp"
 
@@ -85,6 +86,7 @@ WaveRunner::WaveRunner(const Waves& waves, const CommonOptions& options, Diagnos
 
 bool WaveRunner::next_wave(std::span<const kube::Change> also) {
   if (wave_ == waves_->all().size()) return false;
+  note_stage(absl::StrFormat("wave %d of %d", wave_ + 1, waves_->all().size()));
   std::vector<kube::Change> changes = configuration_of(wave_++);
   changes.insert(changes.end(), also.begin(), also.end());
   settlements_.emplace_back();

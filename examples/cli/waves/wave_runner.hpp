@@ -13,6 +13,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "compiled/cluster.hpp"
+#include "output/progress.hpp"
 #include "waves/dump_watch.hpp"
 #include "waves/overdrafts.hpp"
 #include "waves/waves.hpp"
@@ -45,6 +46,7 @@ class WaveRunner {
     if (wave_ <= waves_->start()) return;
     const std::function<void(const KubeEvent&)> watching = [&](const KubeEvent& event) {
       if (wave_ == waves_->start() + 1) dump_watch_.see(event, *this);
+      note_event();
       observer(event);
     };
     const Overdrafts before = find_overdrafts(scheduler().state());

@@ -44,6 +44,10 @@ class Waves {
   [[nodiscard]] const std::vector<Wave>& all() const { return waves_; }
   /// As given, or else as far as the input shows it.
   [[nodiscard]] const kube::Configuration& configuration() const { return configuration_; }
+  /// One that stands after `CommonOptions::present_paths`. No wave applies it.
+  [[nodiscard]] const std::optional<kube::Configuration>& proposed_configuration() const {
+    return proposed_configuration_;
+  }
   /// Null unless the input has one.
   [[nodiscard]] const Source* configuration_source() const { return configured_at_ ? &*configured_at_ : nullptr; }
   [[nodiscard]] Time now() const { return now_; }
@@ -96,6 +100,7 @@ class Waves {
   std::vector<const InputObject*> by_origin_;
   kube::Configuration configuration_;
   std::optional<Source> configured_at_;
+  std::optional<kube::Configuration> proposed_configuration_;
   Time now_{};
   bool dated_ = false;
   absl::flat_hash_map<Identity, Versions> versions_;

@@ -3,10 +3,10 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 
-#include "allot/analysis/lint.hpp"
 #include "allot/kube/multikueue/managed_by.hpp"
 #include "allot/kube/requests.hpp"
 
+#include "compiled/analysis.hpp"
 #include "output/format.hpp"
 #include "reader/text/text.hpp"
 #include "waves/references.hpp"
@@ -14,8 +14,6 @@
 namespace allot::cli {
 namespace {
 
-constexpr const char* kNoNamespace = "namespace-not-selected";
-constexpr const char* kDrift = "managed-by-drift";
 constexpr LintOptions kInManifestUnits{.format_amount = format_amount};
 
 std::string manifest_path(const std::string& model_path) {
@@ -85,7 +83,7 @@ class WarningPass {
 
   void check_selector(const InputObject& item) {
     if (item.as<kube::ClusterQueue>().spec.namespace_selector) return;
-    warn(item, kNoNamespace, "spec.namespaceSelector",
+    warn(item, code::kNoNamespace, "spec.namespaceSelector",
          "is missing, so queue " + quote(item.key) + " admits from no namespace; write {} for all");
   }
 
@@ -94,7 +92,7 @@ class WarningPass {
     const auto* const ns = catalog_.find<kube::Namespace>(item.ns());
     if (queue == nullptr || ns == nullptr || !queue->spec.namespace_selector) return;
     if (kube::Domain::admits(queue->spec.namespace_selector, item.ns(), ns->metadata.labels)) return;
-    warn(item, kNoNamespace, "spec.clusterQueue",
+    warn(item, code::kNoNamespace, "spec.clusterQueue",
          absl::StrFormat("the namespaceSelector of %s does not match namespace %s, so this queue admits nothing",
                          quote(queue->metadata.name), quote(item.ns())));
   }
@@ -127,7 +125,7 @@ class WarningPass {
     // Whether a check that is not in the input is MultiKueue's, nobody can tell.
     const auto queue = scheduler_.state().queue(queue_of(*scheduler_.workload(key)));
     if (drift == kube::Drift::kNone || (queue && queue->inactive() == InactiveReason::kAdmissionCheckNotFound)) return;
-    warn(*origin, kDrift, "spec.managedBy",
+    warn(*origin, code::kDrift, "spec.managedBy",
          quote(origin->key) +
              (drift == kube::Drift::kStranded
                   ? " is left to MultiKueue, but its queue has no MultiKueue check: it will hold quota and never run"

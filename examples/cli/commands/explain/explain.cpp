@@ -6,11 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "allot/analysis/explain.hpp"
-
-#include "commands/explain/words.hpp"
+#include "commands/explain/report/words.hpp"
 #include "output/json_writer.hpp"
+#include "output/progress.hpp"
 #include "reader/text/text.hpp"
+#include "waves/caveats.hpp"
+#include "waves/wave_runner.hpp"
 
 namespace allot::cli {
 namespace explaining {
@@ -60,10 +61,21 @@ std::string no_such_workload(const WaveRunner& runner, const std::string& name) 
   return StrFormat("%s; did you mean %s?", start, keys[static_cast<std::size_t>(similar - names.begin())]);
 }
 
-void write_stuck(const std::string& key, const Error& error, Format format) {
+std::vector<Caveat> caveats_for(const WaveRunner& runner, const std::string& key) {
+  std::vector<Caveat> caveats = runner.caveats();
+  // That the answer is about a later state than the dump's bears on every workload.
+  std::erase_if(caveats, [&](const Caveat& caveat) {
+    return !caveat.incomplete && caveat.code != "next-retry" && caveat.code != "later-state" &&
+           !caveat.workloads.empty() && std::ranges::count(caveat.workloads, key) == 0;
+  });
+  return caveats;
+}
+
+void write_stuck(const std::string& key, const Error& error, const std::vector<Caveat>& caveats, Format format) {
   const std::string text = StrFormat("%s is not in any queue, as Kueue cannot make a Workload for it: %s%s%s.", key,
                                      error.path, error.path.empty() ? "" : " ", error.message);
   if (format == Format::kText) {
+    print_caveats(caveats, std::cout);
     std::cout << printable(text) << '\n';
     return;
   }
@@ -73,6 +85,7 @@ void write_stuck(const std::string& key, const Error& error, Format format) {
     for (const char* name : {"loans", "idle", "turns", "history", "remedies", "improvements"})
       json.key(name).array([] {});
     json.field("cutShort", false);
+    write_caveats(json, caveats);
   });
 }
 
@@ -87,15 +100,22 @@ struct Run {
   Recorder<Kube> recorder;
 };
 
-void write_explanation(const Run& run, const CommonOptions& common) {
+void write_explanation(const Run& run, const std::vector<Caveat>& caveats, const CommonOptions& common) {
   const std::string& key = run.recorder.key();
-  if (!run.runner.scheduler().status(key)) return write_stuck(key, run.runner.stuck().at(key).error, common.format);
-  ExplainOptions options;
-  options.settle.checks_ready = common.settle.checks_ready;
-  options.settle.max_cycles = std::min(options.settle.max_cycles, common.settle.max_cycles);
-  ExplainReport report{run.runner, *explain(run.recorder, options), run.runner.scheduler().configuration()};
-  report.kube_remedies = find_kube_remedies(report, options.settle);
-  (common.format == Format::kJson ? write_json : write_text)(std::cout, report);
+  if (!run.runner.scheduler().status(key))
+    return write_stuck(key, run.runner.stuck().at(key).error, caveats, common.format);
+  note_stage("trying remedies");
+  const ExplainReport report = make_report(run.runner.cluster(), run.recorder, common.settle);
+  if (common.format == Format::kJson) {
+    JsonWriter json(std::cout);
+    json.object([&] {
+      write_fields(json, report);
+      write_caveats(json, caveats);
+    });
+    return;
+  }
+  if (print_caveats(caveats, std::cout)) std::cout << '\n';
+  write_text(std::cout, report);
 }
 
 }  // namespace
@@ -117,8 +137,9 @@ Exit run_explain(const ExplainArguments& options) {
   if (keys.size() > 1)
     return usage_error(StrFormat("%s fits %s; name one of them", quote(options.workload), listed(keys)));
   if (keys.front() != run->recorder.key()) run.emplace(waves, options.common, diagnostics, keys.front());
-  write_explanation(*run, options.common);
-  return exit_status(run->runner.outcome().rest);
+  const std::vector<Caveat> caveats = caveats_for(run->runner, keys.front());
+  write_explanation(*run, caveats, options.common);
+  return exit_status(caveats, exit_status(run->runner.outcome().rest));
 }
 
 }  // namespace allot::cli

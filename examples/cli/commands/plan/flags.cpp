@@ -12,6 +12,7 @@ Command plan_command() {
           .example = "allot plan dump.yaml new-job.yaml",
           .flags = with_playing_flags(
               {paths_flag(common), output_flag(common),
+               switch_flag("--all", "List finished and unchanged workloads, however many", options->all),
                choice_flag(
                    "--fail-on", {"evicted", "pending"}, "Exit with 1 if any workload is evicted, or ends pending",
                    [options](std::size_t chosen) {

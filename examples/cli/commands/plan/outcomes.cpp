@@ -1,12 +1,9 @@
 // The final state of each workload, gathered from the scheduler and the manifests.
 #include <algorithm>
 
-#include <absl/strings/str_format.h>
-
 #include "allot/policy/deadline.hpp"
 
 #include "commands/plan/report.hpp"
-#include "output/format.hpp"
 
 namespace allot::cli {
 namespace {
@@ -44,16 +41,10 @@ void take_admission(const Admission& admission, std::vector<PodSetOutcome>& pod_
   }
 }
 
-std::string why_it_is_stuck(const Error& error) {
-  if (error.code != ErrorCode::kNotFound) return "its Workload would be invalid";
-  return error.message.find("PriorityClass") != std::string::npos ? "its priority class is missing"
-                                                                  : error.path + " " + error.message;
-}
-
 class OutcomeFinder {
  public:
   OutcomeFinder(const WaveRunner& runner, const PlanReport& plan)
-      : runner_(runner), scheduler_(runner.scheduler()), plan_(plan) {}
+      : runner_(runner), scheduler_(runner.scheduler()), plan_(plan), reasons_(runner) {}
 
   WorkloadOutcome of_workload(const std::string& key) {
     const InputObject* const item = runner_.item(key);
@@ -67,17 +58,16 @@ class OutcomeFinder {
         .local_queue = workload.local_queue,
         .cluster_queue = status.admission ? status.admission->queue : queue_behind(workload.ns, workload.local_queue),
         .priority = workload.priority,
-        .pod_sets = requested_pod_sets(workload),
+        .pod_sets = pod_set_outcomes(workload, status),
         .cluster = status.cluster,
         .replaces = workload.replaces.value_or("")};
     outcome.holds_quota = outcome.phase == Phase::kAdmitted || outcome.phase == Phase::kReserved;
-    if (outcome.holds_quota) take_admission(*status.admission, outcome.pod_sets);
     if (const auto found = plan_.evictions.find(key); found != plan_.evictions.end())
       outcome.evictions = &found->second;
     if (workload.time_limit && !status.finished && !status.demoted) {
       outcome.time_left = remaining_time(*workload.time_limit, status, scheduler_.now());
     }
-    give_reason(workload, status, outcome);
+    outcome.reason = reasons_.of(workload, status, outcome.cluster_queue);
     if (!status.finished) outcome.job = settings_of(key);
     if (outcome.holds_quota) outcome.checks = std::move(status.checks);
     return outcome;
@@ -88,8 +78,7 @@ class OutcomeFinder {
     return {.key = key,
             .owner = stuck.owner,
             .item = stuck.job,
-            .reason = std::string(to_string(WaitReason::kMisconfigured)),
-            .detail = why_it_is_stuck(stuck.error),
+            .reason = reason_of(stuck),
             .local_queue = queue,
             .cluster_queue = queue_behind(stuck.job->ns(), queue)};
   }
@@ -98,55 +87,6 @@ class OutcomeFinder {
   [[nodiscard]] std::string queue_behind(std::string_view ns, std::string_view name) const {
     const auto* const queue = runner_.catalog().find<kube::LocalQueue>(ns, name);
     return queue == nullptr ? "" : queue->spec.cluster_queue;
-  }
-
-  void give_reason(const KubeWorkload& workload, const Status& status, WorkloadOutcome& outcome) {
-    if (status.finished) {
-      outcome.reason = to_string(*status.finished);
-    } else if (outcome.phase == Phase::kInactive) {
-      outcome.reason = to_string(WaitReason::kDeactivated);
-      if (status.eviction && status.eviction->cause) outcome.detail = to_string(*status.eviction->cause);
-    } else if (outcome.phase == Phase::kPending) {
-      outcome.reason = to_string(*status.waiting);
-      outcome.detail = why_it_waits(workload, status, outcome);
-    } else if (status.demoted) {
-      outcome.detail = "demoted at its deadline";
-    }
-  }
-
-  std::string why_it_waits(const KubeWorkload& workload, const Status& status, const WorkloadOutcome& outcome) {
-    if (outcome.local_queue.empty()) return "it names no queue";
-    if (outcome.cluster_queue.empty()) return "no LocalQueue " + outcome.local_queue;
-    const std::optional<allot::Node> queue = scheduler_.state().queue(outcome.cluster_queue);
-    if (!queue) return "no ClusterQueue " + outcome.cluster_queue;
-    if (queue->under_cycle()) return "its cohorts form a cycle";
-    if (queue->inactive()) return absl::StrFormat("its ClusterQueue is inactive (%s)", to_string(*queue->inactive()));
-    if (status.backoff && status.backoff->until > scheduler_.now()) {
-      return "backs off for " + format_duration(*status.backoff->until - scheduler_.now());
-    }
-    switch (*status.waiting) {
-      case WaitReason::kSuspended:
-        return "its LocalQueue is stopped";
-      case WaitReason::kMisconfigured:
-        return workload.misconfigured ? "a request breaks a limit" : "its ClusterQueue does not select its namespace";
-      case WaitReason::kPendingEvaluation: {
-        const std::string& head = head_of(outcome.cluster_queue);
-        return head.empty() || head == outcome.key || status.hold ? "" : "behind " + head;
-      }
-      default:
-        return "";
-    }
-  }
-
-  /// Empty unless the queue is StrictFIFO.
-  const std::string& head_of(const std::string& queue) {
-    const auto [head, is_new] = heads_.try_emplace(queue);
-    const auto* const spec = runner_.catalog().find<kube::ClusterQueue>(queue);
-    if (is_new && spec != nullptr && spec->spec.queueing_strategy == QueueingStrategy::kStrictFifo) {
-      if (std::vector<std::string> waiting = scheduler_.pending(queue); !waiting.empty())
-        head->second = waiting.front();
-    }
-    return head->second;
   }
 
   [[nodiscard]] std::optional<JobSettings> settings_of(const std::string& key) const {
@@ -163,16 +103,27 @@ class OutcomeFinder {
   const WaveRunner& runner_;
   const KubeScheduler& scheduler_;
   const PlanReport& plan_;
-  absl::flat_hash_map<std::string, std::string> heads_;
+  ReasonFinder reasons_;
 };
 
 }  // namespace
 
-void for_each_outcome(const WaveRunner& runner, const PlanReport& plan,
-                      const std::function<void(const WorkloadOutcome&)>& visit) {
+std::vector<std::string> all_keys(const WaveRunner& runner) {
   std::vector<std::string> keys = runner.scheduler().keys();
   for (const auto& [key, stuck] : runner.stuck()) keys.push_back(key);
   std::ranges::sort(keys);
+  return keys;
+}
+
+std::vector<PodSetOutcome> pod_set_outcomes(const KubeWorkload& workload, const Status& status) {
+  std::vector<PodSetOutcome> pod_sets = requested_pod_sets(workload);
+  if (phase(status) == Phase::kAdmitted || phase(status) == Phase::kReserved)
+    take_admission(*status.admission, pod_sets);
+  return pod_sets;
+}
+
+void for_each_outcome(const WaveRunner& runner, const PlanReport& plan, std::span<const std::string> keys,
+                      const std::function<void(const WorkloadOutcome&)>& visit) {
   OutcomeFinder finder(runner, plan);
   for (const std::string& key : keys) {
     const auto stuck = runner.stuck().find(key);

@@ -28,6 +28,7 @@ class PlanRecorder {
       Evictions& evictions = plan_.evictions[recorded.workload];
       evictions = {evictions.count + 1, recorded.reason, recorded.preemption, recorded.by};
     }
+    if (!keeps_events_) plan_.changes[event.workload()].set(static_cast<std::size_t>(event.type()));
     WaveReport& part = plan_.waves[wave - 1];
     if (++part.counts[event.type()] <= WaveReport::kMostListed) part.listed.push_back(*to_recorded(event));
   }
@@ -81,7 +82,12 @@ Exit run_plan(const PlanOptions& options) {
   if (diagnostics.ok()) runner.play([&](const KubeEvent& event) { recorder.see(event); });
   if (!report(diagnostics, waves)) return Exit::kBadInput;
 
-  (json ? print_plan_json : print_plan_text)(runner, plan, std::cout);
+  if (json) {
+    print_plan_json(runner, plan, std::cout);
+  } else {
+    print_changes(runner, plan, std::cout);
+    print_outcomes(runner, plan, options.all, std::cout);
+  }
   const std::vector<Caveat> caveats = runner.caveats();
   if (!json) print_caveats(caveats, std::cout);
   const bool evicted = options.fail_on_evicted && fails(plan.evictions.size(), "evicted");

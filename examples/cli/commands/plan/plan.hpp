@@ -9,6 +9,7 @@ struct PlanOptions {
   CommonOptions common{};
   bool fail_on_evicted = false;
   bool fail_on_pending = false;
+  bool all = false;
 };
 
 [[nodiscard]] Exit run_plan(const PlanOptions& options);

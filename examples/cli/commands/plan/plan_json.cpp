@@ -37,7 +37,8 @@ void write_job(JsonWriter& json, const JobSettings& job) {
 
 void write_outcome(JsonWriter& json, const WorkloadOutcome& outcome) {
   json.field("workload", outcome.key).field("owner", outcome.owner).field("state", to_string(outcome.phase));
-  json.field_unless_empty("reason", outcome.reason).field_unless_empty("message", outcome.detail);
+  json.field_unless_empty("reason", outcome.reason.code).field_unless_empty("cause", outcome.reason.cause);
+  json.field_unless_empty("message", outcome.reason.words).field_unless_empty("wayOut", outcome.reason.way_out);
   json.field_unless_empty("localQueue", outcome.local_queue).field_unless_empty("clusterQueue", outcome.cluster_queue);
   json.field("priority", outcome.priority);
   json.objects("podSets", outcome.pod_sets,
@@ -99,7 +100,7 @@ void print_plan_json(const WaveRunner& runner, const PlanReport& plan, std::ostr
       for (const std::string& event : plan.events) json.literal(event);
     });
     json.key("workloads").array([&] {
-      for_each_outcome(runner, plan,
+      for_each_outcome(runner, plan, all_keys(runner),
                        [&](const WorkloadOutcome& next) { json.object([&] { write_outcome(json, next); }); });
     });
     json.field_unless_empty("loop", outcome.loop);

@@ -1,17 +1,20 @@
 // What happened while the waves were played, and how each workload ended up: all that `plan` prints.
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <iosfwd>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
 
+#include "commands/plan/reasons.hpp"
 #include "output/json_writer.hpp"
 #include "reader/scenario/scenario.hpp"
 #include "waves/wave_runner.hpp"
@@ -35,7 +38,8 @@ struct Evictions {
 struct PlanReport {
   std::vector<WaveReport> waves{};
   absl::flat_hash_map<std::string, Evictions> evictions{};
-  std::vector<std::string> events{};  ///< As JSON, and only for `-o json`.
+  absl::flat_hash_map<std::string, std::bitset<16>> changes{};  ///< Each workload's types of event. Only for text.
+  std::vector<std::string> events{};                            ///< As JSON, and only for `-o json`.
 };
 
 /// What Kueue would leave in a job's spec.
@@ -66,8 +70,7 @@ struct WorkloadOutcome {
   std::string owner{};
   const InputObject* item = nullptr;
   Phase phase = Phase::kPending;
-  std::string reason{};
-  std::string detail{};  ///< The reason in words, where there is more to say.
+  Reason reason{};
   std::string local_queue{};
   std::string cluster_queue{};
   std::int32_t priority = 0;
@@ -81,11 +84,16 @@ struct WorkloadOutcome {
   std::optional<JobSettings> job{};
 };
 
-/// In the order of their keys, and one at a time: there may be a million.
-void for_each_outcome(const WaveRunner& runner, const PlanReport& plan,
+/// Of all workloads and stuck jobs, sorted.
+[[nodiscard]] std::vector<std::string> all_keys(const WaveRunner& runner);
+[[nodiscard]] std::vector<PodSetOutcome> pod_set_outcomes(const KubeWorkload& workload, const Status& status);
+/// One at a time: there may be a million.
+void for_each_outcome(const WaveRunner& runner, const PlanReport& plan, std::span<const std::string> keys,
                       const std::function<void(const WorkloadOutcome&)>& visit);
 
-void print_plan_text(const WaveRunner& runner, const PlanReport& plan, std::ostream& out);
+void print_changes(const WaveRunner& runner, const PlanReport& plan, std::ostream& out);
+/// Without `all`, a large input's workloads that are finished or unchanged are only counted.
+void print_outcomes(const WaveRunner& runner, const PlanReport& plan, bool all, std::ostream& out);
 void print_plan_json(const WaveRunner& runner, const PlanReport& plan, std::ostream& out);
 void write_event(JsonWriter& json, std::size_t wave, const RecordedEvent& event, bool awaits_retry);
 

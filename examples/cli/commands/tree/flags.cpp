@@ -9,9 +9,10 @@ Command tree_command() {
   CommonOptions& common = options->common;
   return {.name = "tree",
           .summary = "Who owns, uses, borrows and lends what",
-          .example = "allot tree dump.yaml --resource nvidia.com/gpu",
+          .example = "allot tree dump.yaml --queue vision --resource nvidia.com/gpu",
           .flags = with_playing_flags(
               {paths_flag(common), output_flag(common, {Format::kText, Format::kJson, Format::kDot, Format::kMermaid}),
+               text_flag("--queue", "NAME", "Only this queue or cohort, and who holds what it lends", options->queue),
                list_flag("--resource", "NAME,...", "Only these resources", options->resources),
                list_flag("--flavor", "NAME,...", "Only these flavors", options->flavors)},
               common),

@@ -89,9 +89,26 @@ Survey survey(const KubeScheduler& scheduler) {
   return nodes;
 }
 
-std::string_view trouble_of(const allot::Node& node) {
-  if (node.under_cycle()) return "CohortCycle";
-  return node.inactive() ? to_string(*node.inactive()) : "";
+Survey branch_of(const Survey& nodes, std::size_t position) {
+  Survey branch;
+  for (std::optional<std::size_t> above = position; above; above = nodes[*above].parent)
+    branch.push_back(nodes[*above]);
+  std::ranges::reverse(branch);
+  for (std::size_t depth = 1; depth < branch.size(); ++depth) {
+    branch[depth].parent = depth - 1;
+    branch[depth].last_child = true;
+  }
+  const std::size_t shift = position + 1 - branch.size();
+  for (std::size_t below = position + 1; below < nodes.size() && nodes[below].parent >= position; ++below) {
+    branch.push_back(nodes[below]);
+    *branch.back().parent -= shift;
+  }
+  return branch;
+}
+
+Trouble trouble_of(const allot::Node& node) {
+  if (node.under_cycle()) return {"CohortCycle", {"its cohorts form a cycle", "remove one parentName"}};
+  return node.inactive() ? Trouble{to_string(*node.inactive()), words_for(*node.inactive())} : Trouble();
 }
 
 }  // namespace allot::cli

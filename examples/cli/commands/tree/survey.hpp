@@ -6,9 +6,11 @@
 #include <optional>
 #include <vector>
 
+#include "allot/analysis/reason_words.hpp"
 #include "allot/quota/node.hpp"
 
 #include "engine.hpp"
+#include "output/json_writer.hpp"
 
 namespace allot::cli {
 
@@ -30,11 +32,18 @@ using Survey = std::vector<SurveyedNode>;
 
 [[nodiscard]] Survey survey(const KubeScheduler& scheduler);
 
-/// Why a node admits nothing, or empty.
-[[nodiscard]] std::string_view trouble_of(const allot::Node& node);
+/// The node at `position`, with those above and below it.
+[[nodiscard]] Survey branch_of(const Survey& nodes, std::size_t position);
+
+/// Why a node admits nothing.
+struct Trouble {
+  std::string_view code{};  ///< Empty if there is none.
+  ReasonWords words{};
+};
+[[nodiscard]] Trouble trouble_of(const allot::Node& node);
 
 void print_tree_text(const Survey& nodes, std::ostream& out);
-void print_tree_json(const Survey& nodes, std::ostream& out);
+void write_nodes(JsonWriter& json, const Survey& nodes);
 void print_tree_dot(const Survey& nodes, std::ostream& out);
 void print_tree_mermaid(const Survey& nodes, std::ostream& out);
 

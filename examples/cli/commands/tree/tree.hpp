@@ -12,6 +12,7 @@ struct TreeOptions {
   CommonOptions common{};
   std::vector<std::string> resources{};  ///< Empty: all, like the next.
   std::vector<std::string> flavors{};
+  std::string queue{};  ///< Or a cohort. Empty: all.
 };
 
 [[nodiscard]] Exit run_tree(const TreeOptions& options);

@@ -1,5 +1,7 @@
 // The tree for Graphviz and Mermaid. Nodes go by number, so users' names stand only in labels, and there escaped.
 #include <algorithm>
+#include <array>
+#include <map>
 #include <ostream>
 
 #include <absl/strings/ascii.h>
@@ -8,7 +10,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "commands/tree/survey.hpp"
-#include "output/format.hpp"
+#include "output/units.hpp"
 #include "reader/text/text.hpp"
 
 namespace allot::cli {
@@ -17,25 +19,49 @@ namespace {
 std::vector<std::string> label_lines(const SurveyedNode& entry, std::string (*escape)(const std::string&)) {
   std::vector<std::string> lines{std::string(entry.node.name())};
   for (const SurveyedQuota& quota : entry.quotas) {
-    const auto text = [&](Amount amount) { return format_amount(quota.resource, amount); };
+    CommonUnits units;
+    for (const Amount amount : {quota.used, quota.subtree, quota.borrowed, quota.lent})
+      units.see(quota.resource, amount);
+    const auto text = [&](Amount amount) { return units.format(quota.resource, amount); };
     std::string& line = lines.emplace_back(
         absl::StrFormat("%s on %s: %s of %s", quota.resource, quota.flavor, text(quota.used), text(quota.subtree)));
     if (quota.borrowed > 0) line += ", borrows " + text(quota.borrowed);
     if (quota.lent > 0) line += ", lends " + text(quota.lent);
   }
   if (entry.pending > 0) lines.push_back(absl::StrFormat("%d pending", entry.pending));
-  if (!trouble_of(entry.node).empty()) lines.push_back(absl::StrFormat("inactive: %s", trouble_of(entry.node)));
+  if (const auto [code, words] = trouble_of(entry.node); !code.empty()) {
+    lines.push_back(absl::StrFormat("inactive: %s (%s)", words.meaning, code));
+    lines.emplace_back(words.way_out);
+  }
   for (std::string& line : lines) line = escape(printable(line));
   return lines;
 }
 
+struct Shade {
+  const char* fill;
+  const char* meaning;
+};
+
+constexpr Shade kBorrower{"#ffe8b3", "net borrower"};
+constexpr Shade kLender{"#d6e9f8", "net lender"};
+constexpr Shade kEven{"#f4f4f4", "neither"};
+constexpr Shade kInactive{"#f8d7da", "inactive"};
+constexpr std::array kLegend{kBorrower, kLender, kEven, kInactive};
+constexpr const char* kCaption = "Legend: figures are used of owned, and cohorts are round";
+
+/// Resources have no common unit, so each counts as a part of all that the tree has of it.
 const char* fill_of(const SurveyedNode& entry) {
-  const auto any = [&](Amount SurveyedQuota::* field) {
-    return std::ranges::any_of(entry.quotas, [field](const SurveyedQuota& quota) { return quota.*field > 0; });
-  };
-  if (!trouble_of(entry.node).empty()) return "#f8d7da";
-  if (any(&SurveyedQuota::borrowed)) return "#ffe8b3";
-  return any(&SurveyedQuota::lent) ? "#d6e9f8" : "#f4f4f4";
+  if (!trouble_of(entry.node).code.empty()) return kInactive.fill;
+  std::map<std::string_view, double> borrowed;
+  for (const SurveyedQuota& quota : entry.quotas)
+    borrowed[quota.resource] += static_cast<double>(quota.borrowed - quota.lent);
+  std::map<std::string_view, double> whole;
+  for (const QuotaFigures& quota : entry.node.root().quotas())
+    whole[quota.resource] += static_cast<double>(quota.subtree);
+  double balance = 0;
+  for (const auto& [resource, amount] : borrowed) balance += amount / std::max(1.0, whole[resource]);
+  if (balance > 0) return kBorrower.fill;
+  return balance < 0 ? kLender.fill : kEven.fill;
 }
 
 std::string escape_dot(const std::string& text) {
@@ -66,7 +92,10 @@ void print_tree_dot(const Survey& nodes, std::ostream& out) {
                            entry.node.is_queue() ? "filled" : "filled,rounded,bold", fill_of(entry));
     if (entry.parent) out << absl::StrFormat("  n%d -> n%d;\n", *entry.parent, index);
   }
-  out << "}\n";
+  out << "  fontname=\"Helvetica\";\n  fontsize=10;\n  label=<<table border=\"0\" cellborder=\"1\" cellspacing=\"4\">";
+  out << absl::StrFormat("<tr><td border=\"0\" colspan=\"%d\">%s</td></tr><tr>", kLegend.size(), kCaption);
+  for (const Shade& shade : kLegend) out << absl::StrFormat("<td bgcolor=\"%s\">%s</td>", shade.fill, shade.meaning);
+  out << "</tr></table>>;\n}\n";
 }
 
 void print_tree_mermaid(const Survey& nodes, std::ostream& out) {
@@ -79,6 +108,13 @@ void print_tree_mermaid(const Survey& nodes, std::ostream& out) {
     out << absl::StrFormat("  style n%d fill:%s,color:#000\n", index, fill_of(entry));
     if (entry.parent) out << absl::StrFormat("  n%d --- n%d\n", *entry.parent, index);
   }
+  out << absl::StrFormat("  subgraph legend [\"%s\"]\n    direction LR\n", kCaption);
+  for (std::size_t index = 0; index < kLegend.size(); ++index) {
+    out << absl::StrFormat("    key%1$d[\"%2$s\"]\n    style key%1$d fill:%3$s,color:#000\n", index,
+                           kLegend[index].meaning, kLegend[index].fill);
+    if (index > 0) out << absl::StrFormat("    key%d ~~~ key%d\n", index - 1, index);
+  }
+  out << "  end\n  style legend fill:none,stroke:#999\n";
 }
 
 }  // namespace allot::cli

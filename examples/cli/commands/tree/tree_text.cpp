@@ -1,5 +1,6 @@
 // The tree as a table and as JSON.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ostream>
 
@@ -9,6 +10,7 @@
 #include "output/format.hpp"
 #include "output/json_writer.hpp"
 #include "output/table.hpp"
+#include "output/units.hpp"
 
 namespace allot::cli {
 namespace {
@@ -35,10 +37,29 @@ std::string usage_bar(const SurveyedQuota& quota) {
   return bar;
 }
 
-void add_figures(TextTable& table, const SurveyedQuota& quota) {
+std::array<Amount, 6> figures_shown(const SurveyedQuota& quota) {
+  return {quota.nominal, quota.subtree, quota.used, quota.borrowed, quota.lent, quota.available};
+}
+
+CommonUnits units_of(const Survey& nodes) {
+  CommonUnits units;
+  for (const SurveyedNode& entry : nodes) {
+    for (const SurveyedQuota& quota : entry.quotas) {
+      for (const Amount amount : figures_shown(quota)) units.see(quota.resource, amount);
+    }
+  }
+  return units;
+}
+
+std::string trouble_text(const allot::Node& node) {
+  const auto [code, words] = trouble_of(node);
+  return code.empty() ? "" : absl::StrFormat("%s (%s); %s", words.meaning, code, words.way_out);
+}
+
+void add_figures(TextTable& table, const SurveyedQuota& quota, CommonUnits& units) {
   table.cell(quota.flavor).cell(quota.resource);
-  for (const Amount amount : {quota.nominal, quota.subtree, quota.used, quota.borrowed, quota.lent, quota.available}) {
-    table.cell(format_amount(quota.resource, amount), amount == 0 ? Colour::kDim : Colour::kPlain);
+  for (const Amount amount : figures_shown(quota)) {
+    table.cell(units.format(quota.resource, amount), amount == 0 ? Colour::kDim : Colour::kPlain);
   }
   table.cell(usage_bar(quota), quota.used > quota.subtree ? Colour::kYellow : Colour::kGreen);
 }
@@ -80,6 +101,7 @@ void print_tree_text(const Survey& nodes, std::ostream& out) {
                    {"SHARE", kRight},
                    {"PENDING", kRight},
                    {"INACTIVE"}});
+  CommonUnits units = units_of(nodes);
   std::vector<std::string> stems;  // What stands to the left of each node's children.
   for (const SurveyedNode& entry : nodes) {
     const std::string stem = entry.parent ? stems[*entry.parent] : "";
@@ -91,12 +113,14 @@ void print_tree_text(const Survey& nodes, std::ostream& out) {
     if (entry.quotas.empty()) {
       for (int column = 0; column < 9; ++column) table.cell("");
     } else {
-      add_figures(table, entry.quotas.front());
+      add_figures(table, entry.quotas.front(), units);
     }
-    table.cell(format_share(entry.node)).cell(std::to_string(entry.pending)).cell(trouble_of(entry.node), Colour::kRed);
+    table.cell(format_share(entry.node))
+        .cell(std::to_string(entry.pending))
+        .cell(trouble_text(entry.node), Colour::kRed);
     const bool has_children = stems.size() < nodes.size() && nodes[stems.size()].parent == stems.size() - 1;
     for (std::size_t index = 1; index < entry.quotas.size(); ++index) {
-      add_figures(table.cell(stems.back() + (has_children ? "│" : "")), entry.quotas[index]);
+      add_figures(table.cell(stems.back() + (has_children ? "│" : "")), entry.quotas[index], units);
       table.row();
     }
   }
@@ -104,18 +128,15 @@ void print_tree_text(const Survey& nodes, std::ostream& out) {
   out << (nodes.empty() ? "No queues or cohorts.\n" : "\n█ used  + borrowed  ░ lent  · idle\n");
 }
 
-void print_tree_json(const Survey& nodes, std::ostream& out) {
-  JsonWriter json(out);
-  json.object([&] {
-    json.objects("nodes", nodes, [&](const SurveyedNode& entry) {
-      const allot::Node& node = entry.node;
-      json.field("name", node.name()).field("kind", node.is_queue() ? "ClusterQueue" : "Cohort");
-      if (entry.parent) json.field("parent", node.parent()->name());
-      json.field_unless_empty("inactive", trouble_of(node));
-      json.field("weight", node.weight()).field("share", fair_share(node).value());
-      json.field("running", entry.running).field("pending", entry.pending);
-      json.objects("quotas", entry.quotas, [&](const SurveyedQuota& quota) { write_quota(json, quota); });
-    });
+void write_nodes(JsonWriter& json, const Survey& nodes) {
+  json.objects("nodes", nodes, [&](const SurveyedNode& entry) {
+    const allot::Node& node = entry.node;
+    json.field("name", node.name()).field("kind", node.is_queue() ? "ClusterQueue" : "Cohort");
+    if (entry.parent) json.field("parent", node.parent()->name());
+    json.field_unless_empty("inactive", trouble_of(node).code).field_unless_empty("message", trouble_text(node));
+    json.field("weight", node.weight()).field("share", fair_share(node).value());
+    json.field("running", entry.running).field("pending", entry.pending);
+    json.objects("quotas", entry.quotas, [&](const SurveyedQuota& quota) { write_quota(json, quota); });
   });
 }
 

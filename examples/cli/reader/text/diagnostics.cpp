@@ -29,6 +29,8 @@ bool Diagnostics::keeps_warning(const Diagnostic& warning) {
 
 void Diagnostics::add(Diagnostic diagnostic) {
   const bool is_error = diagnostic.severity == Severity::kError;
+  if ((!is_error || diagnostic.code == code::kUnknownField) && ignored_.contains(diagnostic.code)) return;
+  ++counts_[diagnostic.code];
   ++(is_error ? errors_ : warnings_);
   if (is_error ? errors_ > kMostKept : !keeps_warning(diagnostic)) return;
   constexpr std::size_t kLongest = 2000;
@@ -39,11 +41,21 @@ void Diagnostics::add(Diagnostic diagnostic) {
 }
 
 void Diagnostics::add_all(const Diagnostics& other) {
-  const std::size_t errors = errors_ + other.errors_;
-  const std::size_t warnings = warnings_ + other.warnings_;
-  for (const Diagnostic& diagnostic : other.kept_) add(diagnostic);
-  errors_ = errors;
-  warnings_ = warnings;
+  std::map<std::string, std::size_t> unkept = other.counts_;
+  std::size_t unkept_errors = other.errors_;
+  for (const Diagnostic& diagnostic : other.kept_) {
+    add(diagnostic);
+    --unkept[diagnostic.code];
+    if (diagnostic.severity == Severity::kError) --unkept_errors;
+  }
+  std::erase_if(unkept, [&](const auto& entry) { return unkept_errors == 0 && ignored_.contains(entry.first); });
+  std::size_t all = 0;
+  for (const auto& [kind, count] : unkept) {
+    counts_[kind] += count;
+    all += count;
+  }
+  errors_ += unkept_errors;
+  warnings_ += all - unkept_errors;
 }
 
 std::string to_string(const Diagnostics& diagnostics) {

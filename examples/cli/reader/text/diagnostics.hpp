@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace allot::cli {
@@ -71,6 +72,8 @@ class Diagnostics {
   static constexpr std::size_t kMostKept = 500;
   static constexpr std::size_t kMostRepeats = 10;
 
+  /// From now on, warnings of this code are dropped. So are errors, if they are of unknown fields.
+  void ignore(std::string code) { ignored_.insert(std::move(code)); }
   void add(Diagnostic diagnostic);
   void add_all(const Diagnostics& other);
 
@@ -78,6 +81,8 @@ class Diagnostics {
   [[nodiscard]] std::size_t errors() const { return errors_; }
   [[nodiscard]] std::size_t warnings() const { return warnings_; }
   [[nodiscard]] std::size_t omitted() const { return errors_ + warnings_ - kept_.size(); }
+  /// How many there were of each code, kept or not.
+  [[nodiscard]] const std::map<std::string, std::size_t>& counts() const { return counts_; }
   [[nodiscard]] bool ok() const { return errors_ == 0; }
   /// No further error would be kept. Readers stop here.
   [[nodiscard]] bool full() const { return errors_ >= kMostKept; }
@@ -88,6 +93,8 @@ class Diagnostics {
   std::vector<Diagnostic> kept_;
   std::map<std::string, std::size_t> repeats_;
   std::set<std::string> codes_;
+  std::map<std::string, std::size_t> counts_;
+  std::set<std::string> ignored_;
   std::size_t errors_ = 0;
   std::size_t warnings_ = 0;
   std::size_t warnings_kept_ = 0;

@@ -3,9 +3,11 @@
 #include <string>
 #include <vector>
 
+#include <absl/container/flat_hash_set.h>
+
 #include "allot/kube/requests.hpp"
 
-#include "commands/explain/words.hpp"
+#include "commands/explain/report/words.hpp"
 
 namespace allot::cli::explaining {
 namespace {
@@ -75,7 +77,7 @@ std::string uncovered(const ExplainReport& report) {
 }
 
 std::string no_local_queue(const ExplainReport& report) {
-  const KubeWorkload& workload = report.facts.workload;
+  const Workload<Kube>& workload = report.facts.workload;
   if (workload.local_queue.empty()) return "it names no LocalQueue";
   const std::string meant = local_queue_meant(report);
   return StrFormat("there is no LocalQueue %s in namespace %s%s", workload.local_queue, workload.ns,
@@ -96,7 +98,8 @@ std::string inactive_queue(const ExplainReport& report) {
     case InactiveReason::kAdmissionCheckInactive:
       return StrFormat("%s is inactive, as it names the inactive %s", queue, objects);
     default:
-      return StrFormat("%s is inactive (%s) because of %s", queue, to_string(*report.facts.inactive), objects);
+      return StrFormat("%s is inactive, as %s%s%s", queue, in_words(*report.facts.inactive),
+                       objects.empty() ? "" : ": ", objects);
   }
 }
 
@@ -105,11 +108,13 @@ std::string wrong_namespace(const ExplainReport& report) {
   if (!selector)
     return StrFormat("ClusterQueue %s has no namespaceSelector, so it serves no namespace", report.facts.queue);
   return StrFormat("namespace %s does not match the namespaceSelector of ClusterQueue %s, which wants %s",
-                   report.facts.workload.ns, report.facts.queue, selector_text(*selector));
+                   report.facts.workload.ns, report.facts.queue, selector_words(*selector));
 }
 
 std::string misconfigured(const ExplainReport& report) {
-  const std::vector<Error> errors = kube::check_requests(report.runner.manifest(report.key()), report.runner.catalog());
+  const std::optional<kube::Workload> manifest = report.cluster.manifest(report.key());
+  const std::vector<Error> errors =
+      manifest ? kube::check_requests(*manifest, report.cluster.catalog()) : std::vector<Error>();
   return errors.empty() ? "its requests were not allowed when it was created"
                         : errors[0].path + " " + errors[0].message;
 }
@@ -117,23 +122,20 @@ std::string misconfigured(const ExplainReport& report) {
 std::string deactivated(const ExplainReport& report) {
   const Status& status = report.facts.status;
   const auto cause = status.eviction && status.eviction->cause ? status.eviction->cause : status.deactivation_target;
-  if (cause == DeactivationCause::kMaximumExecutionTimeExceeded) return "it used up its maximumExecutionTimeSeconds";
-  if (cause == DeactivationCause::kAdmissionCheck) return "an admission check rejected it";
-  if (cause == DeactivationCause::kRequeuingLimitExceeded) return "its pods failed to become ready too many times";
-  return cause ? StrFormat("Kueue deactivated it (%s)", to_string(*cause)) : "its spec.active is false";
+  return cause ? std::string(words_for(*cause).meaning) : "its spec.active is false";
 }
 
 std::string held(const ExplainReport& report) {
   const auto& hold = report.facts.status.hold;
-  return StrFormat("it has Requeued=False since an eviction%s, and nothing lifts that",
-                   hold ? " (" + to_string(Eviction{hold->reason, {}, {}, hold->cause}) + ")" : "");
+  return StrFormat("it has Requeued=False since %s, and nothing lifts that",
+                   hold ? eviction_words({hold->reason, {}, {}, hold->cause}) : "an eviction");
 }
 
 std::string backoff(const ExplainReport& report) {
   const auto& wait = report.facts.status.backoff;
   if (!wait || !wait->until) return "it is backing off after an eviction";
   return StrFormat("it is backing off after an eviction until %s, which is %s from now", format_time(*wait->until),
-                   format_duration(*wait->until - report.runner.scheduler().now()));
+                   format_duration(*wait->until - report.cluster.scheduler().now()));
 }
 
 std::string behind_head(const ExplainReport& report) {
@@ -220,10 +222,14 @@ std::string admitted(const ExplainReport& report) {
   const Admission& admission = *report.facts.status.admission;
   std::string text =
       StrFormat("is admitted to ClusterQueue %s with %s", admission.queue, size_of(admission, report.facts.workload));
-  const auto& turns = report.facts.history.turns;
-  const auto evicting =
-      std::ranges::find_if(turns.rbegin(), turns.rend(), [](auto& turn) { return !turn.victims.empty(); });
-  if (evicting != turns.rend()) return text + ", after evicting " + listed(keys_of(evicting->victims));
+  std::vector<std::string> victims;
+  absl::flat_hash_set<std::string_view> seen;
+  for (const TurnRecord<Kube>& turn : report.facts.history.turns) {
+    for (const Victim<Kube>& victim : turn.victims) {
+      if (seen.insert(victim.key).second) victims.push_back(victim.key);
+    }
+  }
+  if (!victims.empty()) return text + ", after evicting " + listed(victims);
   return text + (report.facts.loans.empty() ? ", on the queue's own quota" : ", on borrowed quota");
 }
 
@@ -234,8 +240,7 @@ std::string fate(const ExplainReport& report) {
     case Cause::kAdmitted:
       return admitted(report);
     case Cause::kFinished:
-      return StrFormat("has finished (%s) and holds no quota",
-                       to_string(facts.status.finished.value_or(FinishReason::kOther)));
+      return "has finished and holds no quota: " + with_way_out(facts.status.finished.value_or(FinishReason::kOther));
     case Cause::kAboutToStart:
       return "is about to start: it gets quota within the next cycles";
     case Cause::kChecksPending:

@@ -1,7 +1,6 @@
-#include "commands/explain/words.hpp"
+#include "commands/explain/report/words.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 
 #include <absl/strings/str_join.h>
@@ -56,26 +55,10 @@ std::string amounts_of(const std::vector<Charge>& charges) {
   return flavors.empty() ? "nothing" : absl::StrJoin(flavors, ", ");
 }
 
-std::string_view kind_word(ObjectKind kind) {
-  constexpr auto kWords = std::to_array<std::string_view>({"ResourceFlavor", "Cohort", "ClusterQueue", "AdmissionCheck",
-                                                           "LocalQueue", "Namespace", "WorkloadPriorityClass"});
-  return kWords.at(static_cast<std::size_t>(kind));
-}
-
-std::string name_of(const ObjectName& object) {
-  return StrFormat("%s %s%s%s", kind_word(object.kind), object.ns, object.ns.empty() ? "" : "/", object.name);
-}
-
 std::vector<std::string> names_of(const std::vector<ObjectName>& objects) {
   std::vector<std::string> names(objects.size());
   std::ranges::transform(objects, names.begin(), name_of);
   return names;
-}
-
-std::string_view policy_word(PreemptionPolicy policy) {
-  constexpr auto kWords =
-      std::to_array<std::string_view>({"Never", "LowerPriority", "LowerOrNewerEqualPriority", "Any"});
-  return kWords.at(static_cast<std::size_t>(policy));
 }
 
 std::string switch_word(std::string field) {
@@ -83,23 +66,14 @@ std::string switch_word(std::string field) {
   return field;
 }
 
-std::string selector_text(const kube::Requirement& rule) {
-  if (rule.values.empty()) return StrFormat("%s %s", rule.key, rule.op);
-  return StrFormat("%s %s (%s)", rule.key, rule.op, absl::StrJoin(rule.values, ", "));
-}
-
-std::string selector_text(const kube::LabelSelector& selector) {
+std::string selector_words(const kube::LabelSelector& selector) {
   std::vector<std::string> terms;
   for (const auto& [key, value] : selector.match_labels) terms.push_back(StrFormat("%s=%s", key, value));
   for (const kube::Requirement& rule : selector.match_expressions) terms.push_back(selector_text(rule));
   return listed(terms);
 }
 
-std::string taint_text(const kube::Taint& taint) {
-  return StrFormat("%s%s%s:%s", taint.key, taint.value.empty() ? "" : "=", taint.value, taint.effect);
-}
-
-std::string size_of(const Admission& admission, const KubeWorkload& workload) {
+std::string size_of(const Admission& admission, const Workload<Kube>& workload) {
   std::int64_t granted = 0;
   std::int64_t asked = 0;
   for (const PodSetAssignment& pod_set : admission.pod_sets) granted += pod_set.count;
@@ -125,10 +99,9 @@ std::string local_queue_meant(const ExplainReport& report) {
   return std::string(near_miss(report.facts.workload.local_queue, names).value_or(""));
 }
 
-std::vector<std::string> keys_of(const std::vector<Victim<Kube>>& victims) {
-  std::vector<std::string> keys(victims.size());
-  std::ranges::transform(victims, keys.begin(), &Victim<Kube>::key);
-  return keys;
+std::string eviction_words(const Eviction& eviction) {
+  const ReasonWords words = eviction.cause ? words_for(*eviction.cause) : words_for(eviction.reason);
+  return StrFormat("%s (%s)", words.meaning, to_string(eviction));
 }
 
 std::vector<std::string> checks_in(const Status& status, CheckState state, CheckState other) {

@@ -6,7 +6,7 @@
 
 #include <absl/strings/str_split.h>
 
-#include "commands/explain/words.hpp"
+#include "commands/explain/report/words.hpp"
 #include "output/table.hpp"
 
 namespace allot::cli::explaining {
@@ -53,8 +53,9 @@ void write_remedies(std::ostream& out, const ExplainReport& report) {
     write_title(out,
                 StrFormat("It would %s with %s", report.facts.cause == Cause::kLoop ? "run undisturbed" : "start",
                           lines.size() == 1 ? "this (tried on a copy)" : "any one of these (each tried on a copy)"));
-  } else if (report.facts.cause >= Cause::kLoop && report.facts.cause != Cause::kMisconfigured) {
-    out << "\nNo small change was found that lets it start.\n";
+  } else if (const std::string advice = general_advice(report); !advice.empty()) {
+    out << '\n';
+    write_wrapped(out, "", "No small change was found that lets it start. In general: " + advice + ".", 0);
   }
   for (std::size_t index = 0; index < lines.size(); ++index)
     write_wrapped(out, StrFormat("  %d. ", index + 1), lines[index], 5);

@@ -5,9 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "allot/analysis/explain_recorder.hpp"
 #include "allot/analysis/explanation.hpp"
 
-#include "waves/wave_runner.hpp"
+#include "compiled/cluster.hpp"
+#include "output/json_writer.hpp"
 
 namespace allot::cli::explaining {
 
@@ -21,13 +23,13 @@ struct KubeRemedy {
 };
 
 struct ExplainReport {
-  const WaveRunner& runner;
+  const kube::Cluster& cluster;
   Explanation<Kube> facts;
   CohortTree<Kube> known;
   std::vector<KubeRemedy> kube_remedies{};
 
   [[nodiscard]] const std::string& key() const { return facts.workload.key; }
-  [[nodiscard]] const Options& options() const { return runner.scheduler().state().options(); }
+  [[nodiscard]] const Options& options() const { return cluster.scheduler().state().options(); }
   /// A blank one if it does not exist.
   [[nodiscard]] const ClusterQueue<Kube>& queue() const;
   [[nodiscard]] const kube::ResourceFlavorSpec& flavor(const std::string& name) const;
@@ -37,6 +39,11 @@ struct Section {
   std::string title{};
   std::vector<std::string> lines{};
 };
+
+// report.cpp
+/// `recorder` follows a workload that the cluster's scheduler has.
+[[nodiscard]] ExplainReport make_report(const kube::Cluster& cluster, const Recorder<Kube>& recorder,
+                                        const SettleOptions& settle);
 
 // summary.cpp
 [[nodiscard]] std::string summary(const ExplainReport& report);
@@ -57,10 +64,13 @@ struct Section {
 [[nodiscard]] std::string describe(const ExplainReport& report, const Remedy<Kube>& remedy);
 [[nodiscard]] std::string describe(const ExplainReport& report, const KubeRemedy& remedy);
 [[nodiscard]] std::string describe(const ExplainReport& report, const SwitchEffect<Kube>& effect);
+/// A way out that has not been tried, for a workload with no remedy. Empty if it needs none.
+[[nodiscard]] std::string general_advice(const ExplainReport& report);
 [[nodiscard]] std::vector<KubeRemedy> find_kube_remedies(const ExplainReport& report, const SettleOptions& options);
 
 // text.cpp, json.cpp
 void write_text(std::ostream& out, const ExplainReport& report);
-void write_json(std::ostream& out, const ExplainReport& report);
+/// The members of an object, to which the caller may add.
+void write_fields(JsonWriter& json, const ExplainReport& report);
 
 }  // namespace allot::cli::explaining

@@ -1,9 +1,8 @@
 // docs/explain.md lists these fields. They only ever gain others.
-#include <ostream>
 #include <string>
 #include <vector>
 
-#include "commands/explain/words.hpp"
+#include "commands/explain/report/words.hpp"
 #include "output/json_writer.hpp"
 
 namespace allot::cli::explaining {
@@ -11,32 +10,31 @@ namespace {
 
 class ReportWriter {
  public:
-  ReportWriter(std::ostream& out, const ExplainReport& report) : json_(out), report_(report), facts_(report.facts) {}
+  ReportWriter(JsonWriter& json, const ExplainReport& report) : json_(json), report_(report), facts_(report.facts) {}
 
   void write() {
-    json_.object([&] {
-      json_.field("workload", report_.key()).field("state", to_string(phase(facts_.status)));
-      json_.field("cause", to_string(facts_.cause)).field("summary", summary(report_));
-      if (facts_.status.waiting) json_.field("reason", to_string(*facts_.status.waiting));
-      json_.field_unless_empty("clusterQueue", facts_.queue);
-      if (facts_.inactive) json_.field("inactive", to_string(*facts_.inactive));
-      if (!facts_.objects.empty()) list("objects", facts_.objects);
-      if (!facts_.others.empty()) json_.field("others", facts_.others).field("otherCount", facts_.other_count);
-      if (facts_.ahead > 0) json_.field("ahead", facts_.ahead);
-      if (facts_.head_cause) json_.field("headCause", to_string(*facts_.head_cause));
-      if (facts_.status.admission) member("admission", *facts_.status.admission);
-      if (facts_.history.last_eviction) member("eviction", *facts_.history.last_eviction);
-      list("loans", facts_.loans);
-      list("idle", facts_.idle);
-      list("turns", facts_.turns);
-      list("history", facts_.history.turns);
-      json_.key("remedies").array([&] {
-        items(report_.kube_remedies);
-        items(facts_.remedies);
-      });
-      list("improvements", facts_.switches);
-      json_.field("cutShort", facts_.cut_short);
+    json_.field("workload", report_.key()).field("state", to_string(phase(facts_.status)));
+    json_.field("cause", to_string(facts_.cause)).field("summary", summary(report_));
+    if (facts_.status.waiting) json_.field("reason", to_string(*facts_.status.waiting));
+    json_.field_unless_empty("clusterQueue", facts_.queue);
+    if (facts_.inactive) json_.field("inactive", to_string(*facts_.inactive));
+    if (!facts_.objects.empty()) list("objects", facts_.objects);
+    if (!facts_.others.empty()) json_.field("others", facts_.others).field("otherCount", facts_.other_count);
+    if (facts_.ahead > 0) json_.field("ahead", facts_.ahead);
+    if (facts_.head_cause) json_.field("headCause", to_string(*facts_.head_cause));
+    if (facts_.status.admission) member("admission", *facts_.status.admission);
+    if (facts_.history.last_eviction) member("eviction", *facts_.history.last_eviction);
+    list("loans", facts_.loans);
+    list("idle", facts_.idle);
+    list("turns", facts_.turns);
+    list("history", facts_.history.turns);
+    json_.key("remedies").array([&] {
+      items(report_.kube_remedies);
+      items(facts_.remedies);
     });
+    json_.field_unless_empty("advice", general_advice(report_));
+    list("improvements", facts_.switches);
+    json_.field("cutShort", facts_.cut_short);
   }
 
  private:
@@ -53,9 +51,7 @@ class ReportWriter {
     json_.key(name).literal(format_number(resource, value));
   }
 
-  void fields(const ObjectName& object) {
-    json_.field("kind", kind_word(object.kind)).field("name", object.name).field_unless_empty("namespace", object.ns);
-  }
+  void fields(const ObjectName& object) { write_name(json_, object); }
 
   void fields(const Charge& charge) {
     json_.field("flavor", charge.flavor).field("resource", charge.resource);
@@ -199,13 +195,13 @@ class ReportWriter {
     fields(effect.forecast);
   }
 
-  JsonWriter json_;
+  JsonWriter& json_;
   const ExplainReport& report_;
   const Explanation<Kube>& facts_;
 };
 
 }  // namespace
 
-void write_json(std::ostream& out, const ExplainReport& report) { ReportWriter(out, report).write(); }
+void write_fields(JsonWriter& json, const ExplainReport& report) { ReportWriter(json, report).write(); }
 
 }  // namespace allot::cli::explaining

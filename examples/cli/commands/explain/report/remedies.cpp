@@ -9,15 +9,22 @@
 #include "allot/analysis/explain.hpp"
 #include "allot/kube/convert.hpp"
 
-#include "commands/explain/words.hpp"
+#include "commands/explain/report/words.hpp"
 
 namespace allot::cli::explaining {
 namespace {
 
+std::string from_and_to(const Edit<Kube>& edit) {
+  return StrFormat("from %s to %s", format_amount(edit.resource, edit.from), format_amount(edit.resource, edit.to));
+}
+
 std::string raise_words(const Edit<Kube>& edit, std::string_view field) {
-  return StrFormat("raise the %s of %s on flavor %s in %s from %s to %s", field, edit.resource, edit.flavor,
-                   name_of(edit.object), format_amount(edit.resource, edit.from),
-                   format_amount(edit.resource, edit.to));
+  return StrFormat("raise the %s of %s on flavor %s in %s %s", field, edit.resource, edit.flavor, name_of(edit.object),
+                   from_and_to(edit));
+}
+
+bool raise_alike(const Edit<Kube>& a, const Edit<Kube>& b) {
+  return a.kind <= EditKind::kLendingLimit && a.kind == b.kind && a.object == b.object && a.flavor == b.flavor;
 }
 
 std::string create_words(const ExplainReport& report, const Edit<Kube>& edit) {
@@ -31,8 +38,16 @@ std::string create_words(const ExplainReport& report, const Edit<Kube>& edit) {
 
 std::string end_words(const ExplainReport& report, const std::vector<std::string>& keys) {
   const bool all_run =
-      std::ranges::all_of(keys, [&](auto& key) { return report.runner.scheduler().state().running(key).has_value(); });
-  return all_run ? StrFormat("let %s finish", listed(keys)) : "delete " + listed(keys);
+      std::ranges::all_of(keys, [&](auto& key) { return report.cluster.scheduler().state().running(key).has_value(); });
+  return all_run ? StrFormat("wait for %s to finish", listed(keys)) : "delete " + listed(keys);
+}
+
+std::string priority_words(const ExplainReport& report, const Edit<Kube>& edit) {
+  std::string raise = StrFormat("raise its priority from %d to %d", edit.from, edit.to);
+  const std::vector<PriorityClass>& classes = report.known.priority_classes;
+  if (const auto named = std::ranges::find(classes, edit.target, &PriorityClass::name); named != classes.end())
+    return StrFormat("%s, as the WorkloadPriorityClass %s (%d) does", raise, named->name, named->value);
+  return classes.empty() ? raise : raise + ", which takes a new WorkloadPriorityClass";
 }
 
 std::string edit_words(const ExplainReport& report, const Edit<Kube>& edit) {
@@ -69,7 +84,7 @@ std::string edit_words(const ExplainReport& report, const Edit<Kube>& edit) {
     case EditKind::kRecreate:
       return StrFormat("delete %s and create it again", object);
     case EditKind::kPriority:
-      return StrFormat("raise its priority from %d to %d", edit.from, edit.to);
+      return priority_words(report, edit);
     case EditKind::kCount:
       return StrFormat("lower the count of its pod set %s from %d to %d", edit.target, edit.from, edit.to);
     case EditKind::kRequest:
@@ -85,13 +100,15 @@ std::string edit_words(const ExplainReport& report, const Edit<Kube>& edit) {
       return StrFormat("let the admission check %s become Ready", edit.target);
     case EditKind::kWait:
       return "wait until " + format_time(Time{Seconds{edit.to}});
+    case EditKind::kAwait:
+      return StrFormat("wait for %s to finish, of which those that wait will start before it", listed(edit.workloads));
     case EditKind::kEnd:
       break;
   }
   return end_words(report, edit.workloads);
 }
 
-std::string side_effects(const Forecast<Kube>& forecast, const KubeWorkload& workload) {
+std::string side_effects(const Forecast<Kube>& forecast, const Workload<Kube>& workload) {
   std::vector<std::string> effects;
   if (!forecast.evicts.empty()) effects.push_back("evicts " + listed(forecast.evicts));
   const std::string size = forecast.admission ? size_of(*forecast.admission, workload) : "";
@@ -121,7 +138,7 @@ class KubeRemedies {
 
  private:
   bool attempt(const char* kind, std::string text, const std::function<Result<>(KubeScheduler&)>& change) {
-    const auto outcome = forecast(report_.runner.scheduler(), report_.key(), change, options_);
+    const auto outcome = forecast(report_.cluster.scheduler(), report_.key(), change, options_);
     if (outcome && outcome->starts()) found_.push_back({kind, std::move(text), *outcome});
     return outcome && outcome->starts();
   }
@@ -131,7 +148,7 @@ class KubeRemedies {
   }
 
   void mend_queue_name() {
-    KubeWorkload workload = report_.facts.workload;
+    Workload<Kube> workload = report_.facts.workload;
     workload.local_queue = local_queue_meant(report_);
     if (workload.local_queue.empty()) return;
     attempt("Move", StrFormat("submit it to LocalQueue %s/%s", workload.ns, workload.local_queue),
@@ -148,7 +165,7 @@ class KubeRemedies {
     if (known != report_.known.namespaces.end())
       batch.namespaces[0].labels.insert(known->labels.begin(), known->labels.end());
     return attempt("LabelNamespace",
-                   StrFormat("label namespace %s with %s", name, selector_text({selector->match_labels, {}})), batch);
+                   StrFormat("label namespace %s with %s", name, selector_words({selector->match_labels, {}})), batch);
   }
 
   void serve_all_namespaces() {
@@ -161,11 +178,12 @@ class KubeRemedies {
     int tries_left = 3;
     for (const FlavorRecord& flavor : report_.facts.turns.front().attempts.front().flavors) {
       if (flavor.eligibility == Eligibility::kEligible) continue;
-      kube::Workload manifest = report_.runner.manifest(report_.key());
-      const std::vector<std::string> taints = add_tolerations(manifest, report_.flavor(flavor.flavor));
+      std::optional<kube::Workload> manifest = report_.cluster.manifest(report_.key());
+      if (!manifest) return;
+      const std::vector<std::string> taints = add_tolerations(*manifest, report_.flavor(flavor.flavor));
       if (taints.empty()) continue;
-      KubeWorkload workload = report_.facts.workload;
-      workload.pod_sets = kube::to_model(manifest, report_.runner.catalog()).pod_sets;
+      Workload<Kube> workload = report_.facts.workload;
+      workload.pod_sets = kube::to_model(*manifest, report_.cluster.catalog()).pod_sets;
       const auto update = [&](KubeScheduler& copy) { return copy.update(workload, copy.now()); };
       const std::string text = StrFormat("let its pods tolerate %s, for flavor %s", listed(taints), flavor.flavor);
       if (attempt("Tolerate", text, update) || --tries_left == 0) return;
@@ -194,9 +212,13 @@ class KubeRemedies {
 
 std::string describe(const ExplainReport& report, const Remedy<Kube>& remedy) {
   std::vector<std::string> steps;
-  KubeWorkload workload = report.facts.workload;
+  Workload<Kube> workload = report.facts.workload;
+  const Edit<Kube>* previous = nullptr;
   for (const Edit<Kube>& edit : remedy.edits) {
-    steps.push_back(edit_words(report, edit));
+    steps.push_back(previous != nullptr && raise_alike(*previous, edit)
+                        ? StrFormat("that of %s %s", edit.resource, from_and_to(edit))
+                        : edit_words(report, edit));
+    previous = &edit;
     // Policies of one queue name it once, after the last of them.
     const std::string place = " in " + name_of(edit.object);
     if (steps.size() > 1 && steps.back().ends_with(place) && steps.end()[-2].ends_with(place)) {
@@ -224,6 +246,18 @@ std::string describe(const ExplainReport& report, const SwitchEffect<Kube>& effe
     fate = "the loop ends, and " + std::string(forecast.admission ? "it runs" : fate);
   if (forecast.loops) return "It ends up in a preemption loop.";
   return sentence(fate) + side_effects(forecast, report.facts.workload);
+}
+
+std::string general_advice(const ExplainReport& report) {
+  const Explanation<Kube>& facts = report.facts;
+  if (facts.cause < Cause::kLoop || !facts.remedies.empty() || !report.kube_remedies.empty()) return "";
+  if (facts.cause == Cause::kLoop) return "narrow the preemption policies of the queues in the loop";
+  if (facts.cause == Cause::kNoClusterQueue) return "create that ClusterQueue, or submit it to another LocalQueue";
+  if (facts.cause == Cause::kMisconfigured) return "change the request, or the limit that it breaks";
+  if (facts.inactive) return std::string(words_for(*facts.inactive).way_out);
+  if (facts.cause == Cause::kDeactivated && facts.status.eviction && facts.status.eviction->cause)
+    return std::string(words_for(*facts.status.eviction->cause).way_out);
+  return std::string(words_for(facts.status.waiting.value_or(WaitReason::kWaitingForQuota)).way_out);
 }
 
 std::vector<KubeRemedy> find_kube_remedies(const ExplainReport& report, const SettleOptions& options) {

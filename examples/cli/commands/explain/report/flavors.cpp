@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "commands/explain/words.hpp"
+#include "commands/explain/report/words.hpp"
 
 namespace allot::cli::explaining {
 namespace {
@@ -168,7 +168,7 @@ std::string reason(const ExplainReport& report, const CandidateGroup<Kube>& grou
     case Fate::kVetoed:
       break;
   }
-  return std::string(to_string(group.fate));
+  return "spared by a hook of the scheduler";
 }
 
 std::vector<std::string> flavor_lines(const ExplainReport& report, const TurnRecord<Kube>& turn) {

@@ -1,9 +1,12 @@
 // The parts of an explanation between its first sentence and its remedies.
 #include <algorithm>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "commands/explain/words.hpp"
+#include <absl/strings/str_join.h>
+
+#include "commands/explain/report/words.hpp"
 
 namespace allot::cli::explaining {
 namespace {
@@ -60,9 +63,9 @@ Lines eviction_lines(const ExplainReport& report) {
   if (facts.cause == Cause::kDeactivated && !(record && record->by)) return lines;
   if (!record) {
     if (const auto& eviction = facts.status.eviction) {
-      lines.push_back(
-          StrFormat("It was evicted at %s (%s).", format_time(eviction->at),
-                    eviction->preemption ? std::string(to_string(*eviction->preemption)) : to_string(*eviction)));
+      lines.push_back(StrFormat("It was evicted at %s, %s.", format_time(eviction->at),
+                                eviction->preemption ? "by a workload " + in_words(*eviction->preemption)
+                                                     : "as " + eviction_words(*eviction)));
     }
   } else if (record->by && record->eviction.preemption) {
     lines.push_back(StrFormat("%s (ClusterQueue %s, priority %d) %s (%s).", *record->by, record->by_queue,
@@ -70,7 +73,7 @@ Lines eviction_lines(const ExplainReport& report) {
                               to_string(*record->eviction.preemption)));
     add_loans(lines, record->loans, "had borrowed");
   } else {
-    lines.push_back(StrFormat("It was evicted with the reason %s.", to_string(record->eviction)));
+    lines.push_back(StrFormat("It was evicted, as %s.", eviction_words(record->eviction)));
   }
   if (facts.history.eviction_count > 1 && facts.cause != Cause::kLoop) {
     lines.push_back(StrFormat("It has been evicted %d times.", facts.history.eviction_count));
@@ -100,10 +103,13 @@ std::string rival_line(const Rival<Kube>& rival) {
 
 std::string evicting_turn(const TurnRecord<Kube>& turn) {
   if (turn.victims.empty()) return "It waited for its victims to stop.";
-  Lines victims;
-  for (const Victim<Kube>& victim : turn.victims)
-    victims.push_back(StrFormat("%s (%s)", victim.key, to_string(victim.reason)));
-  return StrFormat("It evicted %s.", listed(victims));
+  std::map<PreemptionReason, Lines> by_reason;
+  for (const Victim<Kube>& victim : turn.victims) by_reason[victim.reason].push_back(victim.key);
+  Lines parts;
+  parts.reserve(by_reason.size());
+  for (const auto& [reason, keys] : by_reason)
+    parts.push_back(StrFormat("%s, as the one %s", listed(keys), in_words(reason)));
+  return StrFormat("It evicted %s.", absl::StrJoin(parts, "; and "));
 }
 
 Lines turn_lines(const ExplainReport& report, const TurnRecord<Kube>& turn, bool in_detail) {

@@ -1,0 +1,19 @@
+// `explain`, `lint` and `compare` for the Kubernetes domain. They are compiled once, in analysis.cpp.
+#pragma once
+
+#include "allot/analysis/diff.hpp"
+#include "allot/analysis/explain.hpp"
+#include "allot/analysis/lint.hpp"
+
+#include "engine.hpp"
+
+namespace allot {
+
+extern template Result<Explanation<kube::Domain>> explain(const Recorder<kube::Domain>&, const ExplainOptions&);
+extern template std::vector<LintFinding> lint(const State<kube::Domain>&, const LintOptions&);
+extern template std::optional<LintFinding> lint(const State<kube::Domain>&, const Workload<kube::Domain>&,
+                                                const LintOptions&);
+extern template Difference<kube::Domain> compare(const Settled<kube::Domain>&, const Settled<kube::Domain>&,
+                                                 const std::vector<Event<kube::Domain>>&, const LintOptions&);
+
+}  // namespace allot
