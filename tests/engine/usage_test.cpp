@@ -67,6 +67,15 @@ TEST_CASE("usage: an admission is charged at once, and puts off the next sample"
   CHECK(consumed_cpu(Cluster(c.configuration(), {}, by_usage()), "a") == 3.389775438);
 }
 
+TEST_CASE("usage: what a stopped LocalQueue brings counts once it is resumed") {
+  Cluster c(tenants(4, {with(tenant("a", 2), [](LocalQueue& door) { door.stop_policy = StopPolicy::kHold; })}), {},
+            by_usage());
+  c.news(600);
+  CHECK(consumed_cpu(c, "a") == 0);
+  c.configure({.local_queues = {{"", "a", "Q"}}});
+  CHECK(consumed_cpu(c, "a") == 2);
+}
+
 TEST_CASE("usage: a penalty is pending until the admission, or the workload's end") {
   const auto ends = {+[](Cluster& c) { must(c.finish("w", at(0))); },
                      +[](Cluster& c) { must(c.reservation_failed("w", at(0))); },

@@ -218,7 +218,8 @@ void apply_local_queues(Parts<D>& parts, const CohortTree<D>& batch) {
   const auto change = [&](LocalQueueId id, bool exists, const LocalQueue& queue) {
     LocalQueueState& way = parts.local_queues[id];
     way.weight = queue.weight;
-    way.consumed = queue.consumed;
+    // As in Kubernetes, applying a spec does not erase a status.
+    if (!exists || !queue.consumed.empty()) way.consumed = queue.consumed;
     if (way.exists == exists && way.stop_policy == queue.stop_policy) {
       if (parts.usage.enabled()) track_local_queue(parts, id);
       return;
