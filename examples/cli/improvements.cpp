@@ -5,8 +5,8 @@
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_format.h>
-#include <absl/time/time.h>
 
+#include "durations.hpp"
 #include "reader/text/text.hpp"
 
 namespace allot::cli {
@@ -33,13 +33,6 @@ Error unknown_word(std::string_view name) {
   return bad_word(name, meant ? absl::StrFormat("did you mean %s?", *meant) : "expected " + one_of(names));
 }
 
-std::optional<Seconds> parse_runtime(const std::string& text) {
-  absl::Duration duration;
-  if (!absl::ParseDuration(text, &duration) && !absl::ParseDuration(text + "s", &duration)) return std::nullopt;
-  if (duration < absl::ZeroDuration() || duration == absl::InfiniteDuration()) return std::nullopt;
-  return Seconds{absl::ToInt64Seconds(absl::Ceil(duration, absl::Seconds(1)))};
-}
-
 Result<> turn_on(std::string_view word, Improvements& improvements) {
   const std::string_view name = word.substr(0, word.find('='));
   const std::string value(word.substr(std::min(word.size(), name.size() + 1)));
@@ -48,7 +41,7 @@ Result<> turn_on(std::string_view word, Improvements& improvements) {
     return bad_word(word, "expected a priority, as in demote-at-deadline=-100");
   }
   if (name == kMinimumRuntime) {
-    const std::optional<Seconds> runtime = parse_runtime(value);
+    const std::optional<Seconds> runtime = parse_length_of_time(value);
     if (!runtime) return bad_word(word, "expected a duration, as in minimum-runtime=600 or minimum-runtime=10m");
     improvements.minimum_runtime = *runtime;
     return {};

@@ -17,6 +17,7 @@
 #include "commands/explain/explain.hpp"
 #include "commands/help/help.hpp"
 #include "commands/plan/plan.hpp"
+#include "commands/queue/queue.hpp"
 #include "commands/replay/replay.hpp"
 #include "commands/simulate/simulate.hpp"
 #include "commands/tree/tree.hpp"
@@ -32,6 +33,7 @@ std::vector<Command> all_commands() {
   commands.push_back(plan_command());
   commands.push_back(diff_command());
   commands.push_back(explain_command());
+  commands.push_back(queue_command());
   commands.push_back(tree_command());
   commands.push_back(check_command());
   commands.push_back(simulate_command());

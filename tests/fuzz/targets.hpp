@@ -64,8 +64,9 @@ inline bool traces(std::string_view text) {
   check_diagnostics(diagnostics);
   require(trace.rows.empty() != diagnostics.ok(), "there are rows or errors, and not both");
   for (const cli::TraceRow& row : trace.rows) {
-    require(!row.name.empty() && row.count > 0 && row.runtime >= Seconds{0}, "a row can be run");
-    require(std::ranges::all_of(row.requests, [](const auto& request) { return request.amount > 0; }),
+    const cli::TraceShape& shape = trace.shapes.at(row.shape);
+    require(!row.name.empty() && shape.count > 0 && row.runtime >= Seconds{0}, "a row can be run");
+    require(std::ranges::all_of(shape.requests, [](const auto& request) { return request.amount > 0; }),
             "requests are positive");
   }
   return diagnostics.ok();

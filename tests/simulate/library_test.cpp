@@ -54,6 +54,21 @@ TEST_CASE("refused arrivals are listed, and the others run") {
   CHECK(result.total.finished == 2);
 }
 
+TEST_CASE("a victim keeps its quota while it stops, even one that the scheduler had before") {
+  Scheduler<> scheduler = four_gpus();
+  CohortTree<> tree = scheduler.configuration();
+  tree.queues[0].preemption.within_cluster_queue = PreemptionPolicy::kLowerPriority;
+  REQUIRE(scheduler.apply(tree, Time{}).ok());
+  REQUIRE(scheduler.submit(arrival(9, 0, 0, 4).workload, Time{}).ok());
+  REQUIRE(scheduler.cycle(Time{}, [](const Event<>& /*unwatched*/) {}).reserved == 1);
+  std::vector arrivals{arrival(1, 10, 5, 1)};
+  arrivals[0].workload.priority = 1;
+  const JobReport job = simulate(scheduler, arrivals).jobs.at(0);
+  CHECK(job.start == Time{Seconds{40}});
+  CHECK(job.end == Time{Seconds{45}});
+  CHECK(job.outcome == JobOutcome::kFinished);
+}
+
 TEST_CASE("without arrivals there is no time to be utilised") {
   const Simulation result = simulate(four_gpus(), {});
   CHECK(result.start == result.end);

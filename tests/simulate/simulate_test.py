@@ -10,6 +10,7 @@ from harness import *
 HEADER = "name,submit,runtime,cpu,priority,time_limit,queue\n"
 PREEMPTS = {"withinClusterQueue": "LowerPriority"}
 RECLAIMS = {"reclaimWithinCohort": "Any"}
+AT_ONCE = ["--grace-period", "0"]
 EXAMPLE = ["simulate", "examples/traces/queues.yaml", "--trace", "examples/traces/jobs.csv"]
 
 
@@ -58,7 +59,7 @@ class Simulate(Case):
 
     def test_a_victim_starts_again(self):
         rows = [row("low", 0, 100), row("high", 30, 10, priority=1)]
-        plain, sheltered = self.runs(setup(preemption=PREEMPTS), rows, "--compare-improve", "minimum-runtime=50")
+        plain, sheltered = self.runs(setup(preemption=PREEMPTS), rows, *AT_ONCE, "--compare-improve", "minimum-runtime=50")
         for run, lost, longest in [(plain, 30, 10), (sheltered, 50, 20)]:
             self.assertEqual(run["seconds"], lost + 110)
             self.assert_figures(run["total"], finished=2, evictions=1, lostSeconds=lost)
@@ -73,7 +74,8 @@ class Simulate(Case):
         self.assertEqual((plain["seconds"], demoted["seconds"]), (80, 120))
 
     def test_a_time_limit_counts_all_runs(self):
-        [run] = self.runs(setup(preemption=PREEMPTS), [row("low", 0, 50, limit=60), row("high", 30, 10, priority=1)])
+        [run] = self.runs(setup(preemption=PREEMPTS), [row("low", 0, 50, limit=60), row("high", 30, 10, priority=1)],
+                          *AT_ONCE)
         self.assert_figures(run["total"], finished=1, timedOut=1, evictions=1, lostSeconds=60)
         self.assertEqual(run["seconds"], 70)
 
@@ -86,7 +88,7 @@ class Simulate(Case):
 
     def test_borrowing_and_reclaiming(self):
         objects = [flavor(), *queue("a", 2, cohortName="c"), *queue("b", 2, cohortName="c", preemption=RECLAIMS)]
-        [run] = self.runs(objects, [row("x", 0, 10, queue="a"), row("y", 5, 5, 2, queue="B")])
+        [run] = self.runs(objects, [row("x", 0, 10, queue="a"), row("y", 5, 5, 2, queue="B")], *AT_ONCE)
         self.assertEqual([(q["evictions"], q["resources"][0]["utilisation"]) for q in run["queues"]], [(1, 1.5), (0, 0.25)])
         self.assertEqual(run["total"]["resources"][0]["utilisation"], 0.875)
 
@@ -114,7 +116,8 @@ class Simulate(Case):
             jobs = [(draw(600), draw(60), 1 + draw(4), draw(3), 0, "ab"[draw(2)]) for _ in range(80)]
             rows = [row("j", *job) for job in jobs]
             # Without improvements, all but one of these traces meet a preemption loop on the way.
-            for run in self.runs(objects, rows, "--compare-improve", "recommended,minimum-runtime=9", status=0 if seed == 3 else 3):
+            for run in self.runs(objects, rows, *AT_ONCE, "--compare-improve", "recommended,minimum-runtime=9",
+                                 status=0 if seed == 3 else 3):
                 [cpu] = run["total"]["resources"]
                 self.assertEqual(run["total"]["finished"], 80)
                 self.assertGreater(cpu["lostSeconds"], 0)
@@ -124,12 +127,12 @@ class Simulate(Case):
     def test_loops_are_named_and_end(self):
         queues = str(ROOT / "tests/data/reports/14543/1-queues.yaml")
         rows = ["steady,0,9000000,5,0,home\n", "run,1,9000000,11,0,neighbour\n", "urgent,2,9000000,7,50,home\n"]
-        at_once, slowly = self.runs(queues, rows, "--compare-improve", "minimum-runtime=5", status=3,
+        at_once, slowly = self.runs(queues, rows, *AT_ONCE, "--compare-improve", "minimum-runtime=5", status=3,
                                     header="name,submit,runtime,gpu,priority,queue\n")
         self.assert_figures(at_once, outcome="loops", loop=[{"name": "run", "line": 3}, {"name": "urgent", "line": 4}])
         self.assertEqual(at_once["total"]["finished"], 3)
-        self.assert_figures(slowly, outcome="loops", loop=[{"name": "run", "line": 3}])
-        self.assert_figures(slowly["total"], finished=2, unfinished=1, evictions=1000)
+        self.assert_figures(slowly, outcome="loops", loop=at_once["loop"])
+        self.assert_figures(slowly["total"], finished=2, unfinished=1, evictions=2, loopEvictions=998)
 
     def test_undecided(self):
         [run] = self.runs(setup(), [row("j", 0, 5, 1)] * 3 + [row("late", 9, 1)], "--max-cycles", "2", status=4)
@@ -189,14 +192,14 @@ class Simulate(Case):
         self.assertEqual({"script", "img", "link"} & set(page.tags) | {"src", "href"} & page.attributes, set())
         self.assertIn("<script>a</script>", page.text)
         self.assertIn(file, page.text)
-        self.assertEqual(page.tags.count("svg"), 2)
+        self.assertEqual(page.tags.count("svg"), 2 + 2)
 
     def test_the_example(self):
         page = self.folder / "page.html"
         result = self.allot(*EXAMPLE, "--compare-improve", "minimum-runtime=1h", "--report", str(page), cwd=ROOT)
         self.assertEqual(result.stderr, "")
         self.assertIn(" -> ", result.stdout.splitlines()[-1])
-        self.assertEqual(Page(page.read_text()).tags.count("svg"), 4 * 3)
+        self.assertEqual(Page(page.read_text()).tags.count("svg"), 2 + 4 * 3)
 
 
 if __name__ == "__main__":

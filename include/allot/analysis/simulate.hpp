@@ -2,24 +2,45 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "allot/analysis/detail/simulate/simulator.hpp"
 
 namespace allot {
+namespace detail {
 
-/// Runs until nothing more can happen. Pods start and stop at once, admission checks say yes, and an evicted job
-/// starts again from nothing. Arrivals may be in any order; one before `scheduler.now()` comes then. Workloads that the
-/// scheduler has already take part, but never finish and are in no figure.
+template <Domain D>
+struct ListedArrivals {
+  const std::vector<Arrival<D>>& list;
+
+  [[nodiscard]] std::size_t size() const { return list.size(); }
+  [[nodiscard]] Time at(std::size_t index) const { return list[index].at; }
+  [[nodiscard]] Seconds runtime(std::size_t index) const { return list[index].runtime; }
+  [[nodiscard]] const Workload<D>& workload(std::size_t index) const { return list[index].workload; }
+};
+
+}  // namespace detail
+
+/// Runs until nothing more can happen. Pods start at once, victims stop after the grace period, and admission checks
+/// say yes. Arrivals may be in any order; one before `scheduler.now()` comes then. Workloads that the scheduler has
+/// already take part, but never finish and are in no figure.
 ///
 /// `progress` is called after each instant at which something happened.
+template <Domain D, ArrivalSource<D> Source, std::invocable<const SimulationProgress&> Progress>
+[[nodiscard]] Simulation simulate(Scheduler<D> scheduler, Source&& arrivals, const SimulationOptions& options,
+                                  Progress&& progress) {
+  detail::Simulator<D, std::remove_reference_t<Source>> simulator(scheduler, arrivals, options);
+  while (simulator.step()) progress(simulator.progress());
+  return simulator.finish();
+}
+
 template <Domain D, std::invocable<const SimulationProgress&> Progress>
 [[nodiscard]] Simulation simulate(Scheduler<D> scheduler, const std::vector<Arrival<D>>& arrivals,
                                   const SimulationOptions& options, Progress&& progress) {
-  detail::Simulator<D> simulator(scheduler, arrivals, options);
-  while (simulator.step()) progress(simulator.progress());
-  return simulator.finish();
+  return simulate(std::move(scheduler), detail::ListedArrivals<D>{arrivals}, options, progress);
 }
 
 template <Domain D>

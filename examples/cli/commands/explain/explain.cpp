@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "commands/explain/report/words.hpp"
+#include "commands/queue/starts.hpp"
 #include "output/json_writer.hpp"
 #include "output/progress.hpp"
 #include "reader/text/text.hpp"
@@ -106,16 +107,26 @@ void write_explanation(const Run& run, const std::vector<Caveat>& caveats, const
     return write_stuck(key, run.runner.stuck().at(key).error, caveats, common.format);
   note_stage("trying remedies");
   const ExplainReport report = make_report(run.runner.cluster(), run.recorder, common.settle);
+  std::optional<Starts> starts;
+  if (run.runner.scheduler().status(key)->waiting) {
+    note_stage("forecasting starts");
+    starts.emplace(run.runner, StartForecastOptions{.max_cycles = common.settle.max_cycles});
+  }
+  // One that could start now has a cause to explain, and nothing to wait for.
+  const KubeStart* const start = starts ? starts->find(key) : nullptr;
+  const bool starts_later = start != nullptr && start->at > run.runner.scheduler().now();
   if (common.format == Format::kJson) {
     JsonWriter json(std::cout);
     json.object([&] {
       write_fields(json, report);
+      if (starts_later) starts->write_fields(json, *start);
       write_caveats(json, caveats);
     });
     return;
   }
   if (print_caveats(caveats, std::cout)) std::cout << '\n';
   write_text(std::cout, report);
+  if (starts_later) std::cout << '\n' << printable(starts->sentence(*start)) << '\n';
 }
 
 }  // namespace

@@ -1,166 +1,172 @@
 #include "commands/simulate/arrivals.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
+#include <utility>
 
 #include <absl/strings/str_format.h>
 
-#include "allot/kube/requests.hpp"
+#include "allot/kube/convert.hpp"
 
 #include "reader/text/text.hpp"
 
 namespace allot::cli {
 namespace {
 
-// The fields of a workload that say where it queues.
-struct Address {
-  std::string queue{};
-  std::string ns{};
-  std::string local_queue{};
-};
+// No selector tells apart flavors that have no labels. So each gets this taint with its name, and a job tolerates it
+// on the flavors that it may use.
+constexpr const char* kFlavorMark = "allot.simulate/flavor";
 
-class Directory {
- public:
-  explicit Directory(const CohortTree<kube::Domain>& tree) : tree_(tree) {
-    for (const auto& queue : tree.queues) queues_[queue.name] = &queue;
-    for (const LocalQueue& door : tree.local_queues) {
-      doors_[door.name].push_back(&door);
-      doors_[door.ns + "/" + door.name].push_back(&door);
-      doors_to_[door.cluster_queue].push_back(&door);
-    }
-    for (const Namespace& ns : tree.namespaces) labels_[ns.name] = ns.labels;
+kube::PodSet pod_set_of(const TraceShape& shape) {
+  kube::PodSet pod_set{.count = shape.count};
+  kube::PodSpec& pod = pod_set.pod_template.spec;
+  kube::ResourceList& requests = pod.containers.emplace_back().resources.requests;
+  for (const auto& [resource, amount] : shape.requests)
+    requests[resource] = kube::Quantity::from_amount(resource, amount);
+  pod.node_selector = shape.node_selector;
+  pod.tolerations = shape.tolerations;
+  if (!shape.required_topology.empty() || !shape.preferred_topology.empty()) {
+    pod_set.topology_request = {.required = shape.required_topology, .preferred = shape.preferred_topology};
   }
-
-  [[nodiscard]] Result<Address> find(const std::string& given) {
-    if (given.empty()) {
-      if (queues_.size() == 1) return address_of(tree_.queues.front());
-      return Error{.message = absl::StrFormat("is missing, and there are %d ClusterQueues; name a column with "
-                                              "--map queue=COLUMN, and fill it in every row",
-                                              queues_.size())};
-    }
-    const std::string name = lower_case(given);
-    if (const auto queue = queues_.find(name); queue != queues_.end()) return address_of(*queue->second);
-    const auto doors = doors_.find(name);
-    if (doors == doors_.end()) return unknown(given);
-    const LocalQueue& door = *doors->second.front();
-    for (const LocalQueue* other : doors->second) {
-      if (other->cluster_queue == door.cluster_queue) continue;
-      return Error{.message = absl::StrFormat("is %s, a LocalQueue of several namespaces; write %s/%s or %s/%s",
-                                              quote(given), door.ns, door.name, other->ns, other->name)};
-    }
-    if (queues_.contains(door.cluster_queue)) return Address{.ns = door.ns, .local_queue = door.name};
-    return Error{.message = absl::StrFormat("is %s, whose ClusterQueue %s is not in the configuration", quote(given),
-                                            quote(door.cluster_queue))};
+  // As Kubernetes' ExtendedResourceToleration has it: who asks for GPUs tolerates the taint that keeps others off them.
+  for (const ResourceAmount& request : shape.requests) {
+    if (request.resource.find('/') != std::string::npos)
+      pod.tolerations.push_back({.key = request.resource, .op = "Exists"});
   }
-
- private:
-  // A trace has no namespaces, so take one that the queue serves.
-  [[nodiscard]] Address address_of(const ClusterQueue<kube::Domain>& queue) {
-    const auto serves = [&](const std::string& ns) {
-      const auto found = labels_.find(ns);
-      return kube::Domain::admits(queue.namespace_selector, ns, found == labels_.end() ? Labels{} : found->second);
-    };
-    for (const LocalQueue* door : doors_to_[queue.name]) {
-      if (serves(door->ns)) return {.queue = queue.name, .ns = door->ns};
-    }
-    const auto served = std::ranges::find_if(tree_.namespaces, serves, &Namespace::name);
-    return {.queue = queue.name, .ns = served == tree_.namespaces.end() ? "default" : served->name};
-  }
-
-  [[nodiscard]] Error unknown(const std::string& given) const {
-    constexpr std::size_t kMostListed = 8;
-    std::vector<std::string_view> names;
-    names.reserve(queues_.size() + doors_.size());
-    for (const auto& [name, queue] : queues_) names.push_back(name);
-    std::string advice = names.size() <= kMostListed ? "; expected " + one_of(names) : "";
-    if (names.size() == 1) advice += ", or --map queue= to send all jobs there";
-    for (const auto& [name, doors] : doors_) names.push_back(name);
-    if (const auto meant = near_miss(given, names)) advice = absl::StrFormat("; did you mean %s?", *meant);
-    return {.message = absl::StrFormat("is %s, which is no ClusterQueue or LocalQueue%s", quote(given), advice)};
-  }
-
-  const CohortTree<kube::Domain>& tree_;
-  std::map<std::string, const ClusterQueue<kube::Domain>*> queues_;
-  std::map<std::string, std::vector<const LocalQueue*>> doors_;
-  std::map<std::string, std::vector<const LocalQueue*>> doors_to_;
-  std::map<std::string, Labels> labels_;
-};
-
-// What quota is charged for a pod of the row.
-std::vector<ResourceAmount> charged(const TraceRow& row, const kube::ResourceSettings& settings) {
-  if (settings.exclude_resource_prefixes.empty() && settings.transformations.empty()) return row.requests;
-  kube::detail::Totals totals;
-  for (const auto& [resource, amount] : row.requests)
-    totals.add(resource, kube::Quantity::from_amount(resource, amount));
-  std::vector<ResourceAmount> requests;
-  kube::detail::to_amounts(totals, settings, requests);
-  return requests;
-}
-
-Arrival<kube::Domain> to_arrival(const TraceRow& row, std::size_t index, const Address& address, Time origin,
-                                 const kube::ResourceSettings& settings) {
-  Arrival<kube::Domain> arrival;
-  arrival.at = Time{row.submit - origin};
-  arrival.runtime = row.runtime;
-  Workload<kube::Domain>& workload = arrival.workload;
-  // Names may repeat. The key also breaks ties, which should go by the order of the file.
-  workload.key = absl::StrFormat("%08d", index);
-  workload.queue = address.queue;
-  workload.ns = address.ns;
-  workload.local_queue = address.local_queue;
-  workload.priority = row.priority;
-  workload.time_limit = row.time_limit;
-  PodSet<kube::Domain>& pods = workload.pod_sets.emplace_back();
-  pods.count = row.count;
-  pods.requests = charged(row, settings);
-  return arrival;
+  return pod_set;
 }
 
 }  // namespace
 
-std::vector<Arrival<kube::Domain>> to_arrivals(const Trace& trace, const std::string& file, const Cluster& cluster,
-                                               Diagnostics& diagnostics) {
-  std::vector<Arrival<kube::Domain>> arrivals;
-  if (trace.rows.empty()) return arrivals;
-  arrivals.reserve(trace.rows.size());
-  const Time origin = std::ranges::min_element(trace.rows, {}, &TraceRow::submit)->submit;
-  Directory directory(cluster.tree);
-  std::map<std::string_view, Result<Address>> addresses;
+TraceArrivals::TraceArrivals(const Trace& trace, const std::string& file, CohortTree<kube::Domain>& tree,
+                             const kube::Catalog& catalog, const JobSettings& settings, Diagnostics& diagnostics)
+    : trace_(trace),
+      file_(file),
+      catalog_(catalog),
+      settings_(settings),
+      diagnostics_(diagnostics),
+      bare_catalog_(catalog.configuration()),
+      marks_flavors_(std::ranges::any_of(trace.shapes, [](const TraceShape& shape) { return !shape.flavors.empty(); })),
+      shapes_(trace.shapes.size()) {
+  for (Flavor<kube::Domain>& flavor : tree.flavors) {
+    if (marks_flavors_) flavor.traits.node_taints.push_back({kFlavorMark, flavor.name, "NoSchedule"});
+  }
+  const QueueDirectory directory(tree, settings.renames);
   for (const TraceRow& row : trace.rows) {
-    auto known = addresses.find(row.queue);
-    if (known == addresses.end()) {
-      if (diagnostics.full()) break;
-      known = addresses.emplace(row.queue, directory.find(row.queue)).first;
+    if (shapes_[row.shape]) continue;
+    if (diagnostics.full()) break;
+    const TraceShape& shape = trace.shapes[row.shape];
+    const std::pair<std::string_view, std::string_view> name(shape.queue, shape.cluster_queue);
+    auto known = addresses_.find(name);
+    if (known == addresses_.end()) {
+      known = addresses_.emplace(name, directory.find(shape)).first;
       if (!known->second) {
-        diagnostics.add({.code = row.queue.empty() ? code::kMissingField : code::kInvalidValue,
+        diagnostics.add({.code = shape.queue.empty() ? code::kMissingField : code::kInvalidValue,
                          .file = file,
                          .line = row.line,
                          .field = "queue",
                          .message = known->second.error().message});
       }
     }
-    if (!known->second) continue;
-    arrivals.push_back(to_arrival(row, arrivals.size(), *known->second, origin, cluster.configuration.resources));
+    shapes_[row.shape] = known->second ? convert(shape, *known->second, row.line) : Converted{};
   }
-  return arrivals;
 }
 
-void warn_of_uncovered(const Trace& trace, const std::string& file, const std::vector<Arrival<kube::Domain>>& arrivals,
-                       const Simulation& simulation, Diagnostics& diagnostics) {
+TraceArrivals::Converted TraceArrivals::convert(const TraceShape& shape, const QueueAddress& address,
+                                                std::uint32_t line) {
+  const bool is_row = shape.pod_sets.empty();
+  kube::Workload manifest;
+  manifest.metadata.ns = address.ns;
+  manifest.spec.pod_sets = is_row ? std::vector{pod_set_of(shape)} : shape.pod_sets;
+  for (kube::PodSet& pod_set : manifest.spec.pod_sets) {
+    kube::PodSpec& pod = pod_set.pod_template.spec;
+    pod.tolerations.insert(pod.tolerations.end(), settings_.tolerations.begin(), settings_.tolerations.end());
+    if (marks_flavors_) allow_flavors(shape, address, line, pod);
+  }
+  // A row says all that its pods get, so no LimitRange adds to that.
+  Workload<kube::Domain> model = kube::to_model(manifest, is_row ? bare_catalog_ : catalog_);
+  return {&address, std::move(model.pod_sets), model.misconfigured};
+}
+
+// A flavor that is named binds its resource group alone, and its own taints are no obstacle.
+void TraceArrivals::allow_flavors(const TraceShape& shape, const QueueAddress& address, std::uint32_t line,
+                                  kube::PodSpec& pod) {
+  const auto is_named = [&](const FlavorQuotas& quotas) {
+    return std::ranges::find(shape.flavors, quotas.flavor) != shape.flavors.end();
+  };
+  std::vector<std::string_view> listed;
+  bool any_named = false;
+  for (const ResourceGroup& group : address.queue->resource_groups) {
+    const bool bound = std::ranges::any_of(group.flavors, is_named);
+    any_named |= bound;
+    for (const FlavorQuotas& quotas : group.flavors) {
+      listed.push_back(quotas.flavor);
+      if (bound && !is_named(quotas)) continue;
+      pod.tolerations.push_back({.key = kFlavorMark, .value = quotas.flavor});
+      const auto* const flavor = bound ? catalog_.find<kube::ResourceFlavor>(quotas.flavor) : nullptr;
+      if (flavor == nullptr) continue;
+      for (const kube::Taint& taint : flavor->spec.node_taints)
+        pod.tolerations.push_back({.key = taint.key, .value = taint.value});
+    }
+  }
+  if (any_named || shape.flavors.empty()) return;
+  pod.tolerations.clear();
+  // That a queue lacks a flavor is an answer: the job never starts. That the cluster does is a slip.
+  const auto exists = [this](const std::string& name) { return catalog_.find<kube::ResourceFlavor>(name) != nullptr; };
+  if (std::ranges::any_of(shape.flavors, exists)) return;
+  diagnostics_.add(
+      {.code = code::kInvalidValue,
+       .file = file_,
+       .line = line,
+       .field = "flavor",
+       .message = absl::StrFormat("is %s, which is no ResourceFlavor; expected %s, or --map flavor= for any",
+                                  quote(shape.flavors.front()), one_of(listed))});
+}
+
+const Workload<kube::Domain>& TraceArrivals::workload(std::size_t index) {
+  constexpr std::size_t kKeyFigures = 8;
+  const TraceRow& row = trace_.rows[index];
+  const Converted& shape = *shapes_[row.shape];
+  // Names may repeat. The key also breaks ties, which should go by the order of the file.
+  const std::string number = std::to_string(index);
+  workload_.key.assign(kKeyFigures - number.size(), '0').append(number);
+  workload_.ns = shape.address->ns;
+  workload_.local_queue = shape.address->local_queue;
+  workload_.queue = workload_.local_queue.empty() ? std::string_view(shape.address->queue->name) : "";
+  workload_.priority = row.priority;
+  workload_.time_limit = row.time_limit > Seconds{} ? std::optional(row.time_limit) : std::nullopt;
+  workload_.pod_sets = shape.pod_sets;
+  workload_.misconfigured = shape.misconfigured;
+  return workload_;
+}
+
+KubeArrivals TraceArrivals::source() {
+  return {.count = trace_.rows.size(),
+          .at = [this](std::size_t index) { return trace_.rows[index].submit; },
+          .runtime = [this](std::size_t index) { return trace_.rows[index].runtime; },
+          .workload = [this](std::size_t index) -> const Workload<kube::Domain>& { return workload(index); }};
+}
+
+void TraceArrivals::warn_of_uncovered(const Simulation& simulation) const {
   std::set<std::string_view> seen;
   for (const ResourceReport& resource : simulation.total.resources) seen.insert(resource.resource);
   for (const StrandedArrival& stranded : simulation.stranded) {
-    const TraceRow& row = trace.rows[stranded.index];
-    for (const ResourceAmount& request : arrivals[stranded.index].workload.pod_sets.front().requests) {
-      if (!seen.insert(request.resource).second) continue;
-      diagnostics.add(
-          {.severity = Severity::kWarning,
-           .code = code::kInvalidValue,
-           .file = file,
-           .line = row.line,
-           .field = request.resource,
-           .message = "no queue has quota for it; add some, or leave it out with --map " + request.resource + "="});
+    const TraceRow& row = trace_.rows[stranded.index];
+    const bool has_columns = trace_.shapes[row.shape].pod_sets.empty();
+    for (const PodSet<kube::Domain>& pod_set : shapes_[row.shape]->pod_sets) {
+      for (const ResourceAmount& request : pod_set.requests) {
+        if (request.amount == 0 || !seen.insert(request.resource).second) continue;
+        diagnostics_.add({.severity = Severity::kWarning,
+                          .code = code::kInvalidValue,
+                          .file = file_,
+                          .line = row.line,
+                          .field = request.resource,
+                          .message = has_columns ? absl::StrFormat("no queue has quota for it; add some, or leave it "
+                                                                   "out with --map %s=",
+                                                                   request.resource)
+                                                 : "no queue has quota for it; add some, or give the Configuration "
+                                                   "that excludes it"});
+      }
     }
   }
 }

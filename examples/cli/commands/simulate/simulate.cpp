@@ -1,61 +1,28 @@
 #include "commands/simulate/simulate.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <chrono>
 #include <filesystem>
-#include <fstream>
 #include <iostream>
 #include <system_error>
+#include <utility>
 
 #include <absl/strings/str_format.h>
-#include <unistd.h>
-
-#include "allot/analysis/simulate.hpp"
-#include "allot/kube/convert.hpp"
 
 #include "commands/simulate/arrivals.hpp"
+#include "commands/simulate/output_file.hpp"
 #include "commands/simulate/study.hpp"
 #include "improvements.hpp"
 #include "output/format.hpp"
+#include "output/progress.hpp"
 #include "reader/text/text.hpp"
 #include "waves/wave_runner.hpp"
 
 namespace allot::cli {
 namespace {
 
-/// One line on standard error that is redrawn, and wiped at the end. A short run never shows it.
-class ProgressLine {
- public:
-  explicit ProgressLine(std::size_t jobs) : jobs_(jobs) {}
-
-  void show(const SimulationProgress& progress) {
-    if (!terminal_ || Clock::now() < next_) return;
-    next_ = Clock::now() + kPause;
-    shown_ = true;
-    std::cerr << absl::StrFormat("%ssimulating: %d of %d jobs ended (%d%%), at %s", kWipe, progress.ended, jobs_,
-                                 100 * progress.ended / jobs_, format_duration(progress.now.time_since_epoch()));
-  }
-
-  void wipe() const {
-    if (shown_) std::cerr << kWipe;
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds kPause{250};
-  static constexpr std::string_view kWipe = "\r\x1b[K";
-
-  std::size_t jobs_;
-  bool terminal_ = isatty(STDERR_FILENO) != 0;
-  bool shown_ = false;
-  Clock::time_point next_ = Clock::now() + 2 * kPause;
-};
-
 void warn_of_workloads(const Waves& waves, Diagnostics& diagnostics) {
   for (const Wave& wave : waves.all()) {
-    if (std::ranges::none_of(wave.items, [](const InputObject& item) { return item.kind >= Kind::kWorkload; }))
-      continue;
+    if (std::ranges::none_of(wave.items, [](const InputObject& item) { return is_queued(item.kind); })) continue;
     diagnostics.add({.severity = Severity::kWarning,
                      .code = code::kIgnored,
                      .file = wave.path,
@@ -63,13 +30,19 @@ void warn_of_workloads(const Waves& waves, Diagnostics& diagnostics) {
   }
 }
 
-Cluster read_cluster(const CommonOptions& options, Diagnostics& diagnostics) {
+struct SimulatedCluster {
+  CohortTree<kube::Domain> tree{};
+  kube::Catalog catalog{};
+  Options options{};
+};
+
+SimulatedCluster read_cluster(const CommonOptions& options, Diagnostics& diagnostics) {
   const Waves waves(options, diagnostics);
   if (!diagnostics.ok()) return {};
   WaveRunner runner(waves, options, diagnostics);
   runner.configure();
   warn_of_workloads(waves, diagnostics);
-  Cluster cluster{runner.scheduler().configuration(), waves.configuration()};
+  SimulatedCluster cluster{runner.scheduler().configuration(), runner.catalog(), runner.scheduler().state().options()};
   if (diagnostics.ok() && cluster.tree.queues.empty()) {
     diagnostics.add({.code = code::kMissingField,
                      .file = options.paths.back(),
@@ -78,23 +51,34 @@ Cluster read_cluster(const CommonOptions& options, Diagnostics& diagnostics) {
   return cluster;
 }
 
-Simulation run_trace(const Study& study, const Cluster& cluster, const Run& run, Diagnostics& diagnostics) {
-  const auto arrivals = to_arrivals(study.trace, study.file, cluster, diagnostics);
+Simulation run_trace(const Study& study, const SimulatedCluster& cluster, const StudyRun& run,
+                     const SimulateOptions& given, Diagnostics& diagnostics) {
+  CohortTree<kube::Domain> tree = cluster.tree;
+  TraceArrivals arrivals(study.trace, study.file, tree, cluster.catalog, given.settings, diagnostics);
   if (!diagnostics.ok()) return {};
-  Options options = kube::to_options(cluster.configuration);
+  Options options = cluster.options;
   options.improvements = run.options.improvements;
+  // Pods are ready at once, so none times out.
+  if (options.wait_for_pods_ready && !options.wait_for_pods_ready->block_admission) options.wait_for_pods_ready.reset();
+  const Time start = std::ranges::min_element(study.trace.rows, {}, &TraceRow::submit)->submit;
   KubeScheduler scheduler(options);
-  if (const Result<> applied = scheduler.apply(cluster.tree, Time{}); !applied) {
+  if (const Result<> applied = scheduler.apply(tree, start); !applied) {
     diagnostics.add({.code = code::kInvalidValue,
                      .file = run.options.paths.back(),
                      .field = applied.error().path,
                      .message = applied.error().message});
     return {};
   }
-  ProgressLine line(arrivals.size());
-  Simulation simulation = simulate(std::move(scheduler), arrivals, {.max_cycles = run.options.settle.max_cycles},
-                                   [&line](const SimulationProgress& progress) { line.show(progress); });
-  line.wipe();
+  SimulationOptions simulating = given.simulation;
+  simulating.max_cycles = run.options.settle.max_cycles;
+  std::size_t instants = 0;
+  const auto show = [&](const SimulationProgress& progress) {
+    constexpr std::size_t kInstantsApart = 1024;
+    if (instants++ % kInstantsApart != 0) return;
+    note_stage(absl::StrFormat("simulating: %d of %d jobs ended, at %s", progress.ended, study.trace.rows.size(),
+                               format_duration(progress.now - start)));
+  };
+  Simulation simulation = simulate_kube(std::move(scheduler), arrivals.source(), simulating, show);
   for (const RefusedArrival& refused : simulation.refused) {
     diagnostics.add({.code = code::kInvalidValue,
                      .file = study.file,
@@ -102,22 +86,52 @@ Simulation run_trace(const Study& study, const Cluster& cluster, const Run& run,
                      .field = refused.error.path,
                      .message = refused.error.message});
   }
-  warn_of_uncovered(study.trace, study.file, arrivals, simulation, diagnostics);
+  arrivals.warn_of_uncovered(simulation);
   return simulation;
 }
 
-Result<std::vector<Run>> plan_runs(const SimulateOptions& options) {
+// A file that is written besides the answer.
+struct SideOutput {
+  std::string_view flag;
+  std::string path;
+  void (*write)(const Study&, std::ostream&);
+
+  [[nodiscard]] Error fault(std::string_view what) const {
+    return {.message = absl::StrFormat("%s: %s %s", flag, quote(path), what)};
+  }
+};
+
+std::vector<SideOutput> side_outputs(const SimulateOptions& options) {
+  std::vector<SideOutput> outputs{{"--report", options.report, write_page}, {"--jobs", options.jobs, write_jobs}};
+  std::erase_if(outputs, [](const SideOutput& output) { return output.path.empty(); });
+  return outputs;
+}
+
+// Before the run, which may be long.
+Result<> check_files(const SimulateOptions& options) {
   std::vector<std::string> inputs = options.common.paths;
   inputs.insert(inputs.end(), options.compare.begin(), options.compare.end());
   inputs.push_back(options.trace);
   if (std::ranges::count(inputs, "-") > 1) return Error{.message = "- is given twice; standard input can be read once"};
-  for (const std::string& input : inputs) {
-    std::error_code absent;
-    if (!std::filesystem::equivalent(input, options.report, absent)) continue;
-    return Error{.message = "--report: " + quote(options.report) + " is an input; choose another file"};
+  std::error_code absent;
+  std::filesystem::path earlier;
+  for (const SideOutput& output : side_outputs(options)) {
+    const auto is_it = [&](const std::string& input) {
+      return std::filesystem::equivalent(input, output.path, absent);
+    };
+    if (std::ranges::any_of(inputs, is_it)) return output.fault("is an input; choose another file");
+    if (output.path == "-") return output.fault("is no file; standard output has the answer");
+    if (const Result<> tried = try_saving(output.path); !tried) return output.fault(tried.error().message);
+    const auto place = std::filesystem::weakly_canonical(std::filesystem::absolute(output.path, absent), absent);
+    if (std::exchange(earlier, place) == place && !place.empty())
+      return output.fault("is the report; choose another file");
   }
+  return {};
+}
 
-  std::vector<Run> runs{{.options = options.common}};
+Result<std::vector<StudyRun>> plan_runs(const SimulateOptions& options) {
+  if (const Result<> files = check_files(options); !files) return files.error();
+  std::vector<StudyRun> runs{{.options = options.common}};
   if (options.compare.empty() && options.compare_improve.empty()) return runs;
   std::vector<std::string> words = improvement_words(options.common.improvements);
   words.insert(words.end(), options.compare_improve.begin(), options.compare_improve.end());
@@ -133,26 +147,24 @@ Result<std::vector<Run>> plan_runs(const SimulateOptions& options) {
 }  // namespace
 
 Exit run_simulate(const SimulateOptions& options) {
-  Result<std::vector<Run>> runs = plan_runs(options);
+  Result<std::vector<StudyRun>> runs = plan_runs(options);
   if (!runs) return usage_error(runs.error().message);
   Diagnostics diagnostics;
   Study study{.file = options.trace == "-" ? "<stdin>" : options.trace, .runs = std::move(*runs)};
-  std::vector<Cluster> clusters{read_cluster(options.common, diagnostics)};
+  std::vector<SimulatedCluster> clusters{read_cluster(options.common, diagnostics)};
   if (!options.compare.empty()) clusters.push_back(read_cluster(study.runs.back().options, diagnostics));
+  note_stage("reading " + study.file);
   study.trace = read_trace(options.trace, {.mappings = options.mappings}, diagnostics);
   for (std::size_t i = 0; i < study.runs.size() && diagnostics.ok(); ++i) {
-    Run& run = study.runs[i];
-    run.simulation = run_trace(study, i == 0 ? clusters.front() : clusters.back(), run, diagnostics);
+    StudyRun& run = study.runs[i];
+    run.simulation = run_trace(study, i == 0 ? clusters.front() : clusters.back(), run, options, diagnostics);
   }
   if (!report(diagnostics)) return Exit::kBadInput;
 
-  if (!options.report.empty()) {
-    std::ofstream page(options.report);
-    if (page) write_page(study, page);
-    if (!page.flush()) {
-      const std::string cause = std::generic_category().message(errno);
-      return usage_error("--report: " + quote(options.report) + " could not be written: " + cause);
-    }
+  measure(study);
+  for (const SideOutput& output : side_outputs(options)) {
+    const Result<> saved = save_file(output.path, [&](std::ostream& out) { output.write(study, out); });
+    if (!saved) return usage_error(output.fault(saved.error().message).message);
   }
   (options.common.format == Format::kJson ? write_json : write_text)(study, std::cout);
   return exit_status(std::max(study.runs.front().simulation.rest, study.runs.back().simulation.rest));

@@ -4,6 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "allot/analysis/simulation.hpp"
+
+#include "commands/simulate/job_settings.hpp"
 #include "flags.hpp"
 
 namespace allot::cli {
@@ -15,6 +18,9 @@ struct SimulateOptions {
   std::vector<std::string> compare{};
   std::vector<std::string> compare_improve{};
   std::string report{};
+  std::string jobs{};
+  JobSettings settings{};
+  SimulationOptions simulation{};
 };
 
 [[nodiscard]] Exit run_simulate(const SimulateOptions& options);

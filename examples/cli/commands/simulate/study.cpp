@@ -1,6 +1,7 @@
 #include "commands/simulate/study.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <ostream>
 #include <set>
@@ -19,11 +20,6 @@ namespace {
 constexpr double kSecondsPerHour = 3600;
 constexpr std::size_t kMostNamed = 5;
 
-std::string run_prefix(const Study& study, const Run& run) {
-  if (study.runs.size() == 1) return "";
-  return &run == &study.runs.front() ? "A: " : "B: ";
-}
-
 // One figure if the runs agree, and else both.
 template <class Report>
 std::string compared(const std::vector<const Report*>& reports, const auto& format) {
@@ -33,24 +29,36 @@ std::string compared(const std::vector<const Report*>& reports, const auto& form
   return first == second ? first : first + " -> " + second;
 }
 
-std::vector<std::string> job_row(const QueueAcrossRuns& queue) {
+// The columns that only some studies have.
+struct ExtraColumns {
+  bool loops = false;
+  bool real_waits = false;
+};
+
+std::vector<std::string> job_row(const Study& study, const QueueAcrossRuns& queue, ExtraColumns extra) {
   const auto count = [&](std::size_t QueueReport::* field) {
     return compared(queue.reports, [&](const QueueReport& report) { return std::to_string(report.*field); });
   };
-  const auto wait = [&](Seconds QueueReport::* field) {
-    return compared(queue.reports, [&](const QueueReport& report) {
+  std::vector<std::string> row{queue.name, count(&QueueReport::jobs)};
+  for (const auto& [simulated, real] : {std::pair{&QueueReport::median_wait, &Waits::median},
+                                        {&QueueReport::p95_wait, &Waits::p95},
+                                        {&QueueReport::max_wait, &Waits::max}}) {
+    row.push_back(compared(queue.reports, [field = simulated](const QueueReport& report) {
       return report.jobs == report.never_started ? "-" : format_duration(report.*field);
-    });
-  };
-  return {queue.name,
-          count(&QueueReport::jobs),
-          wait(&QueueReport::median_wait),
-          wait(&QueueReport::p95_wait),
-          wait(&QueueReport::max_wait),
-          count(&QueueReport::evictions),
-          count(&QueueReport::timed_out),
-          compared(queue.reports, [](const QueueReport& report) { return format_duration(report.lost_runtime); }),
-          count(&QueueReport::never_started)};
+    }));
+    if (!extra.real_waits) continue;
+    row.push_back(compared(queue.reports, [&, field = real](const QueueReport& report) {
+      const auto& waits = real_waits(&report == queue.reports.front() ? study.runs.front() : study.runs.back(), report);
+      return waits ? format_duration((*waits).*field) : "-";
+    }));
+  }
+  row.push_back(count(&QueueReport::evictions));
+  if (extra.loops) row.push_back(count(&QueueReport::loop_evictions));
+  row.push_back(count(&QueueReport::timed_out));
+  row.push_back(
+      compared(queue.reports, [](const QueueReport& report) { return format_duration(report.lost_runtime); }));
+  row.push_back(count(&QueueReport::never_started));
+  return row;
 }
 
 std::vector<std::string> resource_row(const QueueAcrossRuns& queue, const std::string& name) {
@@ -74,14 +82,48 @@ std::vector<std::string> resource_row(const QueueAcrossRuns& queue, const std::s
           hours(&ResourceReport::lost)};
 }
 
-std::string first_few(const auto& items, const auto& describe) {
+std::string first_few(const auto& items, const auto& describe, std::size_t most = kMostNamed) {
   std::vector<std::string> words;
-  for (std::size_t i = 0; i < std::min(items.size(), kMostNamed); ++i) words.push_back(describe(items[i]));
-  if (items.size() > kMostNamed) words.push_back(absl::StrFormat("and %d more", items.size() - kMostNamed));
+  for (std::size_t i = 0; i < std::min(items.size(), most); ++i) words.push_back(describe(items[i]));
+  if (items.size() > most) words.push_back(absl::StrFormat("and %d more", items.size() - most));
   return absl::StrJoin(words, ", ");
 }
 
+std::optional<Waits> percentiles(std::vector<Seconds>& waits) {
+  if (waits.empty()) return std::nullopt;
+  std::ranges::sort(waits);
+  const auto rank = [&waits](std::size_t percent) { return waits[(waits.size() * percent + 99) / 100 - 1]; };
+  return Waits{rank(50), rank(95), rank(100)};
+}
+
 }  // namespace
+
+void measure(Study& study) {
+  for (const StudyRun& run : study.runs)
+    study.period = std::max(study.period, run.simulation.end - run.simulation.start);
+  for (StudyRun& run : study.runs) {
+    measure_over(run.simulation, study.period);
+    std::vector<std::vector<Seconds>> waits(run.simulation.queues.size() + 1);
+    for (std::size_t index = 0; index < study.trace.rows.size(); ++index) {
+      const std::optional<Seconds> wait = study.trace.rows[index].real_wait;
+      if (!wait) continue;
+      waits[run.simulation.jobs[index].queue].push_back(*wait);
+      waits.back().push_back(*wait);
+    }
+    run.real_waits.reserve(waits.size());
+    for (std::vector<Seconds>& of_queue : waits) run.real_waits.push_back(percentiles(of_queue));
+  }
+}
+
+const std::optional<Waits>& real_waits(const StudyRun& run, const QueueReport& queue) {
+  if (&queue == &run.simulation.total) return run.real_waits.back();
+  return run.real_waits[static_cast<std::size_t>(&queue - run.simulation.queues.data())];
+}
+
+std::string run_prefix(const Study& study, const StudyRun& run) {
+  if (study.runs.size() == 1) return "";
+  return &run == &study.runs.front() ? "A: " : "B: ";
+}
 
 std::vector<std::string> QueueAcrossRuns::resources() const {
   std::set<std::string> names;
@@ -128,23 +170,35 @@ std::string format_rounded(double number) {
 
 std::vector<std::string> headlines(const Study& study) {
   std::vector<std::string> lines{count_of(study.trace.rows.size(), "job") + " from " + study.file};
-  for (const Run& run : study.runs) {
+  if (const std::vector<std::string>& unused = study.trace.unused_columns; !unused.empty()) {
+    constexpr std::size_t kMostColumns = 40;
+    lines.push_back("Columns not used: " + first_few(unused, std::identity{}, kMostColumns));
+  }
+  for (const StudyRun& run : study.runs) {
     const std::vector<std::string> words = improvement_words(run.options.improvements);
     lines.push_back(absl::StrFormat("%s%s%s%s: %d finished in %s", run_prefix(study, run),
                                     absl::StrJoin(run.options.paths, " "), words.empty() ? "" : " with ",
                                     absl::StrJoin(words, ", "), run.simulation.total.finished,
                                     format_duration(run.simulation.end - run.simulation.start)));
   }
-  if (study.runs.size() > 1) lines.emplace_back("Figures that differ are given as A -> B.");
+  if (study.runs.size() > 1) {
+    lines.push_back("Figures that differ are given as A -> B. Both are measured over " + format_duration(study.period) +
+                    ".");
+  }
   return lines;
 }
 
 std::vector<Figures> figures(const Study& study) {
-  Figures jobs{.titles = {"QUEUE", "JOBS", "MEDIAN WAIT", "P95 WAIT", "MAX WAIT", "EVICTIONS", "TIMED OUT", "TIME LOST",
-                          "NEVER STARTED"}};
+  const ExtraColumns extra{.loops = std::ranges::any_of(
+                               study.runs, [](const StudyRun& run) { return run.simulation.total.loop_evictions > 0; }),
+                           .real_waits = study.runs.front().real_waits.back().has_value()};
+  Figures jobs{.titles = {"QUEUE", "JOBS", "MEDIAN WAIT", "(REAL)", "P95 WAIT", "(REAL)", "MAX WAIT", "(REAL)",
+                          "EVICTIONS", "IN LOOPS", "TIMED OUT", "TIME LOST", "NEVER STARTED"}};
+  if (!extra.real_waits) std::erase(jobs.titles, "(REAL)");
+  if (!extra.loops) std::erase(jobs.titles, "IN LOOPS");
   Figures resources{.labels = 2, .titles = {"QUEUE", "RESOURCE", "NOMINAL", "UTILISATION", "HOURS USED", "HOURS LOST"}};
   for (const QueueAcrossRuns& queue : queues_across_runs(study)) {
-    jobs.rows.push_back(job_row(queue));
+    jobs.rows.push_back(job_row(study, queue, extra));
     for (const std::string& name : queue.resources()) resources.rows.push_back(resource_row(queue, name));
   }
   return {std::move(jobs), std::move(resources)};
@@ -156,7 +210,7 @@ std::vector<std::string> remarks(const Study& study) {
     return absl::StrFormat("%s (line %d)", quote(row.name), row.line);
   };
   std::vector<std::string> lines;
-  for (const Run& run : study.runs) {
+  for (const StudyRun& run : study.runs) {
     const Simulation& simulation = run.simulation;
     const std::string prefix = run_prefix(study, run);
     std::map<std::string_view, std::vector<std::size_t>> by_reason;
@@ -167,6 +221,9 @@ std::vector<std::string> remarks(const Study& study) {
       lines.push_back(absl::StrFormat("%sStill waiting at the end, %s: %s", prefix, reason, first_few(jobs, job)));
     }
     if (!simulation.loop.empty()) lines.push_back(prefix + "Preemption loop: " + first_few(simulation.loop, job));
+    if (run.placement_unchecked) {
+      lines.push_back(prefix + "Placement not checked: a flavor has a topology, and the manifests have no Node");
+    }
     if (simulation.rest == Rest::kUndecided) {
       lines.push_back(absl::StrFormat("%sUndecided: stopped after %s at one instant; raise --max-cycles", prefix,
                                       count_of(run.options.settle.max_cycles, "cycle")));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <iosfwd>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,16 +14,35 @@
 
 namespace allot::cli {
 
-struct Run {
+struct Waits {
+  Seconds median{};
+  Seconds p95{};
+  Seconds max{};
+};
+
+struct StudyRun {
   CommonOptions options{};
-  Simulation simulation{};  ///< Its arrivals are the trace's rows, and its times count from the first of them.
+  Simulation simulation{};  ///< Its arrivals are the trace's rows.
+  /// What the jobs of each queue, and last all of them, waited on the cluster that the trace is from.
+  std::vector<std::optional<Waits>> real_waits{};
+  bool placement_unchecked = false;  ///< There are flavors with a topology, and no nodes.
 };
 
 struct Study {
   std::string file{};
   Trace trace{};
-  std::vector<Run> runs{};  ///< One, or two to compare.
+  std::vector<StudyRun> runs{};  ///< One, or two to compare.
+  Seconds period{};              ///< The longest that a run took. All are measured over it.
 };
+
+/// Sets what follows from the simulations: the period, the utilisation over it, and the real waits.
+void measure(Study& study);
+
+/// `queue` is one of the run's reports.
+[[nodiscard]] const std::optional<Waits>& real_waits(const StudyRun& run, const QueueReport& queue);
+
+/// `A: ` or `B: ` if there are two.
+[[nodiscard]] std::string run_prefix(const Study& study, const StudyRun& run);
 
 /// One queue in each run: null where a run has none of that name.
 struct QueueAcrossRuns {
@@ -44,6 +64,10 @@ struct DisplayUnit {
 [[nodiscard]] DisplayUnit display_unit(std::string_view resource);
 [[nodiscard]] std::string format_rounded(double number);
 
+/// GPUs if any were used, and else the resource that was scarcest.
+[[nodiscard]] std::string main_resource(const Study& study);
+[[nodiscard]] std::string resource_title(std::string_view resource);
+
 struct Figures {
   std::size_t labels = 1;  ///< The columns before the numbers.
   std::vector<std::string> titles{};
@@ -54,9 +78,12 @@ struct Figures {
 [[nodiscard]] std::vector<std::string> headlines(const Study& study);
 [[nodiscard]] std::vector<Figures> figures(const Study& study);
 [[nodiscard]] std::vector<std::string> remarks(const Study& study);
+/// A title, and a paragraph for each run.
+[[nodiscard]] std::vector<std::string> verdict(const Study& study);
 
 void write_text(const Study& study, std::ostream& out);
 void write_json(const Study& study, std::ostream& out);
 void write_page(const Study& study, std::ostream& out);
+void write_jobs(const Study& study, std::ostream& out);
 
 }  // namespace allot::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <utility>
 #include <vector>
@@ -25,6 +26,13 @@ constexpr std::int64_t kLongestTime = 100'000'000'000;  // Seconds. Milliseconds
 std::optional<kube::Quantity> find_unit(std::span<const Unit> units, std::string_view word) {
   const auto found = std::ranges::find(units, word, &Unit::first);
   return found == units.end() ? std::nullopt : std::optional(*kube::Quantity::parse(found->second));
+}
+
+// Most cells of a large trace are this, and need none of the care below.
+std::optional<std::int64_t> plain_number(std::string_view cell) {
+  std::uint32_t value = 0;
+  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+  return error == std::errc{} && end == cell.data() + cell.size() ? std::optional<std::int64_t>(value) : std::nullopt;
 }
 
 // A cell's leading number, with points and commas as they stand, and the rest.
@@ -142,7 +150,8 @@ std::optional<kube::Quantity> parse_clock(std::string_view cell, const kube::Qua
 bool is_missing(std::string_view cell) {
   static constexpr auto kWords =
       std::to_array<std::string_view>({"-", "--", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "unknown", "\\n"});
-  return cell.empty() || (cell.size() <= 7 && std::ranges::find(kWords, lower_case(cell)) != kWords.end());
+  return cell.empty() ||
+         (cell.size() <= 7 && !plain_number(cell) && std::ranges::find(kWords, lower_case(cell)) != kWords.end());
 }
 
 std::optional<kube::Quantity> time_unit(std::string_view word) {
@@ -176,6 +185,9 @@ std::optional<char> decimal_mark_shown(std::string_view cell) {
 }
 
 std::int32_t parse_whole(std::string_view cell, const Conventions& conventions) {
+  if (const auto plain = plain_number(cell); plain && std::in_range<std::int32_t>(*plain)) {
+    return static_cast<std::int32_t>(*plain);
+  }
   const Numeral numeral = split_numeral(cell);
   const auto value = numeral.unit.empty() ? value_of(numeral, conventions) : std::nullopt;
   const Amount whole = value ? value->to_amount("") : 0;
@@ -194,6 +206,7 @@ kube::Quantity parse_amount(std::string_view cell, const kube::Quantity& unit, c
 }
 
 Seconds parse_duration(std::string_view cell, const kube::Quantity& unit, const Conventions& conventions) {
+  if (const auto plain = plain_number(cell); plain && unit == kube::Quantity(1)) return Seconds{*plain};
   const bool is_clock = cell.size() <= kLongestCell && cell.find(':') != std::string_view::npos;
   auto seconds = is_clock ? parse_clock(cell, unit) : parse_seconds(cell, unit, conventions);
   if (absl::Duration parsed; !seconds &&
@@ -208,6 +221,8 @@ Seconds parse_duration(std::string_view cell, const kube::Quantity& unit, const 
 }
 
 std::optional<Seconds> parse_offset(std::string_view cell, const kube::Quantity& unit, const Conventions& conventions) {
+  if (const auto plain = plain_number(cell); plain && unit == kube::Quantity(1)) return Seconds{*plain};
+  if (cell.find(':') != std::string_view::npos) return std::nullopt;
   const auto seconds = parse_seconds(cell, unit, conventions);
   if (!seconds) return std::nullopt;
   const Amount whole = seconds->to_amount("");

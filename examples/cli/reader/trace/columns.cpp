@@ -15,7 +15,7 @@
 namespace allot::cli::detail {
 namespace {
 
-enum class Measure : std::uint8_t { kNone, kTime, kResource };
+enum class Measure : std::uint8_t { kText, kNumber, kTime, kResource };
 
 struct Target {
   std::string_view name;
@@ -24,8 +24,8 @@ struct Target {
 };
 
 constexpr auto kTargets = std::to_array<Target>({
-    {"name", Measure::kNone, "name jobname workload workloadname podname job jobid id jobnumber"},
-    {"queue", Measure::kNone, "queue queuename clusterqueue localqueue team tenant partition"},
+    {"name", Measure::kText, "name jobname workload workloadname podname job jobid id jobnumber"},
+    {"queue", Measure::kText, "queue queuename clusterqueue localqueue team tenant partition"},
     {"submit", Measure::kTime,
      "submit submittime submitted submittedat submittedtime submission submissiontime submitdate arrival arrivaltime "
      "creationtime creationtimestamp created createdat createtime"},
@@ -33,9 +33,15 @@ constexpr auto kTargets = std::to_array<Target>({
     {"start", Measure::kTime, "start starttime started startedat scheduled scheduledtime scheduledat"},
     {"end", Measure::kTime,
      "end endtime ended endedat finish finishtime finished finishedat completiontime completedat deletiontime"},
-    {"priority", Measure::kNone, "priority prio"},
-    {"count", Measure::kNone, "count pods podcount numpods replicas parallelism"},
+    {"priority", Measure::kNumber, "priority prio"},
+    {"count", Measure::kNumber, "count pods podcount numpods replicas parallelism"},
     {"limit", Measure::kTime, "limit timelimit maxruntime maxexectime maximumexecutiontime requestedtime"},
+    {"wait", Measure::kTime, "wait waittime queuetime"},
+    {"flavor", Measure::kText, "flavor flavors flavour resourceflavor"},
+    {"selector", Measure::kText, "selector nodeselector"},
+    {"tolerations", Measure::kText, "tolerations toleration"},
+    {"topology", Measure::kText, "topology requiredtopology topologylevel podsetrequiredtopology"},
+    {"preferred_topology", Measure::kText, "preferredtopology podsetpreferredtopology"},
     {"cpu", Measure::kResource, "cpu cpus cores cpucores numcpu numcpus ncpus cpunum cpurequest reqcpus alloccpus"},
     {"memory", Measure::kResource, "memory mem ram memoryrequest reqmem"},
     {"nvidia.com/gpu", Measure::kResource, "nvidiacomgpu gpu gpus numgpu numgpus ngpus gpunum gpucount gpurequest"},
@@ -51,15 +57,8 @@ Measure measure_of(std::string_view target) {
   return known != nullptr ? known->measure : Measure::kResource;
 }
 
-// "Submit Time (s)" and "submit_time_s" both become "submittimes".
-std::string fold_header(std::string_view header) {
-  std::string folded = lower_case(header.substr(0, 256));
-  std::erase_if(folded, [](unsigned char c) { return c < 0x80 && !absl::ascii_isalnum(c); });
-  return folded;
-}
-
 std::optional<kube::Quantity> unit_of(Measure measure, std::string_view word) {
-  if (measure == Measure::kNone) return std::nullopt;
+  if (measure < Measure::kTime) return std::nullopt;
   return measure == Measure::kTime ? time_unit(word) : resource_unit(word);
 }
 
@@ -105,12 +104,12 @@ class LayoutMaker {
     }
     recognise_qualified_resources();
     if (layout_.find("runtime") != nullptr) {
-      layout_.columns.erase("start");
       layout_.columns.erase("end");
     } else if (layout_.find("start") == nullptr || layout_.find("end") == nullptr) {
       layout_.problems.emplace_back(
           "no column holds the run time; map one as runtime=COLUMN, or two as start=COLUMN and end=COLUMN");
     }
+    if (layout_.find("start") != nullptr && !given_.contains("wait")) layout_.columns.erase("wait");
     if (layout_.find("submit") == nullptr) {
       layout_.problems.emplace_back("no column holds the submit time; map one as submit=COLUMN");
     }
@@ -202,6 +201,7 @@ class LayoutMaker {
       for (std::size_t index = 0; index < header_.size(); ++index) {
         const auto column = match(target, {name.data(), name.size()}, index);
         if (column && found) {
+          if (target.name == "wait") return;  // It is only shown, so a trace can do without it.
           layout_.problems.push_back(
               absl::StrFormat("both %s and %s could hold %s; rename one, or choose with %s=COLUMN",
                               quote(header_[found->index]), quote(header_[index]), target.name, target.name));
@@ -234,6 +234,14 @@ class LayoutMaker {
 
 }  // namespace
 
+std::string fold_header(std::string_view header) {
+  std::string folded = lower_case(header.substr(0, 256));
+  std::erase_if(folded, [](unsigned char c) { return c < 0x80 && !absl::ascii_isalnum(c); });
+  return folded;
+}
+
+bool holds_text(std::string_view target) { return measure_of(target) == Measure::kText; }
+
 bool is_trace_field(std::string_view target) { return measure_of(target) != Measure::kResource; }
 
 bool apply_units_row(Layout& layout, std::span<const std::string> cells) {
@@ -244,7 +252,7 @@ bool apply_units_row(Layout& layout, std::span<const std::string> cells) {
   for (auto& [target, column] : columns) {
     std::string word = column.index < cells.size() ? cells[column.index] : "";
     std::erase_if(word, [](char c) { return c == '(' || c == ')' || c == '[' || c == ']'; });
-    if (is_missing(word) || measure_of(target) == Measure::kNone) continue;
+    if (is_missing(word) || measure_of(target) < Measure::kTime) continue;
     const auto unit = unit_of(measure_of(target), word);
     if (!unit) return false;
     if (column.unit_name.empty()) column = {column.index, *unit, word};

@@ -32,8 +32,14 @@ struct Layout {
   }
 };
 
+/// "Submit Time (s)" and "submit_time_s" both become "submittimes".
+[[nodiscard]] std::string fold_header(std::string_view header);
+
 /// Whether `target` is a field of a row, and not a resource.
 [[nodiscard]] bool is_trace_field(std::string_view target);
+
+/// Whether the field's cells are names, and hold no numbers or dates.
+[[nodiscard]] bool holds_text(std::string_view target);
 
 /// Takes units from a row such as `,s,(GiB)` under the header. False, with nothing changed, if it is no such row.
 bool apply_units_row(Layout& layout, std::span<const std::string> cells);

@@ -26,6 +26,9 @@ class Records {
   /// Passes over rows whose cells are all empty. False at the end.
   bool next(Record& record);
   [[nodiscard]] char delimiter() const { return delimiter_; }
+  /// What is still to be read, and the line that it begins with.
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+  [[nodiscard]] std::uint32_t line() const { return line_; }
 
  private:
   void read_record(Record& record);

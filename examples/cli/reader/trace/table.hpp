@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,15 +10,18 @@
 
 #include "reader/trace/columns.hpp"
 #include "reader/trace/records.hpp"
+#include "reader/trace/slurm.hpp"
 
 namespace allot::cli::detail {
 
 struct Table {
-  std::vector<std::string> header{};
+  std::vector<std::string> header{};  ///< With the columns that `slurm` adds.
+  std::size_t width = 0;              ///< The columns of the file.
   std::uint32_t header_line = 0;
   Layout layout{};
   Records rows{"", ','};
   bool is_swf = false;
+  std::optional<SlurmTable> slurm{};
 };
 
 /// The columns of the Standard Workload Format that are read whatever the mappings say.

@@ -3,47 +3,66 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <map>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <numeric>
 #include <optional>
+#include <queue>
 #include <set>
-#include <string>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include "allot/analysis/detail/simulate/tally.hpp"
+#include <absl/container/flat_hash_map.h>
+
+#include "allot/analysis/detail/simulate/accounts.hpp"
 #include "allot/analysis/settle.hpp"
 
 namespace allot::detail {
 
-template <Domain D>
+template <Domain D, class Source>
 class Simulator {
  public:
-  Simulator(Scheduler<D>& scheduler, const std::vector<Arrival<D>>& arrivals, const SimulationOptions& options)
+  Simulator(Scheduler<D>& scheduler, Source& arrivals, const SimulationOptions& options)
       : scheduler_(scheduler),
         arrivals_(arrivals),
-        settling_{.max_cycles = options.max_cycles, .checks_ready = true, .order_reservations = false},
-        samples_(std::max<std::size_t>(options.max_samples, 2)),
-        now_(scheduler.now()) {
-    open_tallies(scheduler.configuration());
-    order_.reserve(arrivals.size());
-    for (std::size_t i = 0; i < arrivals.size(); ++i) order_.emplace_back(std::max(arrivals[i].at, now_), i);
-    std::sort(order_.begin(), order_.end());
-    result_.start = result_.end = order_.empty() ? now_ : order_.front().first;
+        options_(options),
+        accounts_(scheduler.configuration(), std::max<std::size_t>(options.max_samples, 2)),
+        opened_(scheduler.now()),
+        order_(arrivals.size()) {
+    settling_.max_cycles = options.max_cycles;
+    settling_.checks_ready = true;
+    settling_.order_reservations = false;
+    settling_.keep_resting = true;
+    settling_.release_victims = options.grace_period <= Seconds{};
+    std::iota(order_.begin(), order_.end(), std::size_t{0});
+    const auto sooner = [this](std::size_t a, std::size_t b) { return arrival_of(a) < arrival_of(b); };
+    if (!std::is_sorted(order_.begin(), order_.end(), sooner)) std::stable_sort(order_.begin(), order_.end(), sooner);
+    result_.jobs.resize(order_.size());
+    now_ = result_.start = result_.end = order_.empty() ? opened_ : arrival_of(order_.front());
+    for (const Key& key : scheduler.keys()) {
+      const std::optional<Status> status = scheduler.status(key);
+      if (status->eviction && status->admission) stopping_.emplace_back(now_, key);
+    }
   }
 
   /// Plays the next instant. False if there is none.
   bool step() {
     const std::optional<Time> next = next_instant();
     if (!next || result_.rest == Rest::kUndecided) return false;
-    now_ = *next;
+    now_ = std::max(now_, *next);
     // Before the timers: a job that needs exactly its time limit finishes.
-    while (!ends_.empty() && ends_.begin()->first == now_) complete(ends_.begin()->second);
+    while (next_end() == now_) complete(jobs_[ends_.top().slot]);
     const auto observer = [this](const Event<D>& event) { see(event); };
     scheduler_.advance(now_, observer);
     scheduler_.together([this] {
-      erase_leavers();
-      while (arrived_ < order_.size() && order_[arrived_].first == now_) arrive(order_[arrived_++].second);
+      // Refusals do no harm here: a victim may have left before it had stopped.
+      for (; !stopping_.empty() && stopping_.front().first <= now_; stopping_.pop_front()) {
+        static_cast<void>(scheduler_.release(stopping_.front().second, now_));
+      }
+      for (const Key& key : leavers_) static_cast<void>(scheduler_.erase(key, now_));
+      leavers_.clear();
+      while (arrived_ < order_.size() && arrival_of(order_[arrived_]) == now_) arrive(order_[arrived_++]);
     });
     const Settlement<D> settlement = settle(scheduler_, settling_, observer);
     if (settlement.rest != Rest::kSettled) result_.rest = settlement.rest;
@@ -53,229 +72,200 @@ class Simulator {
     return true;
   }
 
-  [[nodiscard]] SimulationProgress progress() const { return {now_, arrived_, arrived_ - jobs_.size()}; }
+  [[nodiscard]] SimulationProgress progress() const { return {now_, arrived_, arrived_ - slots_.size()}; }
 
   [[nodiscard]] Simulation finish() {
-    for (const auto& [key, job] : jobs_) {
-      record_wait(job);
-      const std::optional<Status> status = scheduler_.status(key);
-      if (!job.running) result_.stranded.push_back({job.index, status ? status->waiting : std::nullopt});
+    for (const Job& job : jobs_) {
+      if (job.stage != Stage::kWaiting) continue;
+      const std::optional<Status> status = scheduler_.status(job.key);
+      result_.stranded.push_back({job.index, status ? status->waiting : std::nullopt});
     }
     for (; arrived_ < order_.size(); ++arrived_) {
-      if (Sheet* queue = queue_of(arrivals_[order_[arrived_].second].workload)) count_job(*queue);
+      const auto queue = accounts_.queue_of(arrivals_.workload(order_[arrived_]));
+      if (queue) result_.jobs[order_[arrived_]] = {.queue = *queue, .outcome = JobOutcome::kNeverStarted};
     }
     const auto by_index = [](const auto& a, const auto& b) { return a.index < b.index; };
     std::sort(result_.stranded.begin(), result_.stranded.end(), by_index);
     std::sort(result_.refused.begin(), result_.refused.end(), by_index);
     result_.loop.assign(loop_.begin(), loop_.end());
     if (!loop_.empty() && result_.rest == Rest::kSettled) result_.rest = Rest::kLoops;
-
-    const Seconds span = between(result_.start, result_.end);
-    result_.step = step_for(span, samples_);
-    for (auto& [name, queue] : queues_) result_.queues.push_back(queue.close(span, samples_));
-    result_.total = total_.close(span, samples_);
+    accounts_.close(result_);
     return std::move(result_);
   }
 
  private:
   using Key = typename D::Key;
-  using Sheet = Tally<std::conditional_t<std::is_void_v<D>, void, double>>;  // Dependent, so compiled only if used.
 
-  // With a minimum runtime, jobs can take turns at evicting each other for ever while the clock moves, which `settle`
-  // cannot see. One that is evicted this often while no job comes or goes is taken out.
-  static constexpr std::size_t kMostFruitlessEvictions = 1000;
+  // Jobs can take turns at evicting each other for ever while the clock moves, which `settle` cannot see. One that is
+  // evicted this often while no job comes, goes or saves any work is taken out.
+  static constexpr std::uint32_t kMostFruitlessEvictions = 1000;
+  static constexpr std::uint32_t kEvictionsOfALoop = 3;
+
+  enum class Stage : std::uint8_t { kGone, kWaiting, kRunning, kStopping };
 
   struct Job {
+    Key key{};
     std::size_t index = 0;
-    Sheet* queue = nullptr;
-    Time since{};  // When it began to wait, or to run.
-    Seconds waited{};
-    bool running = false;
-    bool started = false;
-    std::size_t fruitless_evictions = 0;
+    Time since{};              // When its stage began.
+    Seconds left{};            // Of its run time.
     std::size_t turnover = 0;  // `turnover_` at its last eviction.
-    std::optional<Admission> admission{};
+    std::vector<typename Accounts<D>::Held> held{};
+    std::uint32_t fruitless_evictions = 0;
+    Stage stage = Stage::kGone;
   };
 
-  void open_tallies(const CohortTree<D>& tree) {
-    for (const Cohort& cohort : tree.cohorts) total_.add_quota(cohort.resource_groups);
-    for (const ClusterQueue<D>& queue : tree.queues) {
-      Sheet& sheet = queues_[queue.name];
-      sheet.report.name = queue.name;
-      both(sheet, [&](Sheet& tally) { tally.add_quota(queue.resource_groups); });
+  // That of an interrupted run stays in the heap, and is passed over when it comes up.
+  struct End {
+    Time at;
+    std::size_t index;
+    std::size_t slot;
+
+    bool operator>(const End& other) const { return at != other.at ? at > other.at : index > other.index; }
+  };
+
+  [[nodiscard]] Time arrival_of(std::size_t index) const { return std::max<Time>(arrivals_.at(index), opened_); }
+
+  [[nodiscard]] std::optional<Time> next_end() {
+    for (; !ends_.empty(); ends_.pop()) {
+      const End& end = ends_.top();
+      const Job& job = jobs_[end.slot];
+      if (job.stage == Stage::kRunning && job.index == end.index && after(job.since, job.left) == end.at) return end.at;
     }
-    for (const LocalQueue& door : tree.local_queues) {
-      const auto found = queues_.find(door.cluster_queue);
-      if (found != queues_.end()) local_queues_[{door.ns, door.name}] = &found->second;
-    }
+    return std::nullopt;
   }
 
-  [[nodiscard]] Sheet* queue_of(const Workload<D>& workload) {
-    if (workload.queue.empty()) {
-      const auto found = local_queues_.find({workload.ns, workload.local_queue});
-      return found == local_queues_.end() ? nullptr : found->second;
-    }
-    const auto found = queues_.find(workload.queue);
-    return found == queues_.end() ? nullptr : &found->second;
-  }
-
-  [[nodiscard]] std::optional<Time> next_instant() const {
+  [[nodiscard]] std::optional<Time> next_instant() {
     if (!leavers_.empty()) return now_;
-    if (arrived_ == order_.size() && jobs_.empty()) return std::nullopt;
+    if (arrived_ == order_.size() && slots_.empty()) return std::nullopt;
     std::optional<Time> next = scheduler_.next_timer();
     const auto consider = [&next](Time time) { next = std::min(next.value_or(time), time); };
-    if (arrived_ < order_.size()) consider(order_[arrived_].first);
-    if (!ends_.empty()) consider(ends_.begin()->first);
+    if (arrived_ < order_.size()) consider(arrival_of(order_[arrived_]));
+    if (const auto end = next_end()) consider(*end);
+    if (!stopping_.empty()) consider(stopping_.front().first);
     return next;
   }
 
-  Result<> submit(const Arrival<D>& arrival, const Sheet* queue) {
-    if (queue == nullptr) return Error{ErrorCode::kNotFound, "queue", "leads to no ClusterQueue"};
-    if (arrival.runtime < Seconds{}) return Error{ErrorCode::kInvalid, "runtime", "is negative"};
-    return scheduler_.submit(arrival.workload, now_);
-  }
-
   void arrive(std::size_t index) {
-    const Arrival<D>& arrival = arrivals_[index];
-    Sheet* const queue = queue_of(arrival.workload);
-    if (const Result<> taken = submit(arrival, queue); !taken) {
-      result_.refused.push_back({index, taken.error()});
-      return;
-    }
+    const Workload<D>& workload = arrivals_.workload(index);
+    const std::optional<std::uint32_t> queue = accounts_.queue_of(workload);
+    const Seconds runtime = arrivals_.runtime(index);
+    const Result<> taken = [&]() -> Result<> {
+      if (!queue) return Error{ErrorCode::kNotFound, "queue", "leads to no ClusterQueue"};
+      if (runtime < Seconds{}) return Error{ErrorCode::kInvalid, "runtime", "is negative"};
+      return scheduler_.submit(workload, now_);
+    }();
+    if (!taken) return result_.refused.push_back({index, taken.error()});
+
     ++turnover_;
-    count_job(*queue);
-    Job& job = jobs_[arrival.workload.key];
+    result_.jobs[index] = {.queue = *queue, .outcome = JobOutcome::kNeverStarted};
+    if (free_slots_.empty()) {
+      free_slots_.push_back(jobs_.size());
+      jobs_.emplace_back();
+    }
+    Job& job = jobs_[slots_[workload.key] = free_slots_.back()];
+    free_slots_.pop_back();
+    job.key = workload.key;
     job.index = index;
-    job.queue = queue;
-    job.since = now_;
-    change_backlog(job, 1);
+    job.left = runtime;
+    enter(job, Stage::kWaiting);
   }
 
   void see(const Event<D>& event) {
-    if (event.type() == EventType::kWaits) return;
+    if (event.type() == EventType::kWaits || event.type() == EventType::kUpdated) return;
+    if (event.type() == EventType::kEvicted && !settling_.release_victims) {
+      stopping_.emplace_back(after(now_, options_.grace_period), event.workload());
+    }
     Job* const job = find(event.workload());
     if (job == nullptr) return;
     if (event.type() == EventType::kReserved) {
-      free_quota(*job);
-      job->admission = event.admission();
-      change_usage(*job, 1);
+      accounts_.give_back(job->held, mark_time());
+      accounts_.take(report(*job).queue, *event.admission(), mark_time(), job->held);
     } else if (event.type() == EventType::kAdmitted) {
       start(*job);
     } else if (event.type() == EventType::kReleased) {
-      interrupt(*job);
-      free_quota(*job);
+      interrupt(*job, Stage::kWaiting);
+      accounts_.give_back(job->held, mark_time());
     } else if (event.type() == EventType::kDeactivated) {
-      interrupt(*job);
-      if (event.cause() == DeactivationCause::kMaximumExecutionTimeExceeded && job->started) {
-        both(*job->queue, [](Sheet& tally) { ++tally.report.timed_out; });
-      }
+      if (event.cause() == DeactivationCause::kMaximumExecutionTimeExceeded) end(*job, JobOutcome::kTimedOut);
+      interrupt(*job, Stage::kStopping);
       leave(*job);
     } else if (const auto eviction = event.eviction(); eviction && eviction->reason != EvictionReason::kDeactivated) {
-      evict(*job);
+      evict(*job, event.by() == nullptr ? nullptr : find(*event.by()));
     }
   }
 
   void start(Job& job) {
-    if (job.running) return;
-    job.running = job.started = true;
-    job.waited += between(std::exchange(job.since, now_), now_);
-    change_backlog(job, -1);
-    ends_.insert(end_of(job));
+    if (job.stage != Stage::kWaiting) return;
+    JobReport& record = report(job);
+    record.outcome = JobOutcome::kUnfinished;
+    record.start = now_;
+    record.wait += between(job.since, now_);
+    enter(job, Stage::kRunning);
+    ends_.push({after(now_, job.left), job.index, slots_.find(job.key)->second});
   }
 
-  void evict(Job& job) {
-    interrupt(job);
-    both(*job.queue, [](Sheet& tally) { ++tally.report.evictions; });
+  void evict(Job& job, const Job* by) {
+    interrupt(job, Stage::kStopping);
+    if (by != nullptr && ++evictions_by_pair_[std::pair(by->index, job.index)] >= kEvictionsOfALoop) {
+      ++report(job).loop_evictions;
+      loop_.insert({job.index, by->index});
+    } else {
+      ++report(job).evictions;
+    }
     if (std::exchange(job.turnover, turnover_) != turnover_) job.fruitless_evictions = 0;
     if (++job.fruitless_evictions < kMostFruitlessEvictions) return;
     loop_.insert(job.index);
     leave(job);
   }
 
-  /// The run is lost, and the job waits again.
-  void interrupt(Job& job) {
-    if (!std::exchange(job.running, false)) return;
-    ends_.erase(end_of(job));
-    const Seconds lost = between(std::exchange(job.since, now_), now_);
-    both(*job.queue, [&](Sheet& tally) {
-      tally.report.lost_runtime = Seconds{plus(tally.report.lost_runtime.count(), lost.count())};
-    });
-    for_each_charge(job, [&](auto& resource, Amount amount) {
-      resource.lost += static_cast<double>(amount) * static_cast<double>(lost.count());
-    });
-    change_backlog(job, 1);
+  // What it has done since its last checkpoint is lost, and so is the time that it takes to stop.
+  void interrupt(Job& job, Stage next) {
+    if (job.stage != Stage::kWaiting) {
+      const Seconds spent = between(job.since, now_);
+      const bool saves = job.stage == Stage::kRunning && options_.checkpoint_interval > Seconds{};
+      const Seconds saved = saves ? spent - spent % options_.checkpoint_interval : Seconds{};
+      if (saved > Seconds{}) ++turnover_;
+      job.left -= saved;
+      accounts_.lose(report(job).queue, job.held, spent - saved);
+      enter(job, next);
+    }
   }
 
-  void complete(std::size_t index) {
-    Job& job = jobs_.find(arrivals_[index].workload.key)->second;
-    ends_.erase(end_of(job));
-    both(*job.queue, [](Sheet& tally) { ++tally.report.finished; });
+  void complete(Job& job) {
+    end(job, JobOutcome::kFinished);
     leave(job);
   }
 
-  /// Forgets the job. The scheduler is told later, as it may be the caller.
-  void leave(Job& job) {
-    ++turnover_;
-    free_quota(job);
-    change_backlog(job, job.running ? 0 : -1);
-    record_wait(job);
-    leavers_.push_back(job.index);
-    jobs_.erase(arrivals_[leavers_.back()].workload.key);
+  void end(const Job& job, JobOutcome outcome) {
+    report(job).outcome = outcome;
+    report(job).end = now_;
   }
 
-  void erase_leavers() {
-    for (const std::size_t index : leavers_) {
-      [[maybe_unused]] const Result<> erased = scheduler_.erase(arrivals_[index].workload.key, now_);
-      assert(erased.ok());
+  // Forgets the job. The scheduler is told later, as it may be the caller.
+  void leave(Job& job) {
+    ++turnover_;
+    accounts_.give_back(job.held, mark_time());
+    enter(job, Stage::kGone);
+    const auto slot = slots_.find(job.key);
+    free_slots_.push_back(slot->second);
+    slots_.erase(slot);
+    leavers_.push_back(job.key);
+  }
+
+  void enter(Job& job, Stage stage) {
+    if ((job.stage == Stage::kWaiting) != (stage == Stage::kWaiting)) {
+      accounts_.change_backlog(report(job).queue, mark_time(), stage == Stage::kWaiting ? 1 : -1);
     }
-    leavers_.clear();
+    job.stage = stage;
+    job.since = now_;
   }
 
   [[nodiscard]] Job* find(const Key& key) {
-    const auto found = jobs_.find(key);
-    return found == jobs_.end() ? nullptr : &found->second;
+    const auto found = slots_.find(key);
+    return found == slots_.end() ? nullptr : &jobs_[found->second];
   }
 
-  [[nodiscard]] std::pair<Time, std::size_t> end_of(const Job& job) const {
-    return {after(job.since, arrivals_[job.index].runtime), job.index};
-  }
-
-  void both(Sheet& queue, const auto& change) {
-    change(queue);
-    change(total_);
-  }
-
-  void for_each_charge(const Job& job, const auto& visit) {
-    if (!job.admission) return;
-    for (const PodSetAssignment& pod_set : job.admission->pod_sets) {
-      for (const Charge& charge : pod_set.charges) {
-        both(*job.queue, [&](Sheet& tally) { visit(tally.resources[charge.resource], charge.amount); });
-      }
-    }
-  }
-
-  void count_job(Sheet& queue) {
-    both(queue, [](Sheet& tally) { ++tally.report.jobs; });
-  }
-
-  void record_wait(const Job& job) {
-    if (job.started) both(*job.queue, [&](Sheet& tally) { tally.waits.push_back(job.waited); });
-  }
-
-  void change_backlog(const Job& job, Amount by) {
-    const Seconds at = mark_time();
-    both(*job.queue, [&](Sheet& tally) { tally.backlog.change(at, by, samples_); });
-  }
-
-  void change_usage(const Job& job, Amount sign) {
-    for_each_charge(
-        job, [&](auto& resource, Amount amount) { resource.usage.change(mark_time(), sign * amount, samples_); });
-  }
-
-  void free_quota(Job& job) {
-    change_usage(job, -1);
-    job.admission.reset();
-  }
+  [[nodiscard]] JobReport& report(const Job& job) { return result_.jobs[job.index]; }
 
   Seconds mark_time() {
     result_.end = now_;
@@ -283,20 +273,23 @@ class Simulator {
   }
 
   Scheduler<D>& scheduler_;
-  const std::vector<Arrival<D>>& arrivals_;
+  Source& arrivals_;
+  SimulationOptions options_;
   SettleOptions settling_;
-  std::size_t samples_;
+  Accounts<D> accounts_;
+  Time opened_;
   Time now_;
-  std::vector<std::pair<Time, std::size_t>> order_;
+  std::vector<std::size_t> order_;
   std::size_t arrived_ = 0;
-  std::size_t turnover_ = 0;  // Jobs that have come, plus those that have gone.
-  std::unordered_map<Key, Job, absl::Hash<Key>> jobs_;
-  std::set<std::pair<Time, std::size_t>> ends_;
-  std::vector<std::size_t> leavers_;
+  std::size_t turnover_ = 0;  // Counts the jobs that have come, have gone or have saved work.
+  std::deque<Job> jobs_;      // Those that the scheduler has, by slot.
+  std::vector<std::size_t> free_slots_;
+  absl::flat_hash_map<Key, std::size_t, absl::Hash<Key>> slots_;
+  std::priority_queue<End, std::vector<End>, std::greater<>> ends_;
+  std::deque<std::pair<Time, Key>> stopping_;  // Victims, by the time at which their pods are gone.
+  std::vector<Key> leavers_;
+  absl::flat_hash_map<std::pair<std::size_t, std::size_t>, std::uint32_t> evictions_by_pair_;
   std::set<std::size_t> loop_;
-  std::map<std::string, Sheet> queues_;
-  std::map<std::pair<std::string, std::string>, Sheet*> local_queues_;
-  Sheet total_;
   Simulation result_;
 };
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -27,7 +28,11 @@ class Series {
  public:
   /// Times count from the start of the simulation.
   void change(Seconds at, Amount by, std::size_t samples) {
-    extend(at, samples);
+    if (at <= step_end_ && !areas_.empty()) {  // As it nearly always is.
+      areas_.back() += static_cast<Number>(level_) * static_cast<Number>((at - std::exchange(reached_, at)).count());
+    } else {
+      extend(at, samples);
+    }
     level_ = plus(level_, by);
   }
 
@@ -40,6 +45,8 @@ class Series {
       areas_[index] += static_cast<Number>(level_) * static_cast<Number>(length.count());
       reached_ += length;
     }
+    step_end_ =
+        reached_ % step_ == Seconds{} ? reached_ : after(Time{reached_}, step_ - reached_ % step_).time_since_epoch();
   }
 
   [[nodiscard]] Number area() const {
@@ -68,6 +75,7 @@ class Series {
   std::vector<Number> areas_;
   Seconds step_{1};
   Seconds reached_{};
+  Seconds step_end_{};  // Of the last of the areas.
   Amount level_ = 0;
 };
 
@@ -91,6 +99,16 @@ struct Tally {
     }
   }
 
+  void count(const JobReport& job) {
+    ++report.jobs;
+    report.finished += job.outcome == JobOutcome::kFinished ? 1 : 0;
+    report.timed_out += job.outcome == JobOutcome::kTimedOut ? 1 : 0;
+    report.evictions += job.evictions;
+    report.loop_evictions += job.loop_evictions;
+    if (job.start) waits.push_back(job.wait);
+  }
+
+  /// It leaves the utilisation to `measure_over`.
   [[nodiscard]] QueueReport close(Seconds span, std::size_t samples) {
     const Seconds recorded = report.jobs > 0 ? span : Seconds{};
     std::sort(waits.begin(), waits.end());
@@ -103,10 +121,8 @@ struct Tally {
     report.backlog = backlog.means();
     for (auto& [name, resource] : resources) {
       resource.usage.extend(recorded, samples);
-      const Number used = resource.usage.area();
-      const Number offered = static_cast<Number>(resource.nominal) * static_cast<Number>(span.count());
-      report.resources.push_back({name, resource.nominal, used, resource.lost,
-                                  offered > 0 ? std::optional(used / offered) : std::nullopt, resource.usage.means()});
+      report.resources.push_back(
+          {name, resource.nominal, resource.usage.area(), resource.lost, std::nullopt, resource.usage.means()});
     }
     return std::move(report);
   }
