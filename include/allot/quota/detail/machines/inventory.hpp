@@ -1,0 +1,188 @@
+// The machines, and other people's use of them. Each change is carried into the pools at once.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "allot/base/detail/index.hpp"
+#include "allot/base/detail/slab.hpp"
+#include "allot/model/detail/limits.hpp"
+#include "allot/quota/detail/machines/pools.hpp"
+
+namespace allot::detail {
+
+/// A machine, or just its name while only pods refer to it.
+struct MachineEntry {
+  std::string name;
+  std::shared_ptr<const Machine> machine;  ///< Shared with copies of the state.
+  SmallVector<PoolLeaf, 1> leaves;         ///< In the pools whose labels it has, whether or not it counts.
+  Footprint capacity;
+  Footprint used;  ///< By other people's pods.
+  std::uint32_t uses = 0;
+  bool open_to_all = false;
+
+  [[nodiscard]] bool counts() const {
+    return machine && machine->health == MachineHealth::kReady && machine->schedulable;
+  }
+};
+
+class Inventory {
+ public:
+  [[nodiscard]] std::size_t machine_count() const { return machine_count_; }
+  [[nodiscard]] IdRange<MachineId> ids() const { return entries_.ids(); }
+  const MachineEntry& operator[](MachineId id) const { return entries_[id]; }
+
+  [[nodiscard]] MachineId find(std::string_view name) const {
+    return index_.find(hash_text(name), [&](MachineId id) { return entries_[id].name == name; });
+  }
+
+  /// Returns whether it differs from the one that it replaces.
+  bool set_machine(Pools& pools, Machine machine, const Footprint& capacity, bool open_to_all) {
+    const MachineId id = intern(machine.name);
+    MachineEntry& entry = entries_[id];
+    const bool same_place = entry.machine && entry.machine->labels == machine.labels;
+    if (same_place && *entry.machine == machine) return false;
+    count(pools, id, -1);
+    if (!entry.machine) ++machine_count_;
+    entry.machine = std::make_shared<const Machine>(std::move(machine));
+    entry.capacity = capacity;
+    entry.open_to_all = open_to_all;
+    if (!same_place) find_leaves(pools, entry);
+    count(pools, id, 1);
+    return true;
+  }
+
+  /// Requires that it has a machine.
+  void remove_machine(Pools& pools, MachineId id) {
+    count(pools, id, -1);
+    --machine_count_;
+    entries_[id].machine.reset();
+    entries_[id].leaves.clear();
+    drop_if_unused(id);
+  }
+
+  /// After `Pools::reset`.
+  void fill(Pools& pools) {
+    for (const MachineId id : ids()) {
+      if (!entries_[id].machine) continue;
+      find_leaves(pools, entries_[id]);
+      count(pools, id, 1);
+    }
+  }
+
+  /// These two return the machine that has more room for it, if one does.
+  MachineId set_use(Pools& pools, const MachineUse& use, const Footprint& footprint) {
+    const std::size_t hash = hash_text(use.name);
+    const MachineId target = intern(use.machine);
+    UseId id = find_use(use.name, hash);
+    charge(pools, target, footprint, 1);
+    MachineId relieved = kNone;
+    if (id == kNone) {
+      use_index_.insert(hash, id = uses_.acquire());
+      uses_[id].name = use.name;
+    } else {
+      const auto shrinks = [&](const MachineAmount& old) {
+        const auto* now = std::ranges::find(footprint, old.resource, &MachineAmount::resource);
+        return now == footprint.end() || now->amount < old.amount;
+      };
+      const bool relieves = uses_[id].machine != target || std::ranges::any_of(uses_[id].footprint, shrinks);
+      const MachineId left = withdraw(pools, uses_[id]);
+      if (relieves) relieved = left;
+    }
+    uses_[id].machine = target;
+    uses_[id].footprint = footprint;
+    return relieved;
+  }
+
+  MachineId remove_use(Pools& pools, std::string_view name) {
+    const std::size_t hash = hash_text(name);
+    const UseId id = find_use(name, hash);
+    if (id == kNone) return kNone;
+    use_index_.erase(hash, id);
+    uses_.release(id);
+    return withdraw(pools, uses_[id]);
+  }
+
+ private:
+  enum class UseId : std::uint32_t {};
+  struct Use {
+    std::string name;
+    MachineId machine = kNone;
+    Footprint footprint;
+  };
+
+  [[nodiscard]] UseId find_use(std::string_view name, std::size_t hash) const {
+    return use_index_.find(hash, [&](UseId id) { return uses_[id].name == name; });
+  }
+
+  MachineId intern(std::string_view name) {
+    if (const MachineId known = find(name); known != kNone) return known;
+    const MachineId id = entries_.acquire();
+    entries_[id].name = name;
+    entries_[id].used.clear();
+    index_.insert(hash_text(name), id);
+    return id;
+  }
+
+  void drop_if_unused(MachineId id) {
+    if (entries_[id].machine || entries_[id].uses > 0) return;
+    index_.erase(hash_text(entries_[id].name), id);
+    entries_.release(id);
+  }
+
+  static void find_leaves(Pools& pools, MachineEntry& entry) {
+    entry.leaves.clear();
+    for (const PoolId pool : pools.ids()) {
+      if (!pools[pool].exists() || pools[pool].mismatch(*entry.machine)) continue;
+      entry.leaves.push_back({pool, pools.intern_leaf(pool, *entry.machine)});
+    }
+  }
+
+  void count(Pools& pools, MachineId id, std::int32_t sign) {
+    const MachineEntry& entry = entries_[id];
+    if (!entry.counts()) return;
+    for (const auto [pool, leaf] : entry.leaves) {
+      sign > 0 ? pools[pool].add_machine(leaf, id, entry.open_to_all) : pools[pool].remove_machine(leaf, id);
+      pools[pool].add_capacity(entry.capacity, leaf, sign);
+      if (entry.uses > 0) pools[pool].add_capacity(entry.used, leaf, -sign);
+    }
+  }
+
+  void charge(Pools& pools, MachineId id, const Footprint& footprint, std::int32_t sign) {
+    MachineEntry& entry = entries_[id];
+    const auto offer = [&](std::int32_t direction) {
+      if (!entry.counts()) return;
+      for (const auto [pool, leaf] : entry.leaves) pools[pool].add_capacity(entry.used, leaf, direction);
+    };
+    // The pools have the sum, which may have been cut to size, so that is what they must be given back.
+    offer(1);
+    entry.uses = sign > 0 ? entry.uses + 1 : entry.uses - 1;
+    for (const MachineAmount& each : footprint) {
+      auto* sum = std::ranges::find(entry.used, each.resource, &MachineAmount::resource);
+      if (sum == entry.used.end()) sum = &entry.used.emplace_back(each.resource, Amount{0});
+      sum->amount = AmountTable<DomainId>::wrapping_sum(sum->amount, each.for_pods(sign));
+    }
+    offer(-1);
+  }
+
+  MachineId withdraw(Pools& pools, const Use& use) {
+    charge(pools, use.machine, use.footprint, -1);
+    if (entries_[use.machine].machine) return use.machine;
+    drop_if_unused(use.machine);
+    return kNone;
+  }
+
+  Slab<MachineId, MachineEntry> entries_;
+  Index<MachineId> index_;
+  Slab<UseId, Use> uses_;
+  Index<UseId> use_index_;
+  std::size_t machine_count_ = 0;
+};
+
+}  // namespace allot::detail
