@@ -103,6 +103,8 @@ struct PlacementResult {
 
 struct PlacementOptions {
   bool on_empty_machines = false;  ///< As if no workload were placed. Other people's pods still count.
+  /// Fills in a failure's `held`, `levels`, `resources` and `excluded`, which takes a look at every machine.
+  bool explain = true;
 };
 
 }  // namespace allot

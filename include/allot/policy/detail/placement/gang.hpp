@@ -73,7 +73,9 @@ struct Layers {
 };
 
 struct Gang {
-  PoolId pool = kNone;
+  PoolId pool = kNone;  ///< None only if placement is skipped.
+  FlavorId flavor = kNone;
+  std::uint32_t partners = 0;  ///< A bit for each other pod set of its group.
   std::uint32_t named_depth = 0;  ///< Of the level that is required or preferred; else 0.
   Layers layers{};
   Footprint footprint{};
@@ -160,6 +162,9 @@ void make_gang(const MachineStore& store, PoolId pool, const typename D::Traits&
   gang.pool = pool;
   gang.pod_set = static_cast<std::uint8_t>(position);
   gang.group = group_of(pod_sets, position);
+  for (std::size_t other = gang.group; other < pod_sets.size(); ++other) {
+    if (other != position && group_of(pod_sets, other) == gang.group) gang.partners |= 1U << other;
+  }
   gang.has_requests = !machine_requests(pod_set).empty();
   store.footprint_of(machine_requests(pod_set), gang.footprint);
   aim(store.pools()[pool], pod_set.topology, gang);

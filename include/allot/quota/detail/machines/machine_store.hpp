@@ -186,8 +186,6 @@ class MachineStore {
   }
 
  private:
-  static constexpr Amount kUnlimitedPods = Amount{1} << 32U;
-
   struct Tenant {
     Placed placed;
     bool counted = false;

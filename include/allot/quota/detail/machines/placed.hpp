@@ -24,6 +24,7 @@ inline constexpr MachineResourceId kPodSlots{0};
 
 /// No machine counts as having more of a resource, so that sums stay exact.
 inline constexpr Amount kLargestCapacity = Amount{1} << 53U;
+inline constexpr Amount kUnlimitedPods = Amount{1} << 32U;
 
 struct MachineAmount {
   MachineResourceId resource = kNone;  ///< None: no machine has it.
