@@ -42,12 +42,13 @@ class Inventory {
     return index_.find(hash_text(name), [&](MachineId id) { return entries_[id].name == name; });
   }
 
-  /// Returns whether it differs from the one that it replaces.
+  /// Returns whether it differs from the one that it replaces, and either has the labels of a pool.
   bool set_machine(Pools& pools, Machine machine, const Footprint& capacity, bool open_to_all) {
     const MachineId id = intern(machine.name);
     MachineEntry& entry = entries_[id];
     const bool same_place = entry.machine && entry.machine->labels == machine.labels;
     if (same_place && *entry.machine == machine) return false;
+    const bool matched = !entry.leaves.empty();
     count(pools, id, -1);
     if (!entry.machine) ++machine_count_;
     entry.machine = std::make_shared<const Machine>(std::move(machine));
@@ -55,7 +56,7 @@ class Inventory {
     entry.open_to_all = open_to_all;
     if (!same_place) find_leaves(pools, entry);
     count(pools, id, 1);
-    return true;
+    return matched || !entry.leaves.empty();
   }
 
   /// Requires that it has a machine.
@@ -77,7 +78,7 @@ class Inventory {
   }
 
   /// These two return the machine that has more room for it, if one does.
-  MachineId set_use(Pools& pools, const MachineUse& use, const Footprint& footprint) {
+  MachineId set_use(Pools& pools, const MachineUse& use, const Footprint& footprint, bool notices_dropped) {
     const std::size_t hash = hash_text(use.name);
     const MachineId target = intern(use.machine);
     UseId id = find_use(use.name, hash);
@@ -89,7 +90,7 @@ class Inventory {
     } else {
       const auto shrinks = [&](const MachineAmount& old) {
         const auto* now = std::ranges::find(footprint, old.resource, &MachineAmount::resource);
-        return now == footprint.end() || now->amount < old.amount;
+        return now == footprint.end() ? notices_dropped : now->amount < old.amount;
       };
       const bool relieves = uses_[id].machine != target || std::ranges::any_of(uses_[id].footprint, shrinks);
       const MachineId left = withdraw(pools, uses_[id]);

@@ -53,11 +53,13 @@ class MachineStore {
   }
 
   /// What placements call a machine.
-  [[nodiscard]] const std::string& stated_name(const Machine& known) const {
-    for (const PoolLeaf& each : inventory_[inventory_.find(known.name)].leaves) {
-      if (pools_[each.pool].by_machine()) return pools_[each.pool].value(each.leaf);
+  [[nodiscard]] std::string stated_name(std::string_view name) const {
+    if (const MachineId id = inventory_.find(name); id != kNone) {
+      for (const PoolLeaf& each : inventory_[id].leaves) {
+        if (pools_[each.pool].by_machine()) return pools_[each.pool].value(each.leaf);
+      }
     }
-    return known.name;
+    return std::string(name);
   }
 
   void footprint_of(std::span<const ResourceAmount> requests, Footprint& footprint) const {
@@ -75,47 +77,65 @@ class MachineStore {
     rebuild();
   }
 
-  /// Whether anything changed that a pool could notice.
-  Result<bool> set_machine(Machine added, bool open_to_all) {
-    if (auto result = check_machine(added); !result) return result.error();
-    if (auto result = learn("capacity", added.capacity); !result) return result.error();
-    Footprint capacity;
-    for (const auto& [resource, amount] : added.capacity) {
-      if (amount > 0) capacity.push_back({resources_.find(resource), std::min(amount, kLargestCapacity)});
-    }
-    if (std::ranges::find(added.capacity, kPodsResource, &ResourceAmount::resource) == added.capacity.end()) {
-      capacity.push_back({kPodSlots, kUnlimitedPods});
-    }
-    MachineId id = inventory_.find(added.name);
-    if (inventory_.machine_count() >= kMaxMachines && (id == kNone || !inventory_[id].machine)) {
+  /// The two setters require these.
+  [[nodiscard]] Result<> check(const Machine& added) const {
+    if (auto result = check_machine(added); !result) return result;
+    if (inventory_.machine_count() >= kMaxMachines && machine(added.name) == nullptr) {
       return past_limit("name", "machines", kMaxMachines);
     }
-    const bool matched = id != kNone && !inventory_[id].leaves.empty();
-    const std::string name = added.name;
-    if (!inventory_.set_machine(pools_, std::move(added), capacity, open_to_all)) return false;
-    if (id == kNone) id = inventory_.find(name);
-    const bool matches = !inventory_[id].leaves.empty();
-    sweep();
-    return matched || matches;
+    return check_resources("capacity", added.capacity);
+  }
+  [[nodiscard]] Result<> check(const MachineUse& use) const {
+    if (auto result = check_machine_use(use); !result) return result;
+    return check_resources("requests", use.requests);
   }
 
-  Result<bool> remove_machine(std::string_view name) {
-    if (machine(name) == nullptr) return Error{ErrorCode::kNotFound, "name", "there is no machine " + in_quotes(name)};
+  /// These two return whether a machine changed that has, or had, the labels of a pool.
+  bool set_machine(Machine added, bool open_to_all) {
+    Footprint capacity;
+    for (const auto& [resource, amount] : added.capacity) {
+      if (amount > 0) capacity.push_back({learn(resource), std::min(amount, kLargestCapacity)});
+    }
+    if (std::ranges::find(added.capacity, kPodsResource, &ResourceAmount::resource) == added.capacity.end()) {
+      capacity.push_back({learn(kPodsResource), kUnlimitedPods});
+    }
+    const bool matters = inventory_.set_machine(pools_, std::move(added), capacity, open_to_all);
+    sweep();
+    return matters;
+  }
+
+  bool remove_machine(std::string_view name) {
+    if (machine(name) == nullptr) return false;
     const MachineId id = inventory_.find(name);
     const bool matched = !inventory_[id].leaves.empty();
     inventory_.remove_machine(pools_, id);
     return matched;
   }
 
-  /// These two give the machine that has more room for it, or none.
-  Result<MachineId> set_use(const MachineUse& use) {
-    if (auto result = check_machine_use(use); !result) return result.error();
-    if (auto result = learn("requests", use.requests); !result) return result.error();
+  /// These two give the machine that has more room for it, or none. Kueue does not notice a request that is dropped.
+  MachineId set_use(const MachineUse& use, bool notices_dropped) {
     Footprint footprint;
-    footprint_of(use.requests, footprint);
-    return inventory_.set_use(pools_, use, footprint);
+    for (const auto& [resource, amount] : use.requests) footprint.push_back({learn(resource), amount});
+    footprint.push_back({learn(kPodsResource), 1});
+    return inventory_.set_use(pools_, use, footprint, notices_dropped);
   }
   MachineId remove_use(std::string_view name) { return inventory_.remove_use(pools_, name); }
+
+  /// Whether the reservation, which is not counted yet, would overbook no machine. It ends up as it was.
+  [[nodiscard]] bool has_room(ReservationId id) {
+    set_counted(id, true);
+    const Placed& held = tenants_[id].placed;
+    const bool result = std::ranges::all_of(held.pod_sets, [&](const PlacedPodSet& pod_set) {
+      return std::ranges::all_of(pod_set.claimed.of(held.sites), [&](const SitePods& claim) {
+        const DomainId leaf = pools_.leaf_of(claim.site, pod_set.pool);
+        const auto& left = pools_[pod_set.pool].room(Occupancy::kPresent).amounts();
+        const auto short_of = [&](const MachineAmount& each) { return left.at(each.resource, leaf) < 0; };
+        return leaf != kNone && std::ranges::none_of(pod_set.footprint.of(held.footprints), short_of);
+      });
+    });
+    set_counted(id, false);
+    return result;
+  }
 
   /// Records the pod sets of a decision. They replace those that the reservation has, and its others stay.
   void assign(ReservationId id, const Placed& decided) {
@@ -148,7 +168,9 @@ class MachineStore {
     if (pod_set.pool == kNone) pod_set.pool = pools_.intern(assigned.charges.empty() ? "" : assigned.charges[0].flavor);
     if (assigned.placement) {
       // Past the limit no machine can have the new resources either.
-      static_cast<void>(learn("requests", requests));
+      if (check_resources("requests", requests)) {
+        for (const ResourceAmount& each : requests) learn(each.resource);
+      }
       Footprint footprint;
       footprint_of(requests, footprint);
       pod_set.footprint = held.add_footprint(footprint);
@@ -191,20 +213,17 @@ class MachineStore {
     bool counted = false;
   };
 
-  Result<> learn(std::string_view path, std::span<const ResourceAmount> amounts) {
-    const auto is_new = [&](const ResourceAmount& each) {
-      return each.amount > 0 && resources_.find(each.resource) == kNone;
-    };
-    if (resources_.size() == 0) resources_.intern(kPodsResource);
+  [[nodiscard]] Result<> check_resources(std::string_view path, std::span<const ResourceAmount> amounts) const {
+    if (resources_.size() + amounts.size() < kMaxMachineResources) return {};
+    const auto is_new = [&](const ResourceAmount& each) { return resources_.find(each.resource) == kNone; };
     const auto added = static_cast<std::size_t>(std::ranges::count_if(amounts, is_new));
-    if (added == 0) return {};
-    if (resources_.size() + added > kMaxMachineResources) {
-      return past_limit(std::string(path), "different resources on machines", kMaxMachineResources);
-    }
-    for (const ResourceAmount& each : amounts) {
-      if (each.amount > 0) resources_.intern(each.resource);
-    }
-    return {};
+    if (added == 0 || resources_.size() + added <= kMaxMachineResources) return {};
+    return past_limit(std::string(path), "different resources on machines", kMaxMachineResources);
+  }
+
+  MachineResourceId learn(std::string_view resource) {
+    if (resources_.size() == 0) resources_.intern(kPodsResource);
+    return resources_.intern(resource);
   }
 
   std::uint32_t intern_levels(std::span<const std::string> levels) {
