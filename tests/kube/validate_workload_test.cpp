@@ -88,7 +88,7 @@ TEST_CASE("what may change in an admitted Workload") {
       {[](Workload& w) { w.spec.maximum_execution_time_seconds = 5; }, "spec.maximumExecutionTimeSeconds"},
       {[](Workload& w) { w.status.reclaimable_pods.clear(); }, "status.reclaimablePods[main]"},
       {[](Workload& w) { assignment_of(w).flavors["cpu"] = "other"; }, "status.admission"},
-      {[](Workload& w) { assignment_of(w).topology_assignment = "{}"; }, ""},
+      {[](Workload& w) { assignment_of(w).topology_assignment = TopologyAssignment{{"rack"}, {{{"r1"}, 1}}}; }, ""},
       {[](Workload& w) { w.status.admission_checks[0].pod_set_updates = {{"main"}}; },
        "status.admissionChecks[0].podSetUpdates"},
       {[](Workload& w) { w.metadata.annotations[std::string(kAdmissionGatesAnnotation)] = "a.io/b"; },

@@ -242,7 +242,7 @@ Result<> BasicCluster<T>::update(const Workload& before, const Workload& after, 
     const Status is = to_status(after, now);
     for (const CheckStatus& check : is.checks) {
       if (check.state == CheckState::kPending || std::ranges::count(was.checks, check) > 0) continue;
-      keep(scheduler().set_check(key, check.name, check.state, now, check.requeue_after));
+      keep(scheduler().set_check(key, check.name, check.state, now, check.requeue_after, check.updates));
     }
     if (is.pods != was.pods) keep(scheduler().set_pods_ready(key, is.pods == PodsState::kReady, now));
     if (is.cluster != was.cluster) keep(scheduler().set_cluster(key, is.cluster, now));

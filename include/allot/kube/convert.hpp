@@ -13,6 +13,7 @@
 #include "allot/kube/api/names.hpp"
 #include "allot/kube/api/queues.hpp"
 #include "allot/kube/catalog.hpp"
+#include "allot/kube/detail/machines.hpp"
 #include "allot/kube/domain.hpp"
 #include "allot/kube/jobs/detail/devices.hpp"
 #include "allot/kube/requests.hpp"
@@ -98,6 +99,17 @@ inline bool refill_pod_set(const PodSet& pod_set, const PodView& pod, const Reso
   out.count = pod_set.count;
   out.min_count = pod_set.min_count;
   write_fingerprint(pod_set, pod, ConstraintsAccess::bytes(out.constraints));
+  if (pod_set.topology_request) {
+    refill_topology(*pod_set.topology_request, out.topology);
+  } else {
+    out.topology.reset();
+  }
+  // Exclusions and transformations are about quota alone.
+  if (settings.exclude_resource_prefixes.empty() && settings.transformations.empty()) {
+    out.footprint.reset();
+  } else {
+    refill_requests(pod, {}, out.footprint ? *out.footprint : out.footprint.emplace());
+  }
   return refill_requests(pod, settings, out.requests);
 }
 
@@ -118,7 +130,7 @@ inline bool refill_pod_set(const PodSet& pod_set, const PodView& pod, const Reso
 }
 
 [[nodiscard]] inline Flavor<Domain> to_model(const ResourceFlavor& flavor) {
-  return {.name = flavor.metadata.name, .traits = flavor.spec};
+  return {.name = flavor.metadata.name, .traits = flavor.spec, .topology = flavor.spec.topology_name, .machine_labels = flavor.spec.node_labels};
 }
 
 [[nodiscard]] inline allot::Cohort to_model(const Cohort& cohort) {
@@ -194,7 +206,9 @@ inline void to_model(const Workload& workload, const Catalog& catalog, allot::Wo
     suspect = true;
     for (std::size_t index = 0; index < spec.pod_sets.size(); ++index) {
       const Result<detail::DeviceCharges> charges = detail::device_charges(workload, index, catalog);
-      if (charges) detail::add_device_charges(*charges, out.pod_sets[index].requests);
+      allot::PodSet<Domain>& pod_set = out.pod_sets[index];
+      if (!pod_set.footprint) pod_set.footprint = pod_set.requests;  // no node lists what a device is charged as
+      if (charges) detail::add_device_charges(*charges, pod_set.requests);
     }
   }
   out.queue.clear();

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "allot/kube/api/conditions.hpp"
+#include "allot/kube/detail/machines.hpp"
 #include "allot/kube/workload.hpp"
 #include "allot/model/reasons.hpp"
 #include "allot/model/status.hpp"
@@ -42,6 +43,8 @@ inline constexpr std::string_view kBudgetRenewed = "BudgetRenewed";
     allot::PodSetAssignment& out = result.pod_sets.emplace_back();
     out.name = assignment.name;
     out.count = assignment.count.value_or(pod_set == nullptr ? 0 : pod_set->count);
+    out.placement = assignment.topology_assignment;
+    out.delayed = assignment.delayed_topology_request;
     for (const auto& [resource, flavor] : assignment.flavors) {
       const Quantity* usage = assignment.resource_usage.find(resource);
       out.charges.push_back({resource, flavor, usage == nullptr ? 0 : usage->to_amount(resource)});
@@ -112,6 +115,8 @@ struct StatusWriter {
         PodSetAssignment& assignment = out.admission->pod_set_assignments.emplace_back();
         assignment.name = pod_set.name;
         assignment.count = pod_set.count;
+        assignment.topology_assignment = pod_set.placement;
+        assignment.delayed_topology_request = pod_set.delayed;
         for (const Charge& charge : pod_set.charges) {
           assignment.flavors[charge.resource] = charge.flavor;
           assignment.resource_usage[charge.resource] = Quantity::from_amount(charge.resource, charge.amount);
@@ -248,12 +253,14 @@ struct StatusWriter {
                              .state = check.state,
                              .since = check.last_transition_time.value_or(fallback),
                              .requeue_after = std::optional<Seconds>(check.requeue_after_seconds),
-                             .retry_count = check.retry_count.value_or(0)});
+                             .retry_count = check.retry_count.value_or(0),
+ .updates = detail::to_updates(check, workload.spec)});
   }
   status.deactivated = !workload.spec.active;
   status.reclaimable = from.reclaimable_pods;
   status.past_runtime = Seconds(from.accumulated_past_execution_time_seconds.value_or(0));
   status.cluster = from.cluster_name;
+  if (!from.unhealthy_nodes.empty()) status.unhealthy_machine = from.unhealthy_nodes[0];
   return status;
 }
 
@@ -278,6 +285,9 @@ inline void set_status(Workload& workload, const Status& status, Time now) {
   out.accumulated_past_execution_time_seconds =
       status.past_runtime != Seconds() ? std::optional(detail::clamp32(status.past_runtime.count())) : std::nullopt;
   out.cluster_name = status.cluster;
+  if (status.unhealthy_machine != before.unhealthy_machine) {
+    out.unhealthy_nodes.assign(status.unhealthy_machine.empty() ? 0 : 1, status.unhealthy_machine);
+  }
   if (!status.cluster.empty()) out.nominated_cluster_names.clear();
 }
 
@@ -288,6 +298,7 @@ inline void evict(Workload& workload, const Eviction& eviction) {
   Status status = to_status(workload, eviction.at);
   status.eviction = eviction;
   status.cluster.clear();
+  status.unhealthy_machine.clear();
   for (CheckStatus& check : status.checks) {
     if (check.state == CheckState::kPending) continue;
     const std::int32_t retries =

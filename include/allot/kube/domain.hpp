@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,7 +13,9 @@
 #include "allot/kube/api/queues.hpp"
 #include "allot/kube/api/selectors.hpp"
 #include "allot/kube/detail/fingerprint.hpp"
+#include "allot/kube/detail/machines.hpp"
 #include "allot/model/domain.hpp"
+#include "allot/model/topology.hpp"
 
 namespace allot::kube {
 
@@ -58,16 +61,13 @@ class Constraints {
 
 struct detail::ConstraintsAccess {
   static std::string& bytes(Constraints& constraints) { return constraints.bytes_; }
-  static bool asks_topology(const Constraints& constraints) {
-    return (ByteReader(constraints.bytes_).number() & kAsksTopology) != 0;
-  }
 };
 
 /// The first taint of the flavor that keeps the pods away, or null.
 [[nodiscard]] inline const Taint* untolerated_taint(const Placement& placement, const ResourceFlavorSpec& flavor) {
   const auto found = std::ranges::find_if(flavor.node_taints, [&](const Taint& taint) {
     const auto covers = [&taint](const Toleration& toleration) { return tolerates(toleration, taint); };
-    return (taint.effect == "NoSchedule" || taint.effect == "NoExecute") &&
+    return detail::repels(taint) &&
            std::ranges::none_of(placement.tolerations, covers) && std::ranges::none_of(flavor.tolerations, covers);
   });
   return found == flavor.node_taints.end() ? nullptr : &*found;
@@ -78,12 +78,10 @@ struct Domain {
   using Constraints = kube::Constraints;
   using Traits = ResourceFlavorSpec;
   using NamespaceSelector = std::optional<LabelSelector>;  ///< Absent: no namespace. Empty: all.
+  using MachineFilter = Placement;
 
   /// docs/rules/flavors.md 4.
   [[nodiscard]] static Eligibility judge(const Constraints& constraints, const Traits& flavor) {
-    if (detail::ConstraintsAccess::asks_topology(constraints) || !flavor.topology_name.empty()) {
-      return Eligibility::kIneligible;
-    }
     if (flavor.node_labels.empty() && flavor.node_taints.empty()) return Eligibility::kEligible;
     const Placement placement = constraints.placement();
     if (untolerated_taint(placement, flavor) != nullptr) return Eligibility::kIneligible;
@@ -91,6 +89,49 @@ struct Domain {
       if (detail::label_of(placement.node_selector, key).value_or(value) != value) return Eligibility::kIneligible;
     }
     return detail::judge_affinity(placement.required_node_affinity, flavor.node_labels);
+  }
+
+  /// docs/rules/topology.md 3.1. Absent if the affinity is malformed, or an update contradicts the pod or another.
+  [[nodiscard]] static std::optional<Placement> machine_filter(const Constraints& constraints, const Traits& flavor,
+                                                               std::span<const allot::PodSetUpdate> updates) {
+    Placement filter = constraints.placement();
+    filter.topology = false;
+    filter.tolerations.insert(filter.tolerations.end(), flavor.tolerations.begin(), flavor.tolerations.end());
+    for (const allot::PodSetUpdate& update : updates) {
+      detail::ByteReader more(update.more);
+      if (more.number() != 0 || detail::contradicts(update.machine_labels, filter.node_selector)) return std::nullopt;
+      filter.node_selector.insert(update.machine_labels.begin(), update.machine_labels.end());
+      std::vector<Toleration> added;
+      more(added);
+      filter.tolerations.insert(filter.tolerations.end(), added.begin(), added.end());
+    }
+    for (const NodeSelectorTerm& term : filter.required_node_affinity) {
+      if (!std::ranges::all_of(term.match_expressions, detail::well_formed)) return std::nullopt;
+    }
+    return filter;
+  }
+
+  [[nodiscard]] static std::optional<Objection> objection(const Placement& filter, const Machine& machine) {
+    for (const auto& [name, value] : machine.taints) {
+      const Taint taint = detail::parse_taint(name, value);
+      const auto covers = [&](const Toleration& toleration) { return tolerates(toleration, taint); };
+      if (std::ranges::none_of(filter.tolerations, covers)) return Objection{Exclusion::kTaint, name};
+    }
+    for (const auto& [key, value] : filter.node_selector) {
+      if (detail::label_of(machine.labels, key) != value) return Objection{Exclusion::kSelector, key};
+    }
+    const auto holds = [&](const NodeSelectorTerm& term) { return detail::term_holds(term, machine); };
+    const auto& terms = filter.required_node_affinity;
+    if (terms.empty() || std::ranges::any_of(terms, holds)) return std::nullopt;
+    return Objection{Exclusion::kAffinity};
+  }
+
+  /// docs/rules/topology.md 10.
+  [[nodiscard]] static bool tolerates_for_good(const Placement& filter, std::string_view name, std::string_view value) {
+    const Taint taint = detail::parse_taint(name, value);
+    return std::ranges::any_of(filter.tolerations, [&](const Toleration& each) {
+      return !each.toleration_seconds && each.op != "Lt" && each.op != "Gt" && tolerates(each, taint);
+    });
   }
 
   /// The label `kubernetes.io/metadata.name` need not be among `labels`.

@@ -2,6 +2,7 @@
 // model, jobs and several clusters.
 #pragma once
 
+#include "allot/kube/api/assignment_slices.hpp"
 #include "allot/kube/api/conditions.hpp"
 #include "allot/kube/api/configuration.hpp"
 #include "allot/kube/api/devices.hpp"
@@ -18,6 +19,7 @@
 #include "allot/kube/cluster/change.hpp"
 #include "allot/kube/convert.hpp"
 #include "allot/kube/convert_status.hpp"
+#include "allot/kube/convert_topology.hpp"
 #include "allot/kube/domain.hpp"
 #include "allot/kube/job_adapter.hpp"
 #include "allot/kube/jobs/any_job.hpp"
@@ -53,6 +55,7 @@
 #include "allot/kube/validate/core.hpp"
 #include "allot/kube/validate/job.hpp"
 #include "allot/kube/validate/queues.hpp"
+#include "allot/kube/validate/topology.hpp"
 #include "allot/kube/validate/workload.hpp"
 #include "allot/kube/validate/workload_update.hpp"
 #include "allot/kube/workload.hpp"

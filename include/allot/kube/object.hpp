@@ -11,6 +11,7 @@
 #include "allot/kube/api/meta.hpp"
 #include "allot/kube/api/pod.hpp"
 #include "allot/kube/api/queues.hpp"
+#include "allot/kube/api/topology.hpp"
 #include "allot/kube/api/training.hpp"
 #include "allot/kube/jobs/any_job.hpp"
 #include "allot/kube/workload.hpp"
@@ -19,7 +20,7 @@ namespace allot::kube {
 
 /// Applied in this order, objects find what they refer to. Later releases may add kinds anywhere in it.
 using Object = std::variant<Configuration, Namespace, LimitRange, RuntimeClass, PriorityClass, WorkloadPriorityClass,
-                            DeviceClass, ResourceClaimTemplate, TrainingRuntime, ResourceFlavor, AdmissionCheck, Cohort,
+                            DeviceClass, ResourceClaimTemplate, TrainingRuntime, Topology, ResourceFlavor, Node, AdmissionCheck, Cohort,
                             ClusterQueue, LocalQueue, Workload, AnyJob>;
 
 namespace detail {

@@ -71,7 +71,8 @@ struct PodSetAssignment {
   Labels flavors{};  ///< By resource.
   ResourceList resource_usage{};
   std::optional<std::int32_t> count{};  ///< Absent: the pod set's.
-  std::string topology_assignment{};    ///< Opaque.
+  std::optional<TopologyAssignment> topology_assignment{};  ///< Decoded. `to_slices` gives the form of v1beta2.
+  DelayedPlacement delayed_topology_request = DelayedPlacement::kNone;
 
   friend bool operator==(const PodSetAssignment&, const PodSetAssignment&) = default;
 };
@@ -140,6 +141,7 @@ struct WorkloadStatus {
   std::vector<std::string> nominated_cluster_names{};
   std::vector<EvictionCount> evictions{};  ///< `schedulingStats.evictions`.
   std::vector<PodSetRequest> resource_requests{};
+  std::vector<std::string> unhealthy_nodes{};
 
   friend bool operator==(const WorkloadStatus&, const WorkloadStatus&) = default;
 };

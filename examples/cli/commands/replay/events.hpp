@@ -1,6 +1,7 @@
 // The scheduler's events in the words of the scenario format (docs/scenarios.md).
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -12,6 +13,15 @@
 #include "reader/scenario/scenario.hpp"
 
 namespace allot::cli {
+
+[[nodiscard]] inline RecordedPodSet to_recorded(const PodSetAssignment& pod_set, bool with_quota) {
+  RecordedPodSet result{.name = pod_set.name, .topology = pod_set.placement};
+  if (result.topology) std::ranges::sort(result.topology->domains, {}, &DomainAssignment::values);
+  if (!with_quota) return result;
+  result.count = pod_set.count;
+  for (const Charge& charge : pod_set.charges) result.flavors[charge.resource] = charge.flavor;
+  return result;
+}
 
 /// Nothing for an event that the format does not have.
 [[nodiscard]] inline std::optional<RecordedEvent> to_recorded(const Event<kube::Domain>& event) {
@@ -26,11 +36,11 @@ namespace allot::cli {
     if (eviction->preemption) result.preemption = to_string(*eviction->preemption);
   }
   if (const auto admission = event.admission()) {
-    result.cluster_queue = admission->queue;
+    const bool reserves = event.type() == EventType::kReserved;
+    if (reserves) result.cluster_queue = admission->queue;
     result.cluster_name = event.cluster();
     for (const PodSetAssignment& pod_set : admission->pod_sets) {
-      Labels& flavors = result.pod_sets.emplace_back(RecordedPodSet{pod_set.name, pod_set.count}).flavors;
-      for (const Charge& charge : pod_set.charges) flavors[charge.resource] = charge.flavor;
+      if (reserves || pod_set.placement) result.pod_sets.push_back(to_recorded(pod_set, reserves));
     }
   }
   return result;
@@ -49,7 +59,16 @@ namespace allot::cli {
     if (!text->empty()) result[field] = *text;
   }
   for (const RecordedPodSet& pod_set : event.pod_sets) {
-    result["podSets"].push_back({{"name", pod_set.name}, {"count", pod_set.count}, {"flavors", pod_set.flavors}});
+    nlohmann::ordered_json& entry = result["podSets"].emplace_back();
+    entry["name"] = pod_set.name;
+    if (event.type == "reserved") {
+      entry["count"] = pod_set.count;
+      entry["flavors"] = pod_set.flavors;
+    }
+    if (!pod_set.topology) continue;
+    entry["topology"]["levels"] = pod_set.topology->levels;
+    nlohmann::ordered_json& domains = entry["topology"]["domains"] = nlohmann::ordered_json::array();
+    for (const auto& [values, count] : pod_set.topology->domains) domains.push_back({{"values", values}, {"count", count}});
   }
   if (event.past_seconds) result["pastSeconds"] = *event.past_seconds;
   return result;

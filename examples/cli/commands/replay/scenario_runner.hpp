@@ -1,6 +1,7 @@
 // Plays the steps of a scenario on a scheduler, for `allot replay` and the trace benchmark.
 #pragma once
 
+#include <optional>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -48,11 +49,17 @@ class ScenarioRunner {
       case Op::kReclaimPods:
         return scheduler().set_reclaimable(step.workload, step.counts, step.at);
       case Op::kSetCheck:
-        return scheduler().set_check(step.workload, step.check, step.state, step.at, step.requeue_after);
+        return scheduler().set_check(step.workload, step.check, step.state, step.at, step.requeue_after, step.updates);
       case Op::kSetCluster:
         return scheduler().set_cluster(step.workload, step.cluster_name, step.at);
       case Op::kSetPodsReady:
         return scheduler().set_pods_ready(step.workload, step.ready, step.at);
+      case Op::kRemoveNode:
+        return scheduler().remove_machine(step.name, step.at);
+      case Op::kRemovePod:
+        return scheduler().remove_machine_use(step.name, step.at);
+      case Op::kFailNode:
+        return scheduler().fail_machine(step.name, step.at);
       case Op::kCycle:
       case Op::kTick:
         break;
@@ -76,6 +83,13 @@ class ScenarioRunner {
           std::visit([&](const auto& typed) { objects.emplace_back(typed); }, object);
         }
         result = cluster_.configure(std::move(objects), step.at);
+      }
+      for (auto node = step.nodes.begin(); result && node != step.nodes.end(); ++node) {
+        result = scheduler().set_machine(kube::to_model(*node), step.at);
+      }
+      for (auto pod = step.pods.begin(); result && pod != step.pods.end(); ++pod) {
+        const std::optional<MachineUse> use = kube::machine_use(*pod, cluster_.catalog());
+        result = use ? scheduler().set_machine_use(*use, step.at) : scheduler().remove_machine_use(kube::key_of(pod->metadata), step.at);
       }
       for (auto workload = step.workloads.begin(); result && workload != step.workloads.end(); ++workload) {
         result = cluster_.submit(*workload, step.at);

@@ -9,6 +9,7 @@
 #include "allot/kube/api/configuration.hpp"
 #include "allot/kube/api/pod.hpp"
 #include "allot/kube/api/queues.hpp"
+#include "allot/kube/api/topology.hpp"
 #include "allot/kube/jobs/kinds/job.hpp"
 #include "allot/kube/workload.hpp"
 
@@ -20,7 +21,7 @@ namespace allot::cli {
 /// Every kind that is read. Applied in this order, objects find what they refer to.
 using Object =
     std::variant<kube::Configuration, kube::Namespace, kube::LimitRange, kube::RuntimeClass, kube::PriorityClass,
-                 kube::WorkloadPriorityClass, kube::ResourceFlavor, kube::AdmissionCheck, kube::Cohort,
+                 kube::WorkloadPriorityClass, kube::Topology, kube::ResourceFlavor, kube::Node, kube::AdmissionCheck, kube::Cohort,
                  kube::ClusterQueue, kube::LocalQueue, kube::Workload, kube::JobSet, kube::Job>;
 
 /// As in a manifest's `kind`.

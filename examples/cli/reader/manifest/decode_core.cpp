@@ -80,16 +80,6 @@ std::string other_scheduling(Node spec) {
   return absl::StrFormat("(%s)(%s)(%s)(%s)", parts[0], parts[1], parts[2], parts[3]);
 }
 
-void check_topology_annotations(const Field& annotations) {
-  annotations.for_members([](std::string_view key, const Field& value) {
-    if (key == "kueue.x-k8s.io/podset-group-name") {
-      value.not_modelled("a group of pod sets (podSetGroupName)");
-    } else if (key.starts_with("kueue.x-k8s.io/podset-") && key.find("-topology") != std::string_view::npos) {
-      value.not_modelled("topology-aware scheduling");
-    }
-  });
-}
-
 kube::LimitRangeItem decode_limit(const Field& field) {
   field.only({"type", "max", "min", "default", "defaultRequest", "maxLimitRequestRatio"});
   return {.type = field["type"].name(),
@@ -196,7 +186,10 @@ std::vector<kube::NodeSelectorTerm> decode_required_affinity(const Field& affini
   const Field of_nodes = affinity.mostly({"nodeAffinity"}, {"podAffinity", "podAntiAffinity"})["nodeAffinity"];
   const Field required =
       of_nodes.mostly({kRequiredAffinity}, {"preferredDuringSchedulingIgnoredDuringExecution"})[kRequiredAffinity];
-  return required.only({"nodeSelectorTerms"})["nodeSelectorTerms"].list(decode_term);
+  std::vector<kube::NodeSelectorTerm> terms = required.only({"nodeSelectorTerms"})["nodeSelectorTerms"].list(decode_term);
+  // Like an empty term, no term at all passes every flavor and no node.
+  if (required && terms.empty()) terms.emplace_back();
+  return terms;
 }
 
 kube::PodSpec decode_pod_spec(const Field& field) {
@@ -251,7 +244,6 @@ kube::PodSpec decode_pod_spec(const Field& field) {
 kube::PodTemplate decode_pod_template(const Field& field) {
   const Field metadata = field.only({"metadata", "spec"})["metadata"];
   metadata.mostly({"labels", "annotations"});
-  check_topology_annotations(metadata["annotations"]);
   return {.spec = decode_pod_spec(field["spec"]),
           .labels = metadata["labels"].labels(),
           .annotations = metadata["annotations"].annotations()};

@@ -119,11 +119,6 @@ std::string decode_migration_mode(const Field& policy) {
   return policy["migration"]["mode"].name();
 }
 
-kube::Taint decode_taint(const Field& field) {
-  field.only({"key", "value", "effect", "timeAdded"});
-  return {.key = field["key"].name(), .value = field["value"].name(), .effect = field["effect"].name()};
-}
-
 kube::CheckParameters decode_parameters(const Field& field) {
   field.only({"apiGroup", "kind", "name"});
   return {.api_group = field["apiGroup"].name(), .kind = field["kind"].name(), .name = field["name"].name()};
@@ -134,7 +129,6 @@ kube::CheckParameters decode_parameters(const Field& field) {
 kube::ResourceFlavor decode_resource_flavor(const Field& object, Version /*version*/) {
   const Field spec = object["spec"];
   spec.only({"nodeLabels", "nodeTaints", "tolerations", "topologyName"});
-  spec["topologyName"].not_modelled("topology-aware scheduling");
   return {.metadata = decode_envelope(object, Scope::kCluster),
           .spec = {.node_labels = spec["nodeLabels"].labels(),
                    .node_taints = spec["nodeTaints"].capped(8).list(decode_taint),

@@ -40,6 +40,11 @@ DomainAssignment decode_domain_assignment(const Field& field) {
 
 }  // namespace
 
+kube::Taint decode_taint(const Field& field) {
+  field.only({"key", "value", "effect", "timeAdded"});
+  return {.key = field["key"].name(), .value = field["value"].name(), .effect = field["effect"].name()};
+}
+
 TopologyAssignment decode_topology_assignment(const Field& field, Version version) {
   const bool sliced = version == Version::kV1Beta2;
   field.only({"levels", sliced ? "slices" : "domains"});

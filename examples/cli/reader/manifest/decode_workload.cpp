@@ -13,12 +13,6 @@ kube::TopologyRequest decode_topology_request(const Field& field) {
   constexpr std::string_view kConstraints = "podsetSliceRequiredTopologyConstraints";
   field.only({"required", "preferred", "unconstrained", "podIndexLabel", "subGroupIndexLabel", "subGroupCount",
               "podSetGroupName", "podSetSliceRequiredTopology", "podSetSliceSize", kConstraints});
-  // Kueue writes the index labels into every Workload. Alone they ask for nothing.
-  for (const std::string_view key :
-       Words{"required", "preferred", "unconstrained", "podSetSliceRequiredTopology", kConstraints}) {
-    field[key].not_modelled("topology-aware scheduling");
-  }
-  field["podSetGroupName"].not_modelled("a group of pod sets (podSetGroupName)");
   return {.required = field["required"].name(),
           .preferred = field["preferred"].name(),
           .unconstrained = field["unconstrained"].boolean(),
@@ -99,20 +93,21 @@ kube::WorkloadSpec decode_workload_spec(const Field& field, Version version) {
   return spec;
 }
 
-kube::PodSetAssignment decode_assignment(const Field& field) {
-  field.mostly({"name", "flavors", "resourceUsage", "count", "topologyAssignment"});
-  field["topologyAssignment"].not_modelled("topology-aware scheduling");
+kube::PodSetAssignment decode_assignment(const Field& field, Version version) {
+  field.mostly({"name", "flavors", "resourceUsage", "count", "topologyAssignment", "delayedTopologyRequest"});
+  const auto placement = [version](const Field& assigned) { return decode_topology_assignment(assigned, version); };
   return {.name = field["name"].name("main"),
           .flavors = field["flavors"].labels(),
           .resource_usage = decode_resource_list(field["resourceUsage"]),
           .count = field["count"].int32(),
-          .topology_assignment = opaque(field["topologyAssignment"].node())};
+          .topology_assignment = field["topologyAssignment"].optional(placement),
+.delayed_topology_request = field["delayedTopologyRequest"].choice<DelayedPlacement>({{"Pending", DelayedPlacement::kPending}, {"Ready", DelayedPlacement::kReady}}).value_or(DelayedPlacement::kNone)};
 }
 
-kube::Admission decode_admission(const Field& field) {
+kube::Admission decode_admission(const Field& field, Version version) {
   field.mostly({"clusterQueue", "podSetAssignments"});
   return {.cluster_queue = field["clusterQueue"].name(),
-          .pod_set_assignments = field["podSetAssignments"].list(decode_assignment)};
+          .pod_set_assignments = field["podSetAssignments"].list([version](const Field& each) { return decode_assignment(each, version); })};
 }
 
 kube::PodSetUpdate decode_pod_set_update(const Field& field) {
@@ -163,14 +158,15 @@ kube::WorkloadStatus decode_workload_status(const Field& field, Version version)
                 "clusterName", "nominatedClusterNames", "schedulingStats"});
   return {.conditions = field["conditions"].list(decode_condition),
           .reclaimable_pods = field["reclaimablePods"].list(decode_reclaimable),
-          .admission = field["admission"].optional(decode_admission),
+          .admission = field["admission"].optional([version](const Field& each) { return decode_admission(each, version); }),
           .admission_checks = field["admissionChecks"].list(decode_check),
           .requeue_state = field["requeueState"].optional(decode_requeue_state),
           .accumulated_past_execution_time_seconds = field[past_time].int32(),
           .cluster_name = field["clusterName"].name(),
           .nominated_cluster_names = field["nominatedClusterNames"].names(),
           .evictions = field["schedulingStats"]["evictions"].list(decode_eviction_count),
-          .resource_requests = field["resourceRequests"].list(decode_pod_set_request)};
+          .resource_requests = field["resourceRequests"].list(decode_pod_set_request),
+.unhealthy_nodes = field["unhealthyNodes"].list([](const Field& node) { return node["name"].name(); })};
 }
 
 }  // namespace

@@ -15,9 +15,9 @@
 namespace allot::cli::detail {
 namespace {
 
-// Kinds of Kueue's that need no decision of ours. A flavor that uses a Topology draws its own warning.
+// Kinds of Kueue's that need no decision of ours.
 constexpr auto kOtherKueueKinds =
-    std::to_array<std::string_view>({"MultiKueueCluster", "MultiKueueConfig", "ProvisioningRequestConfig", "Topology"});
+    std::to_array<std::string_view>({"MultiKueueCluster", "MultiKueueConfig", "ProvisioningRequestConfig"});
 
 bool resembles(std::string_view word, std::string_view other) {
   return word == other || near_miss(word, std::array{other});

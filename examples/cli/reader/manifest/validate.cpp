@@ -9,6 +9,7 @@
 #include "allot/kube/validate/core.hpp"
 #include "allot/kube/validate/job.hpp"
 #include "allot/kube/validate/queues.hpp"
+#include "allot/kube/validate/topology.hpp"
 #include "allot/kube/validate/workload.hpp"
 
 namespace allot::cli::detail {

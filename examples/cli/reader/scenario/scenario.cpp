@@ -5,6 +5,7 @@
 
 #include <absl/strings/str_format.h>
 
+#include "reader/jobs/decode_jobs.hpp"
 #include "reader/manifest/kinds.hpp"
 #include "reader/manifest/validate.hpp"
 #include "reader/text/paths.hpp"
@@ -29,12 +30,15 @@ std::optional<Op> decode_op(const Field& field) {
                            {"reclaimPods", kReclaimPods},
                            {"setCheck", kSetCheck},
                            {"setCluster", kSetCluster},
-                           {"setPodsReady", kSetPodsReady}});
+                           {"setPodsReady", kSetPodsReady},
+{"remove", kRemoveNode},
+{"failNode", kFailNode}});
 }
 
 RecordedPodSet decode_recorded_pod_set(const Field& field) {
+  const auto plain = [](const Field& each) { return detail::decode_topology_assignment(each, detail::Version::kV1Beta1); };
   return {
-      .name = field["name"].text(), .count = field["count"].int32().value_or(0), .flavors = field["flavors"].labels()};
+      .name = field["name"].text(), .count = field["count"].int32().value_or(0), .flavors = field["flavors"].labels(), .topology = field["topology"].optional(plain)};
 }
 
 RecordedEvent decode_event(const Field& field) {
@@ -84,10 +88,17 @@ void decode_change(const Field& field, Step& step) {
       step.check = field.required("check", "the name of an AdmissionCheck").name();
       step.state = detail::decode_check_state(field.required("state", "Pending, Ready, Retry or Rejected"));
       if (const Field delay = field["requeueAfterSeconds"]) step.requeue_after = Seconds{decode_count(delay)};
+      if (const Field labels = field["nodeSelector"]) step.updates.push_back({.machine_labels = labels.labels()});
       break;
     default:
       break;
   }
+}
+
+void decode_removal(const Field& field, Step& step) {
+  step.op = field.required("kind", "Node or Pod").choice<Op>({{"Node", Op::kRemoveNode}, {"Pod", Op::kRemovePod}}).value_or(Op::kRemoveNode);
+  step.name = field.required("name", "the object's name").name();
+  if (step.op == Op::kRemovePod) step.name.insert(0, field["namespace"].name("default") + '/');
 }
 
 void order_by_kind(std::vector<ScenarioObject>& objects) {
@@ -138,7 +149,7 @@ class ScenarioDecoder {
 
   Step decode_step(const Field& field, Time start) {
     field.mostly({"op", "at", "events", "objects", "workload", "active", "ready", "priority", "counts", "check",
-                  "state", "requeueAfterSeconds", "clusterName"});
+                  "state", "requeueAfterSeconds", "clusterName", "nodeSelector", "kind", "name", "namespace", "node"});
     Step step{.op = decode_op(field.required("op", "an operation such as apply or cycle")).value_or(Op::kTick),
               .at = start + decode_offset(field["at"]),
               .line = field.node().line(),
@@ -146,6 +157,10 @@ class ScenarioDecoder {
     if (step.op == Op::kApply) {
       field.required("objects", "a list of objects").for_items([&](const Field& object) { add_object(object, step); });
       order_by_kind(step.objects);
+    } else if (step.op == Op::kRemoveNode) {
+      decode_removal(field, step);
+    } else if (step.op == Op::kFailNode) {
+      step.name = field.required("node", "the name of a Node").name();
     } else if (step.op != Op::kCycle && step.op != Op::kTick) {
       decode_change(field, step);
     }
@@ -166,21 +181,26 @@ class ScenarioDecoder {
 
   void add_object(const Field& field, Step& step) {
     const Field name = field.required("kind", "the object's kind");
-    const auto is_workload = name.choice<bool>({{"Namespace", false},
-                                                {"ResourceFlavor", false},
+    const auto is_pod = name.choice<bool>({{"Namespace", false},
+                                                {"Topology", false},
+{"ResourceFlavor", false},
+{"Node", false},
+{"Pod", true},
                                                 {"AdmissionCheck", false},
                                                 {"Cohort", false},
                                                 {"ClusterQueue", false},
                                                 {"LocalQueue", false},
-                                                {"Workload", true}});
-    if (!is_workload) return;
+                                                {"Workload", false}});
+    if (!is_pod) return;
+    (void)field["metadata"].required("name", "the object's name");
+    if (*is_pod) return step.pods.push_back(detail::decode_pod(field, {}));
     const detail::Kind& kind = *detail::find_kind(name.node().text());
     Object object = kind.decode(field, decode_version(kind, field["apiVersion"].name(), field));
-    (void)field["metadata"].required("name", "the object's name");
     validate(object, field);
     std::visit(
         [&]<class T>(T& typed) {
           if constexpr (std::is_same_v<T, kube::Workload>) step.workloads.push_back(std::move(typed));
+          if constexpr (std::is_same_v<T, kube::Node>) step.nodes.push_back(std::move(typed));
           if constexpr (std::is_constructible_v<ScenarioObject, T>) step.objects.emplace_back(std::move(typed));
         },
         object);

@@ -11,6 +11,7 @@
 
 #include "allot/kube/api/configuration.hpp"
 #include "allot/kube/api/queues.hpp"
+#include "allot/kube/api/topology.hpp"
 #include "allot/kube/workload.hpp"
 
 #include "reader/text/diagnostics.hpp"
@@ -34,12 +35,16 @@ enum class Op : std::uint8_t {
   kSetCheck,
   kSetCluster,
   kSetPodsReady,
+  kRemoveNode,
+  kRemovePod,
+  kFailNode,
 };
 
 struct RecordedPodSet {
   std::string name{};
   std::int32_t count = 0;
   Labels flavors{};  ///< By resource.
+  std::optional<TopologyAssignment> topology{};  ///< Its domains are sorted by their values.
 
   friend bool operator==(const RecordedPodSet&, const RecordedPodSet&) = default;
 };
@@ -60,7 +65,7 @@ struct RecordedEvent {
   friend bool operator==(const RecordedEvent&, const RecordedEvent&) = default;
 };
 
-using ScenarioObject = std::variant<kube::Namespace, kube::ResourceFlavor, kube::AdmissionCheck, kube::Cohort,
+using ScenarioObject = std::variant<kube::Namespace, kube::Topology, kube::ResourceFlavor, kube::AdmissionCheck, kube::Cohort,
                                     kube::ClusterQueue, kube::LocalQueue>;
 
 /// Each field after `line` belongs to the operations named with it.
@@ -69,8 +74,11 @@ struct Step {
   Time at{};  ///< The scenario's start plus the step's `at`.
   std::uint32_t line = 0;
   std::vector<ScenarioObject> objects{};    ///< `apply`: in the order of the variant, then of the file.
-  std::vector<kube::Workload> workloads{};  ///< `apply`: after `objects`.
-  std::string workload{};                   ///< All but `apply`, `cycle` and `tick`: `namespace/name`.
+  std::vector<kube::Node> nodes{};  ///< `apply`: after `objects`.
+  std::vector<kube::Pod> pods{};  ///< `apply`: after `nodes`.
+  std::vector<kube::Workload> workloads{};  ///< `apply`: last.
+  std::string name{};  ///< `remove`, `failNode`: the node's, or the pod's `namespace/name`.
+  std::string workload{};                   ///< Those below, `release`, `finish` and `delete`: `namespace/name`.
   bool active = false;                      ///< `setActive`
   bool ready = false;                       ///< `setPodsReady`
   std::int32_t priority = 0;                ///< `setPriority`
@@ -78,6 +86,7 @@ struct Step {
   std::string check{};                      ///< `setCheck`
   CheckState state = CheckState::kPending;  ///< `setCheck`
   std::optional<Seconds> requeue_after{};   ///< `setCheck`
+  std::vector<PodSetUpdate> updates{};  ///< `setCheck`
   std::string cluster_name{};               ///< `setCluster`
   std::vector<RecordedEvent> events{};      ///< What was recorded, for any operation.
 };

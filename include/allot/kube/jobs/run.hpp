@@ -89,7 +89,7 @@ inline void add_identity(const Workload& workload, const PodSet& pod_set, PodTem
     add_tolerations(pod.spec.tolerations, flavor->spec.tolerations);
   }
   add_identity(workload, pod_set, pod);
-  if (!assignment->topology_assignment.empty()) {
+  if (assignment->topology_assignment) {
     add_gate(pod.spec.scheduling_gates, "kueue.x-k8s.io/topology");
     const TopologyRequest request = pod_set.topology_request.value_or(TopologyRequest());
     if (request.required.empty() && request.preferred.empty() && !request.unconstrained) {

@@ -135,6 +135,16 @@ inline const PodSet* check_pod_set_name(Report& report, const Path& path, std::s
   return pod_set;
 }
 
+inline void check_placement(Report& report, const Path& path, const TopologyAssignment& placement) {
+  report.entries(path / "levels", placement.levels.size(), 1, 16);
+  for (const DomainAssignment& domain : placement.domains) {
+    if (domain.values.size() != placement.levels.size()) {
+      return report.fail(path, "has a domain with ", domain.values.size(), " values; expected one for each level");
+    }
+    if (domain.count < 1) return report.fail(path, "has a domain with ", domain.count, " pods; expected 1 or more");
+  }
+}
+
 inline void check_admission(Report& report, const Workload& workload) {
   if (!workload.status.admission) {
     if (true_condition(workload.status.conditions, "QuotaReserved") == nullptr) return;
@@ -154,6 +164,9 @@ inline void check_admission(Report& report, const Workload& workload) {
     check_pod_set_name(report, path[index] / "name", assignment.name, workload);
     const std::int32_t count = assignment.count.value_or(0);
     report.at_least(path[index] / "count", count, 0);
+    if (assignment.topology_assignment) {
+      check_placement(report, path[index] / "topologyAssignment", *assignment.topology_assignment);
+    }
     for (const auto& [name, usage] : assignment.resource_usage) {
       if (count <= 0 || usage.to_amount(name) % count == 0) continue;
       report.fail((path[index] / "resourceUsage")[name], "is ", to_string(usage), "; expected a multiple of count (",

@@ -16,6 +16,7 @@
 #include "allot/kube/cluster/change.hpp"
 #include "allot/kube/cluster/detail/cluster_state.hpp"
 #include "allot/kube/convert.hpp"
+#include "allot/kube/convert_topology.hpp"
 #include "allot/kube/object.hpp"
 #include "allot/kube/validate/core.hpp"
 #include "allot/kube/validate/queues.hpp"
@@ -34,6 +35,9 @@ struct TreeList {
 
 constexpr TreeList<Flavor<Domain>> list_for(const ResourceFlavor& /*object*/) {
   return {&Tree::flavors, ObjectKind::kFlavor, "flavors"};
+}
+constexpr TreeList<allot::Topology> list_for(const Topology& /*object*/) {
+  return {&Tree::topologies, ObjectKind::kTopology, "topologies"};
 }
 constexpr TreeList<allot::Cohort> list_for(const Cohort& /*object*/) {
   return {&Tree::cohorts, ObjectKind::kCohort, "cohorts"};
@@ -68,7 +72,7 @@ class ConfigurationBatch {
           return true;
         },
         object);
-    if (taken) entries_.push_back({std::move(object), erased});
+    if (taken) entries_.push_back({std::move(object), erased, origin});
   }
 
   /// All or nothing. Returns whether anything was applied.
@@ -83,6 +87,11 @@ class ConfigurationBatch {
       return false;
     }
     for (Entry& entry : entries_) {
+      if (const Node* node = std::get_if<Node>(&entry.object)) {
+        const Result<> result = entry.erased ? scheduler.remove_machine(node->metadata.name, now) : scheduler.set_machine(to_model(*node), now);
+        if (!result) notices_->push_back({NoticeKind::kInvalid, entry.origin, {result.error().code, "status.allocatable", result.error().message}});
+        continue;
+      }
       std::visit([&](auto& typed) { entry.erased ? forget(typed) : remember(std::move(typed)); }, entry.object);
       if (entry.object.index() == kIndexOf<Configuration>) {
         scheduler.set_options(to_options(catalog_->configuration()), now);
@@ -100,6 +109,7 @@ class ConfigurationBatch {
   struct Entry {
     Object object;
     bool erased;
+    Origin origin;
   };
 
   template <class T>

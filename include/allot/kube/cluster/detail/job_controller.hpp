@@ -12,6 +12,7 @@
 
 #include "allot/kube/cluster/detail/cluster_state.hpp"
 #include "allot/kube/cluster/detail/job_workload.hpp"
+#include "allot/kube/convert_topology.hpp"
 #include "allot/kube/jobs/children.hpp"
 #include "allot/kube/jobs/defaults.hpp"
 #include "allot/kube/jobs/pod_group.hpp"
@@ -41,6 +42,7 @@ class JobController {
     }
     JobRecord& record = jobs_[id];
     record.exists = true;
+    if (job.pod) take_room(job, change.origin);
     if (!metadata.uid.empty()) record.uid = metadata.uid;
     if (record.object.empty()) {
       record.runs_remotely = may_be_dispatched(job, state_.catalog);
@@ -68,6 +70,14 @@ class JobController {
     notices_.push_back({kind, origin, {ErrorCode::kInvalid, std::move(path), std::move(message)}});
   }
 
+  // Whether or not it is queued, a pod on a node takes room there.
+  void take_room(const AnyJob& pod, Origin origin) {
+    Scheduler<Domain>& scheduler = state_.scheduler;
+    const std::optional<MachineUse> use = pod.pod->node_name.empty() ? std::nullopt : machine_use(to_pod(pod), state_.catalog);
+    const Result<> result = use ? scheduler.set_machine_use(*use, scheduler.now()) : scheduler.remove_machine_use(key_of(pod.metadata), scheduler.now());
+    if (!result) note(NoticeKind::kInvalid, origin, "spec.containers", result.error().message);
+  }
+
   void adopt(JobId id, const std::string& key) {
     state_.prebuilt[key] = id;
     const auto found = state_.sources.find(key);
@@ -84,6 +94,7 @@ class JobController {
       const auto newest = state_.scheduler.workload(record.workload);
       if (newest && newest->replaces) state_.remove(*newest->replaces);
       if (newest) state_.remove(newest->key);
+      if (record.kind() == "Pod") (void)state_.scheduler.remove_machine_use(record.key(), state_.scheduler.now());
       state_.unstick(id);
       jobs_.forget(id);
       record.object = {};
