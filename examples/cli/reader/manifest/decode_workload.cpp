@@ -155,7 +155,7 @@ kube::WorkloadStatus decode_workload_status(const Field& field, Version version)
   const std::string_view past_time =
       version == Version::kV1Beta2 ? "accumulatedPastExecutionTimeSeconds" : "accumulatedPastExexcutionTimeSeconds";
   field.mostly({"conditions", "reclaimablePods", "admission", "admissionChecks", "requeueState", past_time,
-                "clusterName", "nominatedClusterNames", "schedulingStats"});
+                "clusterName", "nominatedClusterNames", "schedulingStats", "unhealthyNodes"});
   return {.conditions = field["conditions"].list(decode_condition),
           .reclaimable_pods = field["reclaimablePods"].list(decode_reclaimable),
           .admission = field["admission"].optional([version](const Field& each) { return decode_admission(each, version); }),
