@@ -12,7 +12,7 @@
 #include "allot/policy/decide.hpp"
 #include "allot/policy/nomination.hpp"
 #include "allot/policy/over_quota.hpp"
-#include "allot/policy/placement_report.hpp"
+#include "allot/policy/placement.hpp"
 #include "allot/policy/quota_dispatcher.hpp"
 #include "allot/quota/views.hpp"
 #include "allot/version.hpp"

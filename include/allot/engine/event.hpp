@@ -25,12 +25,14 @@ enum class EventType : std::uint8_t {
   kReplaced = 6,     ///< This slice is finished, as the one named in `by` got quota.
   kDemoted = 7,      ///< See `Improvements::demote_at_deadline`.
   kUpdated = 8,      ///< The scheduler changed something else in its `Status`, such as the list of checks.
+  kPlaced = 9,       ///< A second pass made its delayed placement, or replaced a failed machine: see `admission`.
 };
 
 template <>
 struct detail::Spelling<EventType> {
-  static constexpr auto kWords = std::to_array<std::string_view>(
-      {"reserved", "admitted", "waits", "evicted", "released", "deactivated", "replaced", "demoted", "updated"});
+  static constexpr auto kWords =
+      std::to_array<std::string_view>({"reserved", "admitted", "waits", "evicted", "released", "deactivated",
+                                       "replaced", "demoted", "updated", "placed"});
 };
 
 namespace detail {
@@ -67,7 +69,7 @@ struct EventSource {
   [[nodiscard]] EventDetails<D> details(const EventData& event) const {
     const bool reserves = event.type == EventType::kReserved;
     return {state->key(event.workload), event.by == kNone ? typename D::Key{} : state->key(event.by),
-            reserves ? std::optional(admission(event.workload)) : std::nullopt,
+            reserves || event.type == EventType::kPlaced ? std::optional(admission(event.workload)) : std::nullopt,
             std::string(reserves ? workloads->cluster(event.workload) : "")};
   }
 };
@@ -100,7 +102,7 @@ class Event {
   }
 
   [[nodiscard]] std::optional<Admission> admission() const {
-    if (type() != EventType::kReserved) return std::nullopt;
+    if (type() != EventType::kReserved && type() != EventType::kPlaced) return std::nullopt;
     return inner_.details ? inner_.details->admission : inner_.source.admission(inner_.data.workload);
   }
 

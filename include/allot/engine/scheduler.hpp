@@ -143,9 +143,11 @@ class Scheduler {
   /// Pod sets that are not named have none.
   Result<> set_reclaimable(const Key& key, const std::vector<PodSetCount>& counts, Time now);
 
-  /// An admission check answers. The answer of one that does not apply to the workload is dropped.
+  /// An admission check answers. The answer of one that does not apply to the workload is dropped. While it is ready,
+  /// `updates` narrow down the machines that the workload is placed on.
   Result<> set_check(const Key& key, std::string_view check, CheckState state, Time now,
-                     std::optional<Seconds> requeue_after = std::nullopt);
+                     std::optional<Seconds> requeue_after = std::nullopt,
+                     const std::vector<PodSetUpdate>& updates = {});
 
   /// A worker cluster took it.
   Result<> set_cluster(const Key& key, std::string_view cluster, Time now);
@@ -168,10 +170,25 @@ class Scheduler {
   /// Its preemption could not be stored: it runs on as before, and the preemptor will search again.
   Result<> eviction_failed(const Key& key, Time now);
 
+  /// Creates the machine or replaces the one of its name, and gives parked workloads another try. The cost does not
+  /// grow with the number of machines.
+  Result<> set_machine(Machine machine, Time now);
+
+  /// Each admitted workload on it gets a second pass to replace it, or is evicted if it has lost another already.
+  Result<> remove_machine(std::string_view name, Time now);
+
+  /// The pods on a machine have ended. If it is not ready, or has a taint that a workload does not tolerate for good,
+  /// it counts for that workload as removed, until it recovers.
+  Result<> fail_machine(std::string_view name, Time now);
+
+  /// Somebody else's pod comes, changes or goes. Like the two above, a removal accepts a name that is unknown.
+  Result<> set_machine_use(const MachineUse& use, Time now);
+  Result<> remove_machine_use(std::string_view name, Time now);
+
   /// Whether a cycle has anything to do. A blocked StrictFIFO head keeps this true: see `settle`.
   [[nodiscard]] bool has_heads() const;
 
-  /// When to call `advance`.
+  /// When to call `advance`, or `cycle` if `has_heads` is true by then.
   [[nodiscard]] std::optional<Time> next_timer() const;
 
   /// The latest time that it has accepted.
@@ -369,10 +386,11 @@ Result<> Scheduler<D>::set_reclaimable(const Key& key, const std::vector<PodSetC
 
 template <Domain D>
 Result<> Scheduler<D>::set_check(const Key& key, std::string_view check, CheckState state, Time now,
-                                 std::optional<Seconds> requeue_after) {
+                                 std::optional<Seconds> requeue_after, const std::vector<PodSetUpdate>& updates) {
   if (auto result = detail::check_answer(check, requeue_after); !result) return result;
-  return inner_.change_workload(
-      key, now, nullptr, [&](auto& parts, auto id) { detail::set_check(parts, id, check, state, requeue_after); });
+  return inner_.change_workload(key, now, nullptr, [&](auto& parts, auto id) {
+    detail::set_check(parts, id, check, state, requeue_after, updates);
+  });
 }
 
 template <Domain D>
@@ -423,6 +441,39 @@ Result<> Scheduler<D>::eviction_failed(const Key& key, Time now) {
         return detail::check_undo_preemption(parts.workloads[id], parts.reserved(id));
       },
       [&](auto& parts, auto id) { detail::undo_preemption(parts, id); });
+}
+
+template <Domain D>
+Result<> Scheduler<D>::set_machine(Machine machine, Time now) {
+  return inner_.change_if(inner_.parts().cache().machines().check(machine), now,
+                          [&](auto& parts) { detail::set_machine(parts, std::move(machine)); });
+}
+
+template <Domain D>
+Result<> Scheduler<D>::remove_machine(std::string_view name, Time now) {
+  return inner_.change_if({}, now, [&](auto& parts) { detail::remove_machine(parts, name); });
+}
+
+template <Domain D>
+Result<> Scheduler<D>::fail_machine(std::string_view name, Time now) {
+  return inner_.change_if({}, now, [&](auto& parts) {
+    detail::judge_health(parts, name, parts.cache().machines().stated_name(name), true);
+  });
+}
+
+template <Domain D>
+Result<> Scheduler<D>::set_machine_use(const MachineUse& use, Time now) {
+  return inner_.change_if(inner_.parts().cache().machines().check(use), now, [&](auto& parts) {
+    const bool every_change = parts.improvements().retry_on_every_change;
+    detail::retry_users_of(parts, parts.data().cache.edit_machines().set_use(use, every_change));
+  });
+}
+
+template <Domain D>
+Result<> Scheduler<D>::remove_machine_use(std::string_view name, Time now) {
+  return inner_.change_if({}, now, [&](auto& parts) {
+    detail::retry_users_of(parts, parts.data().cache.edit_machines().remove_use(name));
+  });
 }
 
 template <Domain D>

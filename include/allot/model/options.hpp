@@ -63,6 +63,14 @@ struct Improvements {
 
   /// A fault removed: usage orders a queue by its present spec, and tells LocalQueues of one name apart.
   bool consistent_usage_order = true;
+  // Faults removed, on machines.
+  bool no_overbooked_machines = true;  ///< A cycle counts every pod, and flavors that share a machine see each other.
+  bool runnable_placements = true;     ///< Each pod gets one machine that suits it and has room, whatever the topology.
+  bool try_flavors_for_room = true;    ///< A flavor that has quota but no room on its machines gives way to the next.
+  bool no_stuck_placements = true;     ///< No group blocks its queue, and no second pass waits, without a cause.
+
+  // Policies added, on machines.
+  bool victims_by_location = false;  ///< A gang evicts where that costs least, not wherever the order of victims leads.
 
   /// Kueue's policy without its accidents: all the faults removed, and no policy added. It is the default.
   [[nodiscard]] static constexpr Improvements recommended() { return {}; }
@@ -96,6 +104,11 @@ inline constexpr auto kImprovementSwitches = std::to_array<ImprovementSwitch>({
     {"cohort_reclaims_own_quota", &Improvements::cohort_reclaims_own_quota},
     {"shrink_several_pod_sets", &Improvements::shrink_several_pod_sets},
     {"consistent_usage_order", &Improvements::consistent_usage_order},
+    {"no_overbooked_machines", &Improvements::no_overbooked_machines},
+    {"runnable_placements", &Improvements::runnable_placements},
+    {"try_flavors_for_room", &Improvements::try_flavors_for_room},
+    {"no_stuck_placements", &Improvements::no_stuck_placements},
+    {"victims_by_location", &Improvements::victims_by_location},
 });
 
 constexpr Improvements Improvements::none() {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cassert>
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -27,7 +28,8 @@ struct Request {
 template <Domain D>
 Request(const Workload<D>&, Time = {}, ScanMemory = {}) -> Request<D>;
 
-/// Working memory. It carries nothing from one call to the next but its capacity, and serves any `State`.
+/// Working memory, which serves any `State` and changes no answer. It remembers how many pods the machines of the last
+/// one hold, so keep it from call to call.
 /// It serves one call at a time: a hook that decides needs another.
 class Scratch {
  private:
@@ -38,6 +40,8 @@ class Scratch {
     detail::Requests requests;
     detail::UsageOverlay claims;
     std::vector<detail::WorkloadId> rivals;
+    std::vector<detail::Gang> gangs;
+    detail::Placed placed;
     bool in_use = false;
   } inner_;
 };
@@ -160,6 +164,12 @@ template <Domain D, class H, class Step>
     data.assignment.reason = WaitReason::kWaitingForPreemptedWorkloads;
   }
 
+  if (!data.assignment.placed.empty() && data.assignment.succeeds()) {
+    data.placement =
+        std::make_shared<const DecidedPlacement>(stored.cache.machines(), data.assignment.placed, pods.size());
+  } else if (!data.assignment.placed.empty()) {
+    data.assignment.placed.clear();
+  }
   if (info.old_slice != kNone) data.replaces = workload.replaces;
   if (!data.assignment.targets.empty()) data.victims = victims_of(stored, data.assignment.targets);
   return decision;
@@ -229,7 +239,9 @@ template <Domain D>
   const auto is_current = [&](const detail::DecisionData<D>& data) {
     const detail::Assignment& assignment = data.assignment;
     const bool suspended = assignment.mode == detail::Mode::kNoFit && assignment.reason == WaitReason::kSuspended;
-    if (data.configured != stored.configured || suspended || !data.has_its_victims(stored)) return false;
+    if (data.configured != stored.configured || suspended || !data.has_its_victims(stored) ||
+        !data.has_its_machines(stored))
+      return false;
     return !data.replaces || stored.find_counted(*data.replaces) == assignment.replaces;
   };
   const detail::ScratchLease lease(scratch);
@@ -246,8 +258,9 @@ template <Domain D>
     }
   }
   const auto turned_away = static_cast<std::ptrdiff_t>(turns.size());
-  for (const detail::EntryId entry :
-       detail::Access::inner(scratch).entry_processor.run(stored.cache, stored.options, entries, true)) {
+  for (const detail::EntryId entry : detail::Access::inner(scratch).entry_processor.run(
+           stored.cache, stored.options, entries, true,
+           detail::Access::inner(scratch).assigner.topology.placer.room())) {
     turns.push_back({positions[index_of(entry)], entries[index_of(entry)].verdict});
   }
   std::rotate(turns.begin(), turns.begin() + turned_away, turns.end());

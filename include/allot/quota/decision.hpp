@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "allot/quota/detail/machines/decided_placement.hpp"
 #include "allot/quota/detail/state_data.hpp"
 
 namespace allot {
@@ -79,6 +80,11 @@ struct DecisionData {
   Seconds time_limit{};
   SmallVector<Pods, 2> pod_sets;
   SmallVector<char, 16> names;
+  std::shared_ptr<const DecidedPlacement> placement;  // null if it has none
+
+  [[nodiscard]] bool has_its_machines(const StateData<D>& stored) const {
+    return !placement || placement->holds_in(stored.cache.machines(), assignment.placed);
+  }
 
   /// Whether each victim still has the reservation that the decision saw.
   [[nodiscard]] bool has_its_victims(const StateData<D>& stored) const {
@@ -137,7 +143,14 @@ class Decision {
     return {};
   }
 
-  /// All counts, flavors and amounts at once.
+  /// Where the pods of a pod set run, for `kPreempt` once the victims are gone. Null if it is not placed.
+  [[nodiscard]] const TopologyAssignment* placement(std::size_t pod_set = 0) const {
+    if (!inner_.placement || pod_set >= inner_.assignment.counts.size()) return nullptr;
+    const std::optional<TopologyAssignment>& found = (*inner_.placement)[pod_set].placement;
+    return found ? &*found : nullptr;
+  }
+
+  /// All counts, flavors, amounts and placements at once.
   [[nodiscard]] Admission admission() const {
     Admission result;
     if (inner_.queue != detail::kNone) result.queue = inner_.configured->queues[inner_.queue].name;
@@ -150,6 +163,10 @@ class Decision {
           {row(assigned).quotas[assigned.column].resource, row(assigned).flavor, assigned.amount});
     }
     for (PodSetAssignment& pod_set : result.pod_sets) detail::sort_charges(pod_set.charges);
+    for (std::size_t index = 0; inner_.placement && index < result.pod_sets.size(); ++index) {
+      result.pod_sets[index].placement = (*inner_.placement)[index].placement;
+      result.pod_sets[index].delayed = (*inner_.placement)[index].delayed;
+    }
     return result;
   }
 

@@ -24,7 +24,7 @@ class State {
   State() = default;
   explicit State(const Options& options) { inner_.options = options; }
 
-  /// Takes the flavors, cohorts, queues and checks of a batch; the rest is a `Scheduler`'s concern. Evicts nobody.
+  /// Takes a batch's flavors, topologies, cohorts, queues and checks; the rest is for a `Scheduler`. Evicts nobody.
   /// Changing quotas, weights and policies, or adding a queue to a cohort that has its flavors and resources, costs by
   /// what it touches. Any other change costs in proportion to the whole state, so gather those.
   Result<> apply(const CohortTree<D>& batch) {
@@ -63,6 +63,9 @@ class State {
     if (data.replaces && old_slice == detail::kNone) return stale("the slice that it replaces has gone");
     if (!detail::fits_in_place_of(inner_.cache, data.assignment.flavors, old_slice))
       return stale("there is no room for it");
+    if (!data.has_its_machines(inner_) || !inner_.cache.machines().has_room(data.assignment.placed)) {
+      return stale("its machines have changed, or have no room for it");
+    }
     if (!spares_claims(data)) return stale("its room is kept for a workload that preempted for it");
     const detail::WorkloadId added = inner_.add(data.key, inner_.hash_of(data.key), data.uid);
     if (added == detail::kNone) return inner_.refusal(data.key);
@@ -178,6 +181,33 @@ class State {
     return id == detail::kNone ? history_.runtime(key) : inner_.cache.reservation(id).past_runtime;
   }
 
+  /// Creates the machine or replaces the one of its name. The workloads that are placed on it stay.
+  Result<> set_machine(Machine machine) {
+    if (auto result = inner_.cache.machines().check(machine); !result) return result;
+    const bool open = detail::open_to_all<D>(machine);
+    inner_.cache.edit_machines().set_machine(std::move(machine), open);
+    return {};
+  }
+  /// Likewise, for somebody else's pod.
+  Result<> set_machine_use(const MachineUse& use) {
+    if (auto result = inner_.cache.machines().check(use); !result) return result;
+    inner_.cache.edit_machines().set_use(use, true);
+    return {};
+  }
+  /// These two accept a name that is unknown.
+  Result<> remove_machine(std::string_view name) {
+    inner_.cache.edit_machines().remove_machine(name);
+    return {};
+  }
+  Result<> remove_machine_use(std::string_view name) {
+    inner_.cache.edit_machines().remove_use(name);
+    return {};
+  }
+
+  [[nodiscard]] std::size_t machine_count() const { return inner_.cache.machines().inventory().machine_count(); }
+  /// By name.
+  [[nodiscard]] std::vector<Machine> machines() const { return inner_.cache.machines().inventory().list(); }
+
   [[nodiscard]] const Options& options() const { return inner_.options; }
 
   [[nodiscard]] std::optional<Node> queue(std::string_view name) const {
@@ -194,11 +224,14 @@ class State {
     return detail::Access::make<Running<D>>(&inner_, &inner_.cache.reservation(id));
   }
 
-  /// The flavors, explicit cohorts, queues and checks in force, each by name.
+  /// The flavors, explicit cohorts, queues, checks and topologies in force, each by name.
   [[nodiscard]] CohortTree<D> configuration() const {
     const detail::Configured<D>& configured = *inner_.configured;
-    return {configured.flavors.contents(), configured.cohorts.contents(), configured.queues.contents(),
-            configured.checks.contents()};
+    return {.flavors = configured.flavors.contents(),
+            .cohorts = configured.cohorts.contents(),
+            .queues = configured.queues.contents(),
+            .checks = configured.checks.contents(),
+            .topologies = configured.topologies.contents()};
   }
 
  private:

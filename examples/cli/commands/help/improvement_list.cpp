@@ -32,6 +32,11 @@ constexpr auto kEffects = std::to_array<Effect>({
     {"cohort-reclaims-own-quota", "Under fair sharing, a cohort within its quota reclaims whatever its share"},
     {"shrink-several-pod-sets", "Partial admission of several pod sets, and of JobSets"},
     {"consistent-usage-order", "Usage orders a queue by its present spec, and tells LocalQueues of one name apart"},
+    {"no-overbooked-machines", "A cycle counts every pod, and flavors that share a node see each other"},
+    {"runnable-placements", "Each pod gets one node that suits it and has room, whatever the Topology"},
+    {"try-flavors-for-room", "A flavor that has quota but no room on its nodes gives way to the next"},
+    {"no-stuck-placements", "No pod set group blocks its queue, and no second pass waits, without a cause"},
+    {"victims-by-location", "A gang evicts in the rack where that costs least"},
     {"demote-at-deadline=PRIORITY", "Past its time limit a workload runs on, at this priority"},
     {"minimum-runtime=DURATION", "An admitted workload is no victim for this long"},
 });

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "allot/engine/detail/config_diff.hpp"
+#include "allot/engine/detail/machines/machine_changes.hpp"
 #include "allot/engine/detail/workloads/transitions.hpp"
 #include "allot/policy/detail/ordering/entry_processor.hpp"
 
@@ -131,6 +132,7 @@ template <Domain D>
     if (diff[queue].retry) parts.queues.request_retry(queue);
     changed_in(parts, queue);
   }
+  retry_for_topologies(parts, *old_objects);
   parts.local_queues.for_each([&](LocalQueueId id) {
     link_local_queue(parts, id);
     const NodeId queue = parts.local_queues[id].queue;
@@ -284,7 +286,7 @@ void apply_options(Parts<D>& parts, const Options& options) {
     parts.usage.configure(*options.admission_fair_sharing, parts.now);
   }
   data.options = options;
-  reconfigure(parts, {data.configured, *QuotaTreeBuilder<>::build(*data.configured)});
+  reconfigure(parts, {data.configured, *QuotaTreeBuilder<>::build(*data.configured, options)});
   for (const WorkloadId id : parts.workloads.ids()) {
     parts.last_assignments.forget(parts.workloads[id].last_assignment);
     sync_reservation(parts, parts.workloads[id], data.reservation_of(id));

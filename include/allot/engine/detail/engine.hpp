@@ -40,6 +40,17 @@ class Engine {
     return {};
   }
 
+  /// The same for a change whose check reads nothing that time changes.
+  template <class Make>
+  Result<> change_if(Result<> allowed, Time now, const Make& make) {
+    if (deciding()) return called_from_hook();
+    if (!allowed) return allowed;
+    advance(now);
+    make(parts_);
+    run_due_rules();
+    return {};
+  }
+
   /// The same for one workload: `check(parts, id)`, then `make(parts, id)`.
   template <class Check, class Make>
   Result<> change_workload(const typename D::Key& key, Time now, const Check& check, const Make& make) {
@@ -87,13 +98,13 @@ class Engine {
   [[nodiscard]] ScopedValue<bool> hold_rules() { return {holding_rules_.value, true}; }
 
   [[nodiscard]] bool has_heads() const {
+    if (parts_.second_passes.any_due(parts_.now)) return true;
     return paused_.empty() ? parts_.queues.has_heads() : !parts_.workloads.any_unready();
   }
   [[nodiscard]] std::optional<Time> next_timer() const {
     if (rules_due()) return parts_.now;
-    const std::optional<Time> rule = parts_.timers.next();
-    const std::optional<Time> sample = parts_.usage.timers().next();
-    return rule && sample ? std::min(rule, sample) : std::max(rule, sample);
+    const auto earlier = [](std::optional<Time> a, std::optional<Time> b) { return a && b ? std::min(a, b) : std::max(a, b); };
+    return earlier(earlier(parts_.timers.next(), parts_.usage.timers().next()), parts_.second_passes.next_after(parts_.now));
   }
   [[nodiscard]] bool paused() const { return !paused_.empty(); }
 
@@ -101,7 +112,7 @@ class Engine {
   template <class H>
   std::size_t take_turns(H& hooks) {
     parts_.events.expect_reservations();
-    if (paused()) return paused_.resume(parts_);
+    if (paused() && !parts_.second_passes.any_due(parts_.now)) return paused_.resume(parts_);
     // A hook that threw has left the working memory in the middle of a search.
     if (std::exchange(cycle_.value.in_use, true)) cycle_.value.cycle = {};
     const ScopedValue<bool> scope(deciding_.value, true);
@@ -127,6 +138,7 @@ class Engine {
     parts_.reservation_floor = after(std::max(parts_.reservation_floor, parts_.now), Seconds{1});
   }
   void sweep_backlog(NodeId queue) { sweep_.run(parts_, queue); }
+  void hasten_second_passes() { parts_.second_passes.hasten(parts_.now, parts_.cache().changes()); }
   void rest(NodeId queue) { parts_.queues.rest(queue); }
   void rouse(NodeId queue) { parts_.queues.rouse(queue); }
   void rouse_all() { parts_.queues.rouse_all(); }

@@ -1,6 +1,7 @@
 // How the cache and the queues follow a change of a workload (docs/rules/cycle.md 1.1, 7 and 8).
 #pragma once
 
+#include "allot/engine/detail/machines/second_pass_rule.hpp"
 #include "allot/engine/detail/queues/queueing.hpp"
 #include "allot/engine/detail/usage/track_usage.hpp"
 #include "allot/engine/detail/workloads/lifecycle_rules.hpp"
@@ -85,6 +86,9 @@ template <Domain D>
   const bool was_reserved = was.queue != kNone;
   sync_reservation(parts, workload, held);
   if (parts.usage.enabled()) track_workload(parts, id);
+  if (!parts.second_passes.empty() || (held != kNone && parts.cache().reservation(held).on_machines)) {
+    track_second_pass(parts, id);
+  }
   if (was_reserved ? was.holding : holding) {
     parts.queues.next_generation(was_reserved ? was.queue : parts.cache().reservation(held).queue);
   }

@@ -9,6 +9,7 @@
 
 #include "allot/engine/detail/cluster_objects.hpp"
 #include "allot/engine/detail/event_log.hpp"
+#include "allot/engine/detail/machines/second_passes.hpp"
 #include "allot/engine/detail/queues/local_queues.hpp"
 #include "allot/engine/detail/queues/queue_manager.hpp"
 #include "allot/engine/detail/queues/scan_memory.hpp"
@@ -30,6 +31,7 @@ struct Parts {
   QueueManager<> queues{};
   LastAssignments last_assignments{};
   Timers<WorkloadId> timers{};
+  SecondPasses<> second_passes{};
   CalmPeriods calm{};
   UsageAccounts<> usage{};
   ClusterObjects<> objects{};

@@ -61,6 +61,9 @@ template <Domain D>
                         std::exchange(previous, reserved_at) == reserved_at);
     for (const ReservedQuota& quota : reservation.quotas) hash = absl::HashOf(hash, quota.cell, quota.granted);
     for (const ReservedPods& pods : reservation.pods) hash = absl::HashOf(hash, pods.granted);
+    if (const Placed* placed = cache.machines().placed(parts.data().reservation_of(id))) {
+      for (const auto [site, pods] : placed->sites) hash = absl::HashOf(hash, site, pods);
+    }
   }
   return hash;
 }

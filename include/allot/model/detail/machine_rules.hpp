@@ -4,9 +4,11 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "allot/model/domain.hpp"
 #include "allot/model/topology.hpp"
+#include "allot/model/workload.hpp"
 
 namespace allot::detail {
 
@@ -44,6 +46,11 @@ struct MachineRules {
 template <class D>
   requires requires { typename D::MachineFilter; }
 struct MachineRules<D> : D {};
+
+template <Domain D>
+[[nodiscard]] const std::vector<ResourceAmount>& machine_requests(const PodSet<D>& pod_set) {
+  return pod_set.footprint ? *pod_set.footprint : pod_set.requests;
+}
 
 /// Whether a machine suits a pod set that has no constraints, as most have none.
 template <Domain D>

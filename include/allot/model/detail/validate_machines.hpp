@@ -13,11 +13,6 @@
 
 namespace allot::detail {
 
-inline constexpr std::size_t kMaxLevels = 16;
-inline constexpr std::size_t kMaxSliceLayers = 3;
-inline constexpr std::size_t kMaxMachines = 1'000'000;
-inline constexpr std::size_t kMaxMachineResources = 1024;
-
 inline Result<> check_topology(const Topology& topology) {
   const auto& levels = topology.levels;
   if (levels.empty()) return invalid("levels", "is empty; expected at least one label key");

@@ -11,12 +11,11 @@
 
 #include "allot/model/detail/errors.hpp"
 #include "allot/model/detail/limits.hpp"
+#include "allot/model/detail/validate_machines.hpp"
 #include "allot/model/status.hpp"
 #include "allot/model/workload.hpp"
 
 namespace allot::detail {
-
-inline constexpr std::string_view kPodsResource = "pods";
 
 template <Domain D>
 Result<> check_pod_set(const PodSet<D>& pod_set) {
@@ -25,6 +24,12 @@ Result<> check_pod_set(const PodSet<D>& pod_set) {
   if (pod_set.min_count && (*pod_set.min_count < 1 || *pod_set.min_count > pod_set.count)) {
     return invalid("min_count", "is " + std::to_string(*pod_set.min_count) + "; expected 1 to count (" +
                                     std::to_string(pod_set.count) + ")");
+  }
+  if (pod_set.topology) {
+    if (auto result = check_topology_request(*pod_set.topology); !result) return result;
+  }
+  if (pod_set.footprint) {
+    if (auto result = check_amounts("footprint", *pod_set.footprint, false); !result) return result;
   }
   if (pod_set.requests.size() > kMaxRequests) return past_limit("requests", "resources in a pod set", kMaxRequests);
   for (std::size_t index = 0; index < pod_set.requests.size(); ++index) {
@@ -63,6 +68,9 @@ Result<> check_admission(const Admission& admission, const std::vector<PodSet<D>
       return invalid("name", in_quotes(assigned.name) + " is not a pod set of the workload");
     }
     if (assigned.count < 0) return invalid("count", "is negative; expected 0 or more");
+    if (assigned.placement) {
+      if (auto result = check_placement(*assigned.placement); !result) return result;
+    }
     if (assigned.charges.size() > kMaxRequests) return past_limit("charges", "resources in a pod set", kMaxRequests);
     auto result =
         check_names("charges", assigned.charges, [](const Charge& c) -> std::string_view { return c.resource; });

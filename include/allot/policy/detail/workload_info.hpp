@@ -26,6 +26,11 @@ struct WorkloadInfo {
   std::span<const ScanStart> starts{};
   std::span<const WorkloadId> evicted_before{};  ///< The workloads that it must not evict again.
   const PlanFilter* accepts = nullptr;
+
+  // For a second pass.
+  ReservationId held = kNone;
+  bool replaces_machine = false;
+  SiteId unhealthy = kNone;  ///< That machine, if any placement names it.
 };
 
 }  // namespace allot::detail

@@ -29,9 +29,11 @@ class Amendment {
   /// Absent if the batch, which is valid, changes the form of the tree: its links, pairs, heights or active queues.
   [[nodiscard]] static std::optional<Amendment> plan(const Configured<D>& configured, const QuotaTree& tree,
                                                      const CohortTree<D>& batch) {
-    const auto concerns_quota = [](const ObjectName& object) { return object.kind <= ObjectKind::kAdmissionCheck; };
+    const auto concerns_quota = [](const ObjectName& object) {
+      return object.kind <= ObjectKind::kAdmissionCheck || object.kind == ObjectKind::kTopology;
+    };
     if (std::ranges::any_of(batch.removed, concerns_quota) || !all_known(configured.flavors, batch.flavors) ||
-        !all_known(configured.checks, batch.checks)) {
+        !all_known(configured.checks, batch.checks) || !all_known(configured.topologies, batch.topologies)) {
       return std::nullopt;
     }
     Amendment result;
@@ -112,6 +114,7 @@ class Amendment {
     if (id == kNone) {
       queues_.push_back(&queue);
       ++added_queues_;
+      if (names_topology(configured, queue)) return false;  // its tree may begin to share machines
       if (queue.cohort.empty()) return weigh(tree, kNone, queue.resource_groups);
       const NodeId parent = tree.find_cohort(queue.cohort);
       return parent != kNone && tree.nodes[parent].height > 0 && weigh(tree, parent, queue.resource_groups);

@@ -6,6 +6,7 @@
 #include "allot/base/detail/small_vector.hpp"
 #include "allot/model/reasons.hpp"
 #include "allot/quota/detail/arithmetic.hpp"
+#include "allot/quota/detail/machines/placed.hpp"
 
 namespace allot::detail {
 
@@ -49,6 +50,7 @@ struct Assignment {
   SmallVector<CellId, 4> needed{};     ///< The cells that need preemption.
   ScanStarts starts{};
   Targets targets{};
+  Placed placed{};
 
   [[nodiscard]] bool succeeds() const { return mode == Mode::kFit || !targets.empty(); }
 
@@ -63,6 +65,7 @@ struct Assignment {
     needed.clear();
     starts.clear();
     targets.clear();
+    if (!placed.empty()) placed.clear();
   }
 };
 

@@ -152,6 +152,7 @@ struct Configured {
   ObjectsByName<Cohort> cohorts;
   ObjectsByName<ClusterQueue<D>, NodeId> queues;
   ObjectsByName<AdmissionCheck> checks;
+  ObjectsByName<Topology> topologies;
 
   /// Returns whether anything changed. `occupied(name)` says whether workloads hold quota in a queue.
   template <class Occupied>
@@ -160,10 +161,17 @@ struct Configured {
     changed |= cohorts.put(batch.cohorts);
     changed |= queues.put(batch.queues);
     changed |= checks.put(batch.checks);
+    changed |= topologies.put(batch.topologies);
     changed |= cohorts.remove(batch.removed, ObjectKind::kCohort);
     changed |= queues.remove(batch.removed, ObjectKind::kClusterQueue, occupied);
     changed |= flavors.remove(batch.removed, ObjectKind::kFlavor, [&](std::string_view name) {
       return any_queue([&](const ClusterQueue<D>& queue) { return lists_flavor(queue.resource_groups, name); });
+    });
+    changed |= topologies.remove(batch.removed, ObjectKind::kTopology, [&](std::string_view name) {
+      for (const FlavorId flavor : flavors.ids()) {
+        if (flavors[flavor].topology == name) return true;
+      }
+      return false;
     });
     changed |= checks.remove(batch.removed, ObjectKind::kAdmissionCheck, [&](std::string_view name) {
       return any_queue([&](const ClusterQueue<D>& queue) {

@@ -13,10 +13,23 @@
 
 namespace allot::detail {
 
+/// Whether the queue lists a flavor that names a topology; with `missing`, one that does not exist.
+template <Domain D>
+[[nodiscard]] bool names_topology(const Configured<D>& configured, const ClusterQueue<D>& queue, bool missing = false) {
+  for (const ResourceGroup& group : queue.resource_groups) {
+    for (const FlavorQuotas& listed : group.flavors) {
+      const Flavor<D>* flavor = configured.flavors.find(listed.flavor);
+      if (flavor == nullptr || flavor->topology.empty()) continue;
+      if (!missing || configured.topologies.find(flavor->topology) == nullptr) return true;
+    }
+  }
+  return false;
+}
+
 /// docs/rules/quota.md 6, for a queue that is not leaving.
 template <Domain D>
-[[nodiscard]] std::optional<InactiveReason> why_inactive(const Configured<D>& configured,
-                                                         const ClusterQueue<D>& queue) {
+[[nodiscard]] std::optional<InactiveReason> why_inactive(const Configured<D>& configured, const ClusterQueue<D>& queue,
+                                                         bool skip_placement = false) {
   using enum InactiveReason;
   if (queue.stop_policy != StopPolicy::kNone) return kStopped;
   for (const ResourceGroup& group : queue.resource_groups) {
@@ -41,6 +54,7 @@ template <Domain D>
   if (dispatchers > 1) return kMultipleMultiKueueAdmissionChecks;
   if (dispatches_per_flavor) return kMultiKueueAdmissionCheckAppliedPerFlavor;
   if (dispatchers == 1 && provisions) return kMultiKueueWithProvisioningRequest;
+  if (dispatchers == 0 && !skip_placement && names_topology(configured, queue, true)) return kTopologyNotFound;
   return std::nullopt;
 }
 
@@ -56,7 +70,8 @@ template <Domain D>
           .strict = queue.strategy == QueueingStrategy::kStrictFifo,
           .has_checks = !queue.checks.empty(),
           .has_multi_cluster_check = dispatches,
-          .usage_based = queue.usage_based};
+          .usage_based = queue.usage_based,
+          .has_topology_flavor = names_topology(configured, queue)};
 }
 
 template <class Visitor>

@@ -14,6 +14,7 @@
 #include "allot/base/detail/slab.hpp"
 #include "allot/model/detail/uid.hpp"
 #include "allot/quota/detail/local_queue_usages.hpp"
+#include "allot/quota/detail/machines/machine_store.hpp"
 #include "allot/quota/detail/priority_usage.hpp"
 #include "allot/quota/detail/quota_tree_builder.hpp"
 #include "allot/quota/detail/reservation.hpp"
@@ -36,6 +37,32 @@ class QuotaCache {
   /// These count the changes of the configuration, and those of usage or of the order of victims.
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
+
+  [[nodiscard]] const MachineStore& machines() const { return machines_; }
+  MachineStore& edit_machines() {
+    ++changes_;
+    return machines_;
+  }
+
+  /// Gives a reservation the placements of a decision, or one of an admission from elsewhere.
+  [[gnu::noinline]] void assign_machines(ReservationId id, const Placed& placed) {
+    if (placed.empty()) return;
+    edit_machines().assign(id, placed);
+    note_machines(id);
+  }
+  void restore_machines(ReservationId id, std::size_t pod_set, const PodSetAssignment& assigned,
+                        std::span<const ResourceAmount> requests) {
+    machines_.restore(id, pod_set, assigned, requests);
+    note_machines(id);
+  }
+
+  /// Usage that belongs to no reservation, for a decision in the middle of a cycle. It must be taken back.
+  void suppose(CellId cell, Amount amount) {
+    const std::uint64_t lasting = changes_;
+    charge(cell, amount);
+    refresh_path(tree_.cells[cell].node, kNone);
+    changes_ = lasting;
+  }
 
   /// For the fields that bear on neither usage nor order, and for all of them while it is not counted.
   Reservation& edit(ReservationId id) { return reservations_[id]; }
@@ -73,6 +100,8 @@ class QuotaCache {
 
   void close(ReservationId id) {
     set_counted(id, false);
+    if (std::exchange(reservations_[id].on_machines, false)) machines_.close(id);
+    reservations_[id].delayed = false;
     reservations_[id].workload = kNone;
     ++reservations_[id].serial;
     reservations_.release(id);
@@ -220,6 +249,13 @@ class QuotaCache {
     sum = saturate(wide = (sum == kUnlimited ? wide : sum) + change);
   }
 
+  void note_machines(ReservationId id) {
+    reservations_[id].on_machines = true;
+    reservations_[id].delayed = machines_.placed(id)->delayed();
+    count_machines(id, reservations_[id].counted);
+  }
+  [[gnu::noinline]] void count_machines(ReservationId id, bool counted) { machines_.set_counted(id, counted); }
+
   [[gnu::noinline]] void rescale(ReservationId id, std::size_t pod_set) {
     Reservation& reservation = reservations_[id];
     const ReservedPods pods = reservation.pods[pod_set];
@@ -282,6 +318,7 @@ class QuotaCache {
   [[gnu::flatten, gnu::noinline]] void toggle(ReservationId id) {
     Reservation& reservation = reservations_[id];
     const bool counted = reservation.counted = !reservation.counted;
+    if (reservation.on_machines) count_machines(id, counted);
     if (counted) {
       reservation.pair_bits = 0;
       for (const ReservedQuota& quota : reservation.quotas) {
@@ -367,6 +404,7 @@ class QuotaCache {
   IdVector<ExcessId, absl::int128> excess_sums_;
   Slab<ReservationId, Reservation> reservations_;
   Column<WorkloadId, Uid> uids_;
+  MachineStore machines_;
 };
 
 }  // namespace allot::detail

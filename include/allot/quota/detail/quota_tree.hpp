@@ -87,6 +87,7 @@ struct QueuePolicy {
   bool has_checks = false;
   bool has_multi_cluster_check = false;
   bool usage_based = false;
+  bool has_topology_flavor = false;
 };
 
 struct FlavorResource {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "allot/model/detail/validate_tree.hpp"
+#include "allot/model/options.hpp"
 #include "allot/quota/detail/configured.hpp"
 #include "allot/quota/detail/lendable.hpp"
 #include "allot/quota/detail/queue_tables.hpp"
@@ -22,7 +23,7 @@ template <class = Lazy>
 class QuotaTreeBuilder {
  public:
   template <Domain D>
-  [[nodiscard]] static Result<QuotaTree> build(const Configured<D>& configured) {
+  [[nodiscard]] static Result<QuotaTree> build(const Configured<D>& configured, const Options& options = {}) {
     QuotaTreeBuilder builder;
     for (const FlavorId flavor : configured.flavors.ids()) {
       builder.tree_.flavor_names.intern(configured.flavors[flavor].name);
@@ -30,7 +31,8 @@ class QuotaTreeBuilder {
     for (const NodeId position : configured.queues.ids()) {
       const ClusterQueue<D>& queue = configured.queues[position];
       builder.add_node(queue.name, queue.cohort, &queue.resource_groups, queue.weight, true).inactive =
-          configured.queues.leaving(position) ? InactiveReason::kTerminating : why_inactive(configured, queue);
+          configured.queues.leaving(position) ? InactiveReason::kTerminating
+                                              : why_inactive(configured, queue, options.skip_placement);
       builder.tree_.policies.push_back(policy_of(configured, queue));
     }
     builder.leave_vacancies(configured.queues.by_name());

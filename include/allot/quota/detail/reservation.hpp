@@ -39,7 +39,9 @@ struct Reservation {
   bool evicted = false;
   bool counted = false;  ///< False once it is finished or deactivated: the admission stays, the usage does not.
   bool admitted = false;
-  bool demoted = false;  ///< It runs on past its time limit.
+  bool on_machines = false;  ///< The machine store has its placements.
+  bool delayed = false;      ///< One of them is still to be made.
+  bool demoted = false;      ///< It runs on past its time limit.
   Time admitted_at{};
   Time queued_at{};
   Seconds time_limit{};    ///< Zero: none.

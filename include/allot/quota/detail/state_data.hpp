@@ -12,12 +12,14 @@
 
 #include "allot/base/detail/index.hpp"
 #include "allot/base/detail/slab.hpp"
+#include "allot/model/detail/machine_rules.hpp"
 #include "allot/model/detail/validate_tree.hpp"
 #include "allot/model/detail/validate_workload.hpp"
 #include "allot/model/options.hpp"
 #include "allot/quota/detail/amendment.hpp"
 #include "allot/quota/detail/assignment.hpp"
 #include "allot/quota/detail/configured.hpp"
+#include "allot/quota/detail/machines/pool_specs.hpp"
 #include "allot/quota/detail/quota_cache.hpp"
 
 namespace allot::detail {
@@ -108,6 +110,7 @@ class StateData {
     for (const FlavorAssignment& assigned : assignment.flavors) {
       reservation.quotas.emplace_back(assigned.cell, assigned.pod_set, assigned.amount, assigned.amount);
     }
+    if (!assignment.placed.empty()) cache.assign_machines(id, assignment.placed);
     return id;
   }
 
@@ -122,6 +125,9 @@ class StateData {
       for (const Charge& charge : assigned->charges) {
         const CellId cell = cache.intern_cell(queue, charge.flavor, charge.resource);
         reservation.quotas.emplace_back(cell, size_of(reservation.pods), charge.amount, charge.amount);
+      }
+      if (assigned->placement || assigned->delayed != DelayedPlacement::kNone) {
+        cache.restore_machines(id, reservation.pods.size(), *assigned, machine_requests(pod_set));
       }
       reservation.pods.emplace_back(assigned->count, assigned->count);
     }
@@ -153,6 +159,7 @@ class StateData {
           {tree().resource_of(quota.cell), tree().flavor_of(quota.cell), quota.granted});
     }
     for (PodSetAssignment& pod_set : result.pod_sets) sort_charges(pod_set.charges);
+    if (reservation.on_machines) cache.machines().describe(*cache.machines().placed(id), false, result.pod_sets);
     return result;
   }
 
@@ -180,15 +187,16 @@ class StateData {
   [[nodiscard]] Result<Revision> revise(const CohortTree<D>& batch) const {
     if (auto result = check_tree(batch); !result) return result.error();
     const bool concerns_quota = !batch.flavors.empty() || !batch.cohorts.empty() || !batch.queues.empty() ||
-                                !batch.checks.empty() || !batch.removed.empty();
+                                !batch.checks.empty() || !batch.removed.empty() || !batch.topologies.empty();
     if (!concerns_quota) return Revision{};
+    if (auto result = check_levels_stay(*configured, batch); !result) return result.error();
     Configured<D> next = *configured;
     const auto in_use = [&](std::string_view name) {
       const NodeId queue = tree().find_queue(name);
       return queue != kNone && occupied(queue);
     };
     if (!next.apply(batch, in_use)) return Revision{};
-    auto built = QuotaTreeBuilder<>::build(next);
+    auto built = QuotaTreeBuilder<>::build(next, options);
     if (!built) return built.error();
     return Revision{std::make_shared<Configured<D>>(std::move(next)), std::move(*built)};
   }
@@ -196,6 +204,7 @@ class StateData {
   /// Returns the old tree.
   QuotaTree adopt(Revision revision) {
     configured = std::move(revision.configured);
+    cache.edit_machines().configure(pool_specs(*configured, options));
     return cache.move_to(std::move(revision.tree), options.fair_sharing.has_value());
   }
 

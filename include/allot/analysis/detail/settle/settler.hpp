@@ -75,7 +75,9 @@ class Settler {
       round_.clear();
       to_rouse_.clear();
     }
-    if (!engine_.has_heads() || engine_.deciding()) return false;
+    if (engine_.deciding()) return false;
+    engine_.hasten_second_passes();
+    if (!engine_.has_heads()) return false;
     if (result_.cycles == options_.max_cycles) {
       result_.rest = Rest::kUndecided;
       return false;

@@ -1,13 +1,18 @@
 // One scheduling cycle (docs/rules/cycle.md 2 to 6).
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "allot/engine/detail/call_state.hpp"
 #include "allot/engine/detail/cycle/heads.hpp"
 #include "allot/engine/detail/cycle/paused_cycle.hpp"
+#include "allot/engine/detail/machines/second_turn.hpp"
 
 namespace allot::detail {
 
@@ -18,43 +23,88 @@ class Cycle {
   /// Everything but the lifecycle rules and the retries. Returns the number of heads.
   template <class H>
   std::size_t run(Parts<D>& parts, PausedCycle<D>& paused, H& hooks) {
-    SeatId seat = parts.queues.seats().next_with_a_head(SeatId{});
-    if (seat == kNone) return 0;
+    SeatId seat = paused.empty() ? parts.queues.seats().next_with_a_head(SeatId{}) : kNone;
+    if (!parts.second_passes.empty()) parts.second_passes.list_due(parts.now, passes_);
+    if (seat == kNone && passes_.empty()) return 0;
     auto probe = make_probe(parts.data(), hooks);
     WorkloadInfo info{.now = parts.now, .cycle = parts.last_assignments.begin_cycle()};
-    const Head* nominee = nullptr;
+    WorkloadId nominee = kNone;
     const auto judge = [&](const Assignment& plan) {
-      return hooks_accept(hooks, parts.data(), parts.data().key(nominee->workload), nominee->queue, plan, false);
+      return hooks_accept(hooks, parts.data(), parts.data().key(nominee), info.queue, plan, false);
     };
     const PlanFilter filter(judge);
     if constexpr (VetsPlans<H, D>) info.accepts = &filter;
     FlavorAssigner assigner(parts.cache(), parts.options(), info, assigner_memory_, probe);
     std::size_t count = 0;
+    const auto trace = [&]([[maybe_unused]] WorkloadId id) {
+      nominee = id;
+      if constexpr (TracesHeads<H, D>) probe.tracing = hooks.on_head(parts.data().key(id));
+    };
+    const auto pass = [&](WorkloadId id, Assignment& assignment) {
+      trace(id);
+      describe_second_pass(parts, id, own_requests_, info);
+      assigner.second_pass(assignment);
+      info.held = kNone;
+      info.replaces_machine = false;
+    };
+    // docs/rules/topology.md 8. The searches read the cache, so that must show the turns so far.
+    const auto think_again = [&](EntryId id, std::span<const CellAmount> added) {
+      const Entry& entry = entries_[index_of(id)];
+      suppose(parts.data().cache, added);
+      const ScopedValue<std::uint64_t> other_usage(info.cycle, 0);
+      if (parts.reserved(entry.workload)) return pass(entry.workload, assignments_[index_of(id)]);
+      trace(entry.workload);
+      describe_head(parts, {entry.workload, entry.queue, parts.pending().group_of(entry.workload)}, own_requests_,
+                    info);
+      assigner.decide_again(info, assignments_[index_of(id)]);
+    };
     // Groups of trees do not affect each other, and one at a time stays in the cache from its first step to its last.
-    while (seat != kNone) {
-      seat = heads_.gather(parts, seat);
-      count += heads_.list().size();
+    do {
+      seat = heads_.gather(parts, seat, blocks_admission(parts.options()) || !passes_.empty());
+      count += heads_.list().size() + passes_.size();
       nominate(parts, info, [&](const Head& head, Assignment& assignment) {
-        if constexpr (TracesHeads<H, D>) probe.tracing = hooks.on_head(parts.data().key(head.workload));
-        nominee = &head;
+        trace(head.workload);
         assigner.decide(assignment);
       });
-      const auto turns = processor_.run(parts.cache(), parts.options(), entries_, TracesTurns<H, D>, KeepAssignments{},
-                                        confirmation(parts, hooks));
+      if (!passes_.empty()) nominate_second_passes(parts, info, pass);
+      std::span<const EntryId> turns;
+      {
+        const Supposition supposition{parts.data().cache, supposed_};
+        turns = processor_.run(parts.cache(), parts.options(), entries_, TracesTurns<H, D>,
+                               assigner_memory_.topology.placer.room(), think_again, confirmation(parts, hooks));
+      }
       if constexpr (TracesTurns<H, D>) report_turns(parts, turns, hooks);
       carry_out(parts, paused, turns);
-    }
+    } while (seat != kNone);
     return count;
   }
 
  private:
+  // Takes back what `suppose` has put in the cache, also if a hook throws.
+  struct Supposition {
+    QuotaCache& cache;
+    SmallVector<CellAmount, 16>& amounts;
+
+    ~Supposition() {
+      for (const auto& [cell, amount] : amounts) cache.suppose(cell, -amount);
+      amounts.clear();
+    }
+  };
+
+  [[gnu::noinline]] void suppose(QuotaCache& cache, std::span<const CellAmount> added) {
+    for (const CellAmount& more : added.subspan(supposed_.size())) {
+      cache.suppose(more.cell, more.amount);
+      supposed_.push_back(more);
+    }
+  }
+
   // Each head becomes an entry, or is turned away. `decide` works on `info`.
   template <class Decide>
   void nominate(Parts<D>& parts, WorkloadInfo& info, const Decide& decide) {
     const std::span<const Head> heads = heads_.list();
     entries_.clear();
     turned_away_.clear();
-    if (assignments_.size() < heads.size()) make_room();
+    if (assignments_.size() < heads.size() + passes_.size()) make_room();
     Assignment* assignment = assignments_.data();
     for (std::size_t index = 0; index < heads.size(); ++index) {
       heads_.prefetch_turns(parts, index);
@@ -63,13 +113,45 @@ class Cycle {
         turned_away_.push_back(*refusal);
         continue;
       }
-      describe_head(parts, head, info);
+      describe_head(parts, head, own_requests_, info);
       decide(head, *assignment);
       entries_.emplace_back(assignment++, info.queued_at, head.queue, info.priority, head.workload,
                             bool{parts.workloads[head.workload].entitled});
     }
+    ordinary_ = entries_.size();
   }
-  [[gnu::noinline]] void make_room() { assignments_.resize(heads_.list().size()); }
+  [[gnu::noinline]] void make_room() { assignments_.resize(heads_.list().size() + passes_.size()); }
+
+  // They go before all others. Under fair sharing Kueue has one entry for each queue, and lets them compete.
+  template <class Decide>
+  [[gnu::noinline]] void nominate_second_passes(Parts<D>& parts, const WorkloadInfo& info, const Decide& decide) {
+    const bool compete = parts.cache().fair() && !parts.improvements().no_stuck_placements;
+    for (const WorkloadId id : passes_) {
+      std::optional<WaitReason> refusal = refuse_second_pass(parts, id);
+      const NodeId queue = parts.reservation(id).queue;
+      if (!refusal && compete && std::ranges::find(entries_, queue, &Entry::queue) != entries_.end()) {
+        refusal = WaitReason::kPendingEvaluation;
+      }
+      if (refusal) {
+        postpone_second_pass(parts, id, *refusal);
+        continue;
+      }
+      Assignment& assignment = assignments_[entries_.size()];
+      decide(id, assignment);
+      entries_.emplace_back(&assignment, info.queued_at, queue, info.priority, id, !compete);
+    }
+  }
+
+  // Returns the other turns. A second pass takes no quota, so no pause holds it up.
+  [[gnu::noinline]] std::span<const EntryId> end_second_passes(Parts<D>& parts, std::span<const EntryId> turns) {
+    for (const Entry& entry : std::span<const Entry>(entries_).subspan(ordinary_)) end_second_pass(parts, entry);
+    passes_.clear();
+    ordinary_turns_.clear();
+    for (const EntryId turn : turns) {
+      if (index_of(turn) < ordinary_) ordinary_turns_.push_back(turn);
+    }
+    return ordinary_turns_;
+  }
 
   template <class H>
   [[nodiscard]] auto confirmation([[maybe_unused]] const Parts<D>& parts, [[maybe_unused]] H& hooks) const {
@@ -107,6 +189,7 @@ class Cycle {
   }
 
   void carry_out(Parts<D>& parts, PausedCycle<D>& paused, std::span<const EntryId> turns) {
+    if (!passes_.empty()) turns = end_second_passes(parts, turns);
     if (blocks_admission(parts.options())) {
       const std::size_t now = turns_before_pause(entries_, turns, parts.workloads.any_unready());
       paused.defer(parts, entries_, turns.subspan(now));
@@ -114,7 +197,7 @@ class Cycle {
     }
     // Heads go back first: their memory notes the generation from before this cycle's reservations and evictions.
     for (const HeadOutcome& each : turned_away_) put_back(parts, parts.queue_of(each.workload), each, {}, false);
-    for (const Entry& entry : entries_) {
+    for (const Entry& entry : std::span<const Entry>(entries_).first(ordinary_)) {
       if (entry.verdict == Verdict::kReserves) {
         prefetch(parts.cache().uid(entry.workload), parts.workloads[entry.workload].created);
         parts.pending().prefetch_successor(entry.workload);
@@ -140,6 +223,11 @@ class Cycle {
   SmallVector<HeadOutcome, 8> turned_away_;
   std::vector<Assignment> assignments_;  // never shrunk, so that their buffers last
   SmallVector<Entry, 8> entries_;        // beside `assignments_`
+  std::size_t ordinary_ = 0;             // the entries before those of second passes
+  std::vector<WorkloadId> passes_;
+  std::vector<EntryId> ordinary_turns_;
+  Requests own_requests_;  // of the workload at hand, if it cannot share its shape's
+  SmallVector<CellAmount, 16> supposed_;
 };
 
 }  // namespace allot::detail

@@ -1,6 +1,7 @@
 // Who has a turn in a cycle, and with what (docs/rules/cycle.md 2 and 3).
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -18,8 +19,9 @@ namespace allot::detail {
 template <Domain D>
 const Requests& requests_of(Parts<D>& parts, const Head& head) {
   ShapeGroup& group = parts.queues.groups()[head.group];
-  if (group.requests_revision != parts.queues.revision()) {
-    group.requests_revision = parts.queues.revision();
+  const std::uint64_t revision = parts.queues.revision() + parts.cache().machines().resources().size();
+  if (group.requests_revision != revision) {
+    group.requests_revision = revision;
     resolve(parts.data(), head.queue, parts.workloads.shapes()[group.key.shape].pod_sets, group.requests);
   }
   return group.requests;
@@ -40,9 +42,20 @@ template <Domain D>
   return std::nullopt;
 }
 
-/// Fills in all of `info` but the time and the cycle.
+/// What checks have added to a workload's constraints is no part of its shape.
 template <Domain D>
-[[gnu::flatten]] void describe_head(Parts<D>& parts, const Head& head, WorkloadInfo& info) {
+[[gnu::noinline]] void resolve_with_updates(const Parts<D>& parts, const Head& head, Requests& own,
+                                            WorkloadInfo& info) {
+  const std::span<const CheckStatus> checks = parts.workloads.checks(head.workload);
+  if (std::all_of(checks.begin(), checks.end(), [](const CheckStatus& check) { return check.updates.empty(); })) return;
+  const auto& shapes = parts.workloads.shapes();
+  resolve(parts.data(), head.queue, shapes[parts.workloads.pod_sets(head.workload).shape].pod_sets, own, checks);
+  info.requests = &own;
+}
+
+/// Fills in all of `info` but the time and the cycle. It may refer to `own`.
+template <Domain D>
+[[gnu::flatten]] void describe_head(Parts<D>& parts, const Head& head, Requests& own, WorkloadInfo& info) {
   const WorkloadState& workload = parts.workloads[head.workload];
   info.requests = &requests_of(parts, head);
   info.queued_at = parts.pending().queued_at(head.workload);
@@ -57,6 +70,7 @@ template <Domain D>
   info.evicted_before = {};
   if (workload.extras == kNone) return;
   const auto& more = *parts.workloads.extras(head.workload);
+  if (info.requests->topological) resolve_with_updates(parts, head, own, info);
   info.old_slice = find_old_slice(parts.data(), more.replaces, head.queue);
   if (more.victims_since == parts.calm.current(parts.tree().nodes[head.queue].root)) info.evicted_before = more.victims;
 }
@@ -67,11 +81,10 @@ class Heads {
  public:
   [[nodiscard]] std::span<const Head> list() const { return heads_; }
 
-  /// Those of the group of trees at `seat`, or of all if one reservation may hold up the others. Returns the seat of
-  /// the next head.
-  [[gnu::flatten, gnu::noinline]] SeatId gather(Parts<D>& parts, SeatId seat) {
+  /// Those of the group of trees at `seat`, or of `all`. Returns the seat of the next head.
+  [[gnu::flatten, gnu::noinline]] SeatId gather(Parts<D>& parts, SeatId seat, bool all) {
     const Seats& seats = parts.queues.seats();
-    const SeatId end = blocks_admission(parts.options()) ? kNone : *seats.group_at(seat).end();
+    const SeatId end = all ? kNone : *seats.group_at(seat).end();
     for (heads_.clear(); seat < end; seat = seats.next_with_a_head(next_id(seat))) {
       const Head head = parts.queues.head_at(seat);
       heads_.emplace_back(head.workload, head.queue, head.group);

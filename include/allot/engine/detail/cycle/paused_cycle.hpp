@@ -108,7 +108,11 @@ class PausedCycle {
     const auto* more = parts.workloads.extras(id);
     const ReservationId old_slice = more ? find_old_slice(parts.data(), more->replaces, reservation.queue) : kNone;
     // Kueue makes no new test here, even if the quota has shrunk during the pause.
-    if (may_overcommit(parts.options()) || fits_in_place_of(parts.cache(), reservation.quotas, old_slice)) {
+    const Placed* placed = parts.cache().machines().placed(parts.data().reservation_of(id));
+    const bool has_room =
+        placed == nullptr || !parts.improvements().no_overbooked_machines || parts.cache().machines().has_room(*placed);
+    if (has_room &&
+        (may_overcommit(parts.options()) || fits_in_place_of(parts.cache(), reservation.quotas, old_slice))) {
       return reserve(parts, id, old_slice);
     }
     parts.data().close(id);

@@ -54,6 +54,7 @@ inline void reset_checks(std::span<CheckStatus> checks, Time now) {
     check.state = CheckState::kPending;
     check.since = now;
     check.requeue_after.reset();
+    check.updates.clear();
   }
 }
 

@@ -99,8 +99,11 @@ void deactivate(Parts<D>& parts, WorkloadId id, DeactivationCause cause) {
 
 template <Domain D>
 void set_check(Parts<D>& parts, WorkloadId id, std::string_view name, CheckState state,
-               std::optional<Seconds> requeue_after) {
-  if (answer_check(parts.workloads.edit_extras(id).checks, name, state, requeue_after, parts.now)) on_update(parts, id);
+               std::optional<Seconds> requeue_after, const std::vector<PodSetUpdate>& updates) {
+  std::vector<CheckStatus>& checks = parts.workloads.edit_extras(id).checks;
+  const bool news = answer_check(checks, name, state, requeue_after, parts.now);
+  if (std::exchange(find_or_add_check(checks, name, parts.now).first->updates, updates) != updates || news)
+    on_update(parts, id);
 }
 
 template <Domain D>
@@ -185,6 +188,7 @@ void undo_preemption(Parts<D>& parts, WorkloadId id) {
     auto& more = parts.workloads.edit_extras(id);
     more.checks = more.earlier_checks;
     more.cluster = more.earlier_cluster;
+    more.unhealthy_machine = more.earlier_unhealthy_machine;
   }
   end_calm(parts, id);
   on_update(parts, id);

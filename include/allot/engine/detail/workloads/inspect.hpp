@@ -70,6 +70,7 @@ template <Domain D>
     result.backoff = more->backoff;
     result.checks = more->checks;
     result.cluster = more->cluster;
+    result.unhealthy_machine = more->unhealthy_machine;
     result.aside_until = more->aside_until;
     if (workload.pods != PodsState::kUnreported) result.pods_since = more->pods_since;
   }

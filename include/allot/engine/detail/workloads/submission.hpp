@@ -92,6 +92,8 @@ template <Domain D>
   if (status.aside_until) parts.workloads.step_aside(id, *status.aside_until);
   if (!status.admission) return;
   sync_reservation(parts, workload, parts.data().open(id, status, parts.workloads.pod_sets(id).pod_sets));
+  if (!status.unhealthy_machine.empty()) parts.workloads.edit_extras(id).unhealthy_machine = status.unhealthy_machine;
+  if (parts.reservation(id).on_machines) track_second_pass(parts, id);
   changed_in(parts, parts.reservation(id).queue);
 }
 

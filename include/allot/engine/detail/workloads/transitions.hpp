@@ -49,7 +49,7 @@ void charge_needed_pods(Parts<D>& parts, WorkloadId id) {
 template <Domain D>
 [[gnu::flatten]] bool admit_if_ready(Parts<D>& parts, WorkloadId id) {
   Reservation& reservation = parts.data().cache.edit(parts.data().reservation_of(id));
-  if (reservation.admitted || !all_checks_ready(parts.workloads.checks(id))) return false;
+  if (reservation.admitted || reservation.delayed || !all_checks_ready(parts.workloads.checks(id))) return false;
   reservation.admitted = true;
   reservation.admitted_at = parts.now;
   parts.add_event(EventType::kAdmitted, id);
@@ -68,6 +68,7 @@ void evict(Parts<D>& parts, WorkloadId id, Eviction eviction, WorkloadId by = kN
     more.earlier_checks = more.checks;
     more.earlier_cluster = more.cluster;
     more.cluster.clear();
+    more.earlier_unhealthy_machine = std::exchange(more.unhealthy_machine, "");
     reset_checks(more.checks, parts.now);
   }
   EventData& event = parts.add_event(EventType::kEvicted, id);
@@ -87,6 +88,7 @@ void drop_reservation(Parts<D>& parts, WorkloadId id) {
   workload.budget_renewed = false;
   workload.last_turn = WaitReason::kPendingEvaluation;
   parts.data().close(id);
+  if (workload.extras != kNone) parts.workloads.edit_extras(id).unhealthy_machine.clear();
   parts.add_event(EventType::kReleased, id).past = workload.past;
 }
 

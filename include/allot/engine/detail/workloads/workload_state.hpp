@@ -66,6 +66,7 @@ struct Extras {
   Time pods_since{};
   std::string cluster{};
   std::optional<Key> replaces{};
+  std::string unhealthy_machine{};
 
   SmallVector<WorkloadId, 8> victims{};  ///< Whom it has evicted or been evicted by...
   std::uint64_t victims_since = 0;       ///< ...in this period of calm of its tree.
@@ -73,6 +74,7 @@ struct Extras {
   // As they were before a preemption, for `eviction_failed`.
   std::vector<CheckStatus> earlier_checks{};
   std::string earlier_cluster{};
+  std::string earlier_unhealthy_machine{};
 
   /// Keeps the buffers, so that the next workload to need them allocates nothing.
   void reset() {
@@ -82,9 +84,11 @@ struct Extras {
     pods_since = {};
     cluster.clear();
     replaces.reset();
+    unhealthy_machine.clear();
     victims.clear();
     earlier_checks.clear();
     earlier_cluster.clear();
+    earlier_unhealthy_machine.clear();
   }
 };
 

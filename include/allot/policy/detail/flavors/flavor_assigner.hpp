@@ -9,6 +9,8 @@
 
 #include "allot/policy/detail/flavors/flavor_scan.hpp"
 #include "allot/policy/detail/flavors/plan_search.hpp"
+#include "allot/policy/detail/placement/resolve.hpp"
+#include "allot/policy/detail/placement/topology_step.hpp"
 
 namespace allot::detail {
 
@@ -21,6 +23,10 @@ struct AssignerMemory {
   Assignment probed_size;
   Assignment rescanned;
   ScanStarts starts;
+  TopologyMemory topology;
+  Requests pinned;
+  Requests elsewhere;
+  Assignment roomier;
 };
 
 /// One serves many decisions: each call reads the workload afresh.
@@ -42,6 +48,28 @@ class FlavorAssigner {
     if (result.mode == Mode::kFit && info_.accepts == nullptr) return;
     make_room(result);
     if (!result.succeeds() && options_.improvements.complete_flavor_scans) scan_to_the_end(result);
+  }
+
+  /// Second thoughts (docs/rules/topology.md 8): the whole decision again, on the flavors of `result`. It points
+  /// `info`, which is the one that this reads, at requests of its own.
+  [[gnu::noinline]] void decide_again(WorkloadInfo& info, Assignment& result) {
+    info.requests = &(memory_.pinned = *info.requests);
+    info.starts = {};
+    for (GroupRequest& group : memory_.pinned.groups) {
+      group.eligible = chosen_flavor(result, group);
+      group.malformed = 0;
+      group.pinned = true;
+    }
+    decide(result);
+  }
+
+  /// For a workload that holds its quota already.
+  [[gnu::noinline]] void second_pass(Assignment& result) {
+    begin();
+    const TopologyStep step = topology(*info_.requests);
+    step.begin_second_pass(result);
+    step.after_scans(result);
+    search(result);
   }
 
   /// At the full size, and without targets.
@@ -68,13 +96,49 @@ class FlavorAssigner {
 
   void search(Assignment& result) {
     if (result.mode != Mode::kPreempt) return;
+    if (info_.requests->topological || info_.held != kNone) return search_with_machines(result);
     gather_demand(result);
     preemptor_.find(result.needed, memory_.demand, result.targets);
+  }
+
+  [[nodiscard]] TopologyStep topology(const Requests& requests) const {
+    return {cache_, options_, info_, requests, memory_.topology};
+  }
+
+  [[gnu::noinline]] void search_with_machines(Assignment& result) {
+    const TopologyStep step = topology(*info_.requests);
+    if (!step.gather_demand(result, memory_.demand)) gather_demand(result);
+    Placer& placer = memory_.topology.placer;
+    if (placer.wants().empty()) return preemptor_.find(result.needed, memory_.demand, result.targets);
+    preemptor_.find_with_machines(result.needed, memory_.demand, placer, result.targets);
+    step.after_search(result);
+  }
+
+  // A flavor that is free comes before preempting on the first, unless the queue says otherwise.
+  [[gnu::noinline]] void look_for_room(const Requests& requests, Assignment& result) {
+    const auto fungibility = cache_.tree().policies[info_.queue].fungibility;
+    const auto starts = std::exchange(starts_, {});
+    for (const bool preempts : {false, true}) {
+      if (result.succeeds() && (preempts || fungibility.when_can_preempt == FlavorSearch::kMayStopSearch)) break;
+      const auto replan = [&](Assignment& next) {
+        assign(memory_.elsewhere, next);
+        if (preempts) search(next);
+      };
+      const auto any = [](const Assignment& /*plan*/) { return true; };
+      memory_.elsewhere = requests;
+      memory_.roomier = result;
+      if (PlanSearch(memory_.elsewhere, any, replan).find_another(memory_.roomier)) result = memory_.roomier;
+    }
+    starts_ = starts;
   }
 
   // From flavors to a whole plan that the filter accepts.
   void complete(const Requests& requests, Assignment& result) {
     search(result);
+    if (requests.topological && result.mode != Mode::kFit && options_.improvements.try_flavors_for_room &&
+        memory_.topology.lacks_room && requests.has_choice_of_flavors()) {
+      look_for_room(requests, result);
+    }
     if (info_.accepts != nullptr && result.succeeds() && !(*info_.accepts)(result)) try_other_flavors(requests, result);
   }
 
@@ -120,6 +184,7 @@ class FlavorAssigner {
           resource.amount = request_for(resource, info_.pods[group.pod_set].effective, requests.counts[group.pod_set]);
         }
       }
+      if (requests.topological) sum_groups(requests, info_.pods);
       assign(requests, memory_.probed_size);
       complete(requests, memory_.probed_size);
       if (memory_.probed_size.succeeds()) {
@@ -165,7 +230,13 @@ class FlavorAssigner {
     });
   }
 
-  [[gnu::flatten, gnu::noinline]] void assign(const Requests& requests, Assignment& result) {
+  void assign(const Requests& requests, Assignment& result) {
+    if (requests.topological) memory_.topology.scans.clear();
+    scan_all(requests, result);
+    if (requests.topological) topology(requests).after_scans(result);
+  }
+
+  [[gnu::flatten, gnu::noinline]] void scan_all(const Requests& requests, Assignment& result) {
     result.reset();
     result.replaces = info_.old_slice;
     if constexpr (Probe::kTraces) {
@@ -184,7 +255,11 @@ class FlavorAssigner {
           failure = std::max(failure, found.mildest_failure);
           if (found.winner == kNoFlavor) return fail(failure, earlier, earlier_borrowing, result);
           record(*group, resources, found, result);
-        } else if (count > 0) {
+          if (requests.topological) {
+            memory_.topology.scans.emplace_back(result.usage.end()[-1].cell, group->pod_set, found.fit,
+                                                found.mildest_failure);
+          }
+        } else if (count > 0 || group->members != 0) {
           if constexpr (Probe::kTraces) {
             if (probe_.tracing && group->resources.count > 0)
               probe_.trace(UncoveredTrace{group->pod_set, resources->request});

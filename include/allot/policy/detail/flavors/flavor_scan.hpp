@@ -70,7 +70,8 @@ class FlavorScan {
       Standing verdict = judge(request, first, flavor, earlier);
       const bool stops_to_preempt = fungibility().when_can_preempt == FlavorSearch::kMayStopSearch;
       if (verdict.fit > Fit::kNoCandidates) {
-        if (result.mildest_failure == Fit::kFits || verdict.fit < result.mildest_failure)
+        const bool counts = !request.pinned || verdict.fit != Fit::kWrongFlavor;
+        if (counts && (result.mildest_failure == Fit::kFits || verdict.fit < result.mildest_failure))
           result.mildest_failure = verdict.fit;
         decided = (request.malformed >> flavor & 1U) != 0;
       } else {
@@ -129,7 +130,7 @@ class FlavorScan {
       attempt.extra = attempt.overall = resource->amount;
       Standing standing;
       ++resource;
-      if (follows_others && !count_others_in(request.pod_set, earlier, attempt)) {
+      if (follows_others && !count_others_in(request.members | 1U << request.pod_set, earlier, attempt)) {
         standing.fit = Fit::kWrongFlavor;
       } else if (verdict.fit <= Fit::kNoCandidates || tracing(probe_)) {
         standing = judge(attempt.cell, attempt.overall);
@@ -144,9 +145,9 @@ class FlavorScan {
   }
 
   // Returns false if an old slice runs on another flavor.
-  [[nodiscard, gnu::noinline]] bool count_others_in(std::uint8_t pod_set, std::span<const CellAmount> earlier,
+  [[nodiscard, gnu::noinline]] bool count_others_in(std::uint32_t pod_sets, std::span<const CellAmount> earlier,
                                                     Try& attempt) const {
-    const bool same_flavor = info_.old_slice == kNone || deduct_old_slice(pod_set, attempt);
+    const bool same_flavor = info_.old_slice == kNone || deduct_old_slice(pod_sets, attempt);
     attempt.overall = attempt.extra;
     for (const CellAmount& taken : earlier) {
       if (taken.cell == attempt.cell) attempt.overall = plus(attempt.extra, taken.amount);
@@ -154,13 +155,13 @@ class FlavorScan {
     return same_flavor;
   }
 
-  [[nodiscard]] bool deduct_old_slice(std::uint8_t pod_set, Try& attempt) const {
+  [[nodiscard]] bool deduct_old_slice(std::uint32_t pod_sets, Try& attempt) const {
     for (const ReservedQuota& held : cache_.reservation(info_.old_slice).quotas) {
-      if (held.pod_set != pod_set || held.cell != attempt.cell) continue;
+      if ((pod_sets >> held.pod_set & 1U) == 0 || held.cell != attempt.cell) continue;
       attempt.extra = minus(attempt.extra, held.amount);
-      return true;
+      pod_sets &= ~(1U << held.pod_set);
     }
-    return false;
+    return pod_sets == 0;
   }
 
   [[nodiscard]] bool too_large(CellId id, Amount amount) const {

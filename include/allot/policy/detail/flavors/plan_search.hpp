@@ -18,17 +18,15 @@ class PlanSearch {
 
   /// `replan(result)` decides again for `requests`, whose eligible flavors this narrows.
   PlanSearch(Requests& requests, PlanFilter accepts, absl::FunctionRef<void(Assignment&)> replan)
-      : groups_(requests.groups), accepts_(accepts), replan_(replan) {}
+      : groups_(requests.groups), pod_sets_(requests.counts.size()), accepts_(accepts), replan_(replan) {}
 
   /// `result` holds the rejected plan, and on success the accepted one.
   [[nodiscard]] bool find_another(Assignment& result, std::size_t first_free = 0) {
     SmallVector<std::uint64_t, 8> open;
-    const FlavorAssignment* chosen = result.flavors.begin();
     for (GroupRequest& group : groups_) {
       open.push_back(group.eligible);
       if (group.index == kUncovered) continue;
-      group.eligible = std::uint64_t{1} << chosen->flavor;
-      chosen += group.resources.count;
+      group.eligible = chosen_flavor(result, group);
     }
     for (std::size_t left = groups_.size(); left > first_free; --left) {
       std::uint64_t& eligible = groups_[left - 1].eligible;
@@ -36,7 +34,7 @@ class PlanSearch {
       if (eligible != 0 && ++plans_ < kMaxPlans) {
         replan_(result);
         if (result.succeeds() && accepts_(result)) return true;
-        if (result.mode != Mode::kNoFit && find_another(result, left - 1)) return true;
+        if (result.counts.size() == pod_sets_ && find_another(result, left - 1)) return true;
       }
       eligible = open[left - 1];
     }
@@ -45,6 +43,7 @@ class PlanSearch {
 
  private:
   std::span<GroupRequest> groups_;
+  std::size_t pod_sets_;
   PlanFilter accepts_;
   absl::FunctionRef<void(Assignment&)> replan_;
   int plans_ = 0;

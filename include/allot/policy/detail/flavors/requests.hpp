@@ -2,10 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "allot/policy/detail/placement/gang.hpp"
 #include "allot/quota/detail/state_data.hpp"
 
 namespace allot::detail {
@@ -34,6 +36,15 @@ struct GroupRequest {
   std::uint8_t columns = 0;
   std::uint8_t index = kUncovered;  ///< Among the groups of the queue.
   std::uint8_t pod_set = 0;
+  std::uint32_t members : 31 = 0;  ///< With pod set groups, a bit for each pod set that it asks for.
+  bool pinned : 1 = false;         ///< Its other flavors are not refused, but passed over.
+};
+
+/// One pod set's part in what its group asks for.
+struct MemberRequest {
+  ResourceRequest own{};
+  std::uint32_t merged = 0;  ///< In `Requests::resources`.
+  std::uint8_t pod_set = 0;
 };
 
 /// All workloads of a shape share one. The groups stand in the order in which Kueue scans them.
@@ -41,7 +52,35 @@ struct Requests {
   SmallVector<std::int32_t, 2> counts;
   SmallVector<GroupRequest, 1> groups;
   SmallVector<ResourceRequest, 3> resources;
+
+  bool topological = false;    ///< Without it, all below is empty.
+  std::uint32_t to_place = 0;  ///< A bit for each pod set that has a topology request, explicit or implied.
+  std::uint32_t asking = 0;    ///< The same for those that name a resource.
+  std::vector<Gang> gangs;     ///< For each of the former and each topology flavor of the queue.
+  std::vector<std::uint32_t> pod_set_groups;  ///< Their members. With any group, a pod set on its own is one too.
+  std::vector<MemberRequest> members;
+
+  [[nodiscard]] bool has_choice_of_flavors() const {
+    return std::any_of(groups.begin(), groups.end(), [](auto& each) { return std::popcount(each.eligible) > 1; });
+  }
+
+  [[gnu::noinline]] void clear_topology() {
+    topological = false;
+    to_place = asking = 0;
+    gangs.clear();
+    pod_set_groups.clear();
+    members.clear();
+  }
 };
+
+/// The position of the flavor that an assignment gave for a request, as a bit; 0 if it gave none.
+[[nodiscard]] inline std::uint64_t chosen_flavor(const Assignment& assignment, const GroupRequest& request) {
+  const std::uint32_t members = request.members | 1U << request.pod_set;
+  for (const FlavorAssignment& each : assignment.flavors) {
+    if (each.group == request.index && (members >> each.pod_set & 1U) != 0) return std::uint64_t{1} << each.flavor;
+  }
+  return 0;
+}
 
 struct PodCounts {
   std::int32_t count = 0;
@@ -120,8 +159,8 @@ void aim_at(const StateData<D>& stored, const Group& group, const typename D::Co
 }
 
 template <Domain D>
-[[gnu::noinline]] void resolve(const StateData<D>& stored, NodeId queue, const std::vector<PodSet<D>>& pod_sets,
-                               Requests& resolved) {
+[[gnu::noinline]] void resolve_quota(const StateData<D>& stored, NodeId queue, const std::vector<PodSet<D>>& pod_sets,
+                                     Requests& resolved) {
   const QuotaTree& tree = stored.tree();
   const QueuePolicy& policy = tree.policies[queue];
   auto& resources = resolved.resources;

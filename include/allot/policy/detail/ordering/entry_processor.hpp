@@ -31,7 +31,7 @@ namespace allot::detail {
 
 /// For entries whose assignments cannot be made again.
 struct KeepAssignments {
-  bool operator()(EntryId /*entry*/, Capacity& /*capacity*/) const { return false; }
+  void operator()(EntryId /*entry*/, std::span<const CellAmount> /*added*/) const {}
 };
 
 struct ConfirmAll {
@@ -44,16 +44,22 @@ class EntryProcessor {
   /// Gives each entry its verdict, and returns their positions in the order of their turns. Without
   /// `lists_all`, that may leave out the entries whose turn can make no difference.
   ///
-  /// Where more than quota decides, an entry that earlier ones have crowded out may fit elsewhere:
-  /// `reassign(entry, capacity)` then redoes its assignment in place, and returns whether it did.
+  /// An entry whose machines earlier ones have taken may fit on others: `reassign(entry, added)` may then redo its
+  /// assignment in place, on `room` and on the usage that the turns so far have `added` (docs/rules/topology.md 8).
   /// `confirm(entry)` has the last word on one that would reserve or preempt.
   template <class Reassign = KeepAssignments, class Confirm = ConfirmAll>
   std::span<const EntryId> run(const QuotaCache& cache, const Options& options, std::span<Entry> entries,
-                               bool lists_all, const Reassign& reassign = {}, const Confirm& confirm = {}) {
+                               bool lists_all, RoomOverlay& room, const Reassign& reassign = {},
+                               const Confirm& confirm = {}) {
     cache_ = &cache;
     options_ = &options;
     entries_ = entries;
     working_.bind(cache);
+    added_.clear();
+    const auto is_placed = [](const Entry& entry) { return !entry.assignment->placed.empty(); };
+    if (cache.machines().has_pools() && std::any_of(entries.begin(), entries.end(), is_placed)) {
+      working_.include({cache, options.improvements, room});
+    }
     turns_.clear();
     claimed_.clear();
     const bool blocks = blocks_admission(options);
@@ -63,6 +69,9 @@ class EntryProcessor {
       while (last != places_.end() && last->rank >> kRootShift == first->rank >> kRootShift) ++last;
       run_tree({first, last}, reassign, confirm);
       first = last;
+      if (!working_.quota_only() && last != places_.end()) continue;
+      working_.roll_back();
+      claimed_.clear();
     }
     // Trees do not affect each other, unless one reservation holds up all later ones.
     if (blocks && !cache.fair()) {
@@ -90,12 +99,13 @@ class EntryProcessor {
       const Assignment& assignment = *entry.assignment;
       // In a tournament even one that takes nothing stands for its cohort, unless that is the root.
       const bool stands_for_others = cache_->fair() && tree.nodes[entry.queue].depth > 1;
-      if (!all && !stands_for_others && !assignment.succeeds() &&
+      if (!all && !stands_for_others && !assignment.succeeds() && assignment.placed.empty() &&
           (assignment.mode == Mode::kNoFit || !sets_room_aside(tree, entry.queue))) {
         entry.verdict = assignment.mode == Mode::kNoFit ? Verdict::kNoFit : Verdict::kNoCandidates;
         continue;
       }
-      const std::uint64_t root = index_of(tree.nodes[entry.queue].root);
+      // Trees that share machines are in one order, where there is one.
+      const std::uint64_t root = working_.quota_only() || cache_->fair() ? index_of(tree.nodes[entry.queue].root) : 0;
       const auto borrowing = static_cast<std::uint64_t>(cache_->fair() ? 0 : assignment.borrowing);
       const auto urgency = static_cast<std::uint64_t>(std::int64_t{INT32_MAX} - entry.priority);
       places_.emplace_back(root << kRootShift | std::uint64_t{!entry.entitled} << 40U | borrowing << 32U | urgency,
@@ -115,7 +125,7 @@ class EntryProcessor {
   template <class Reassign, class Confirm>
   [[gnu::noinline]] void run_tree(std::span<const Place> places, const Reassign& reassign, const Confirm& confirm) {
     contenders_.clear();
-    last_turn_ = turns_.size() + places.size();
+    last_turn_ = turns_.size() + places.size() + (working_.quota_only() ? 0 : 1);
     for (const Place& place : places) {
       if (cache_->fair() && !entries_[index_of(place.entry)].entitled && places.size() > 1) {
         contenders_.push_back(place.entry);
@@ -129,18 +139,35 @@ class EntryProcessor {
         take_turn(tournament_.winner(), reassign, confirm);
       }
     }
-    working_.roll_back();
-    claimed_.clear();
   }
 
   template <class Reassign, class Confirm>
   [[gnu::flatten, gnu::noinline]] void take_turn(EntryId id, const Reassign& reassign, const Confirm& confirm) {
     turns_.push_back(id);
     Entry& entry = entries_[index_of(id)];
+    if (!entry.assignment->placed.empty()) think_again(id, reassign);
     entry.verdict = process(id, confirm);
-    if (entry.verdict == Verdict::kNoRoomLeft && !working_.quota_only() && reassign(id, working_)) {
-      entry.verdict = process(id, confirm);
-    }
+  }
+
+  template <class Reassign>
+  [[gnu::noinline]] void think_again(EntryId id, const Reassign& reassign) {
+    const Assignment& assignment = *entries_[index_of(id)].assignment;
+    if (working_.has_room(assignment.placed)) return;
+    const std::size_t claimed_before = claimed_.size();
+    const auto displace = [&](ReservationId reservation) {
+      if (std::find(claimed_.begin(), claimed_.end(), reservation) == claimed_.end()) claimed_.push_back(reservation);
+    };
+    for (const Target& target : assignment.targets) displace(target.reservation);
+    if (assignment.replaces != kNone) displace(assignment.replaces);
+    const bool lacks_only_room = without_claimed(
+        assignment, [&] { return working_.has_quota(assignment) && !working_.has_room(assignment.placed); });
+    claimed_.shrink_to(claimed_before);
+    if (lacks_only_room) reassign(id, added_);
+  }
+
+  void add(CellId cell, Amount amount) {
+    working_.usage().add(cell, amount);
+    if (!working_.quota_only() && amount > 0) added_.push_back({cell, amount});
   }
 
   template <class Confirm>
@@ -151,9 +178,10 @@ class EntryProcessor {
     if (!assignment.succeeds()) {
       if (sets_room_aside(cache_->tree(), queue)) {
         for (const auto& [cell, amount] : assignment.usage) {
-          working_.usage().add(cell, room_set_aside(cache_->tree().cells[cell], working_.usage().use(cell), amount,
-                                                    assignment.borrowing > 0));
+          add(cell,
+              room_set_aside(cache_->tree().cells[cell], working_.usage().use(cell), amount, assignment.borrowing > 0));
         }
+        working_.add(assignment.placed);
       }
       return Verdict::kNoCandidates;
     }
@@ -164,7 +192,9 @@ class EntryProcessor {
     } else if (!passes_recheck(assignment) || !confirm(id)) {
       verdict = Verdict::kNoRoomLeft;
     } else {
-      if (turns_.size() < last_turn_) working_.add(assignment);
+      if (turns_.size() >= last_turn_) return verdict;
+      for (const auto& [cell, amount] : assignment.usage) add(cell, amount);
+      working_.add(assignment.placed);
       return verdict;
     }
     claimed_.shrink_to(claimed_before);
@@ -186,11 +216,20 @@ class EntryProcessor {
 
   bool passes_recheck(const Assignment& assignment) {
     // Removing the claimed only makes room, so there is no need to for an entry that fits beside them.
-    if (working_.fits(assignment)) return true;
-    if (claimed_.empty() || (assignment.mode == Mode::kFit && !may_overcommit(*options_))) return false;
+    const auto fits = [&] { return working_.has_quota(assignment) && working_.has_room(assignment.placed); };
+    return fits() || (!claimed_.empty() && without_claimed(assignment, fits));
+  }
+
+  // One that would start at once cannot count on what victims still hold, unless it is to decide as Kueue does.
+  template <class Test>
+  [[gnu::noinline]] bool without_claimed(const Assignment& assignment, const Test& test) {
+    const Improvements& improvements = options_->improvements;
+    const bool exact =
+        improvements.no_overcommit || (improvements.no_overbooked_machines && !assignment.placed.empty());
+    if (assignment.mode == Mode::kFit && exact) return test();
     const Capacity::Mark mark = working_.mark();
-    for (const ReservationId reservation : claimed_) working_.remove(cache_->reservation(reservation));
-    const bool result = working_.fits(assignment);
+    for (const ReservationId reservation : claimed_) working_.remove(reservation);
+    const bool result = test();
     working_.roll_back(mark);
     return result;
   }
@@ -205,6 +244,7 @@ class EntryProcessor {
   SmallVector<EntryId, 16> contenders_;
   SmallVector<ReservationId, 16> claimed_;
   SmallVector<EntryId, 16> turns_;
+  SmallVector<CellAmount, 16> added_;  // only with machines
 };
 
 }  // namespace allot::detail

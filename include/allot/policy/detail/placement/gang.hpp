@@ -75,7 +75,7 @@ struct Layers {
 struct Gang {
   PoolId pool = kNone;  ///< None only if placement is skipped.
   FlavorId flavor = kNone;
-  std::uint32_t partners = 0;  ///< A bit for each other pod set of its group.
+  std::uint32_t partners = 0;     ///< A bit for each other pod set of its group.
   std::uint32_t named_depth = 0;  ///< Of the level that is required or preferred; else 0.
   Layers layers{};
   Footprint footprint{};
@@ -146,11 +146,6 @@ template <Domain D>
     }
   }
   return updates;
-}
-
-template <Domain D>
-[[nodiscard]] const std::vector<ResourceAmount>& machine_requests(const PodSet<D>& pod_set) {
-  return pod_set.footprint ? *pod_set.footprint : pod_set.requests;
 }
 
 /// Requires a `gang` that is as new.

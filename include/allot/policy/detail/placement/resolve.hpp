@@ -50,7 +50,8 @@ class TopologyResolver {
       if (request.index != kUncovered) restrict(request.pod_set, request);
     }
     if (grouped && policy_.groups.count > 0) merge_groups();
-    requests_.topological = requests_.to_place != 0 || !requests_.members.empty();
+    requests_.topological = requests_.to_place != 0 || !requests_.pod_set_groups.empty();
+    if (!requests_.topological) requests_.asking = 0;
   }
 
  private:
@@ -150,7 +151,7 @@ class TopologyResolver {
     GroupRequest merged{.resources = {size_of(requests_.resources), 0},
                         .index = index,
                         .pod_set = static_cast<std::uint8_t>(std::countr_zero(members)),
-                        .members = members};
+                        .members = members & 0x7fffffffU};
     for (MemberRequest member : asked) {
       if (member.own.group != index) continue;
       if (merged.resources.count == 0 || requests_.resources.end()[-1].order != member.own.order) {

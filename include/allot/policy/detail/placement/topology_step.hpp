@@ -26,7 +26,7 @@ struct ScanNote {
 struct TopologyMemory {
   Placer placer;
   SmallVector<ScanNote, 4> scans;
-  const Gang* crowded = nullptr;  ///< Of the last assignment: the one that lacked room.
+  bool lacks_room = false;  ///< The last assignment had flavors, and was not placed on them at once.
 };
 
 /// It has no state of its own, and is made where it is needed.
@@ -40,7 +40,7 @@ struct TopologyStep {
   /// Leaves the placer with the pod sets that are to be placed.
   [[gnu::noinline]] void after_scans(Assignment& result) const {
     memory.placer.begin(cache.machines(), options.improvements);
-    memory.crowded = nullptr;
+    memory.lacks_room = false;
     if (!requests.pod_set_groups.empty() && info.held == kNone) split_groups(result);
     if (result.mode == Mode::kNoFit || !find_wants(result) || memory.placer.wants().empty()) return;
     if (info.replaces_machine) {
@@ -48,14 +48,11 @@ struct TopologyStep {
       if (!moved) give_up(WaitReason::kTopologyPlacementFailed, result);
       return;
     }
-    memory.crowded = memory.placer.wants()[0].gang;
-    if (result.mode == Mode::kFit) {
-      if (memory.placer.place(Occupancy::kPresent, result.placed)) return;
-      memory.crowded = memory.placer.failed().gang;
-    }
+    if (result.mode == Mode::kFit && memory.placer.place(Occupancy::kPresent, result.placed)) return;
+    memory.lacks_room = true;
     if (!memory.placer.fits(Occupancy::kEmpty)) {
-      memory.crowded = memory.placer.failed().gang;
-      return give_up(reason_for(memory.crowded->pod_set, memory.crowded->flavor), result);
+      const Gang& gang = *memory.placer.failed().gang;
+      return give_up(reason_for(gang.pod_set, gang.flavor), result);
     }
     result.mode = Mode::kPreempt;
     for (const FlavorAssignment& assigned : result.flavors) {
@@ -88,7 +85,17 @@ struct TopologyStep {
     }
   }
 
-  /// Kueue's search asks for a second pass's quota once more.
+  /// Returns false if the demand is that of any other workload.
+  [[nodiscard]] bool gather_demand(const Assignment& result, SmallVector<CellAmount, 8>& demand) const {
+    const bool grouped = !requests.members.empty() && !options.improvements.search_for_full_usage;
+    if (info.held == kNone && !grouped) return false;
+    demand.clear();
+    info.held == kNone ? gather_group_demand(result, demand) : gather_second_demand(result, demand);
+    return true;
+  }
+
+ private:
+  // Kueue's search asks for a second pass's quota once more.
   void gather_second_demand(const Assignment& result, SmallVector<CellAmount, 8>& demand) const {
     for (const FlavorAssignment& assigned : result.flavors) {
       if (assigned.amount == 0) continue;
@@ -96,7 +103,7 @@ struct TopologyStep {
     }
   }
 
-  /// docs/rules/preemption.md 1, for a workload with groups.
+  // docs/rules/preemption.md 1, for a workload with groups.
   void gather_group_demand(const Assignment& result, SmallVector<CellAmount, 8>& demand) const {
     for (const MemberRequest& member : requests.members) {
       const auto* assigned = std::ranges::find_if(result.flavors, [&](const FlavorAssignment& each) {
@@ -111,8 +118,9 @@ struct TopologyStep {
     }
   }
 
- private:
-  [[nodiscard]] FlavorId flavor_of(CellId cell) const { return cache.tree().pairs[cache.tree().cells[cell].pair].flavor; }
+  [[nodiscard]] FlavorId flavor_of(CellId cell) const {
+    return cache.tree().pairs[cache.tree().cells[cell].pair].flavor;
+  }
 
   [[nodiscard]] bool has_topology(FlavorId flavor) const {
     return cache.machines().pools().find(cache.tree().flavor_names[flavor]) != kNone ||
@@ -142,11 +150,13 @@ struct TopologyStep {
       for (const FlavorAssignment& won : merged) {
         if (won.pod_set != first) continue;
         const auto is_it = [&](const MemberRequest& member) {
-          return member.own.group == won.group && member.own.column == won.column && (!asks || member.pod_set == pod_set);
+          return member.own.group == won.group && member.own.column == won.column &&
+                 (!asks || member.pod_set == pod_set);
         };
         const auto member = std::ranges::find_if(requests.members, is_it);
         if (member == requests.members.end() || (!asks && !has_topology(flavor_of(won.cell)))) continue;
-        result.flavors.emplace_back(asks ? member->own.amount : 0, won.cell, pod_set, won.group, won.flavor, won.column);
+        result.flavors.emplace_back(asks ? member->own.amount : 0, won.cell, pod_set, won.group, won.flavor,
+                                    won.column);
         for (const ScanStart& start : starts) {
           if (keeps_memory || start.pod_set != first || start.resource != member->own.order) continue;
           result.starts.emplace_back(start.resource, pod_set, start.flavor);
@@ -164,7 +174,8 @@ struct TopologyStep {
     const Placed* held = info.held == kNone ? nullptr : cache.machines().placed(info.held);
     for (std::size_t pod_set = 0; info.held == kNone && pod_set < result.counts.size(); ++pod_set) {
       // Kueue goes no further than a pod set whose requests were all skipped.
-      const bool skipped = std::ranges::find(result.flavors, pod_set, &FlavorAssignment::pod_set) == result.flavors.end();
+      const bool skipped =
+          std::ranges::find(result.flavors, pod_set, &FlavorAssignment::pod_set) == result.flavors.end();
       if (skipped && (requests.asking >> pod_set & 1U) != 0 && !options.improvements.runnable_placements) return false;
     }
     for (std::size_t pod_set = 0; pod_set < result.counts.size(); ++pod_set) {
@@ -175,7 +186,7 @@ struct TopologyStep {
       const Gang* gang = only_gang(result, pod_set);
       if (gang == nullptr) {
         give_up(reason_for(pod_set, kNone), result);
-      } else if (options.skip_placement) {
+      } else if (options.skip_placement || gang->pool == kNone) {
         continue;
       } else if (cache.tree().policies[info.queue].has_multi_cluster_check || (gang->delays && info.held == kNone)) {
         result.placed.pod_sets.push_back(

@@ -26,7 +26,7 @@ class WorkingRoom {
   explicit operator bool() const { return overlay_ != nullptr; }
 
   [[nodiscard]] RoomOverlay::Mark mark() const { return overlay_->mark(); }
-  void roll_back(RoomOverlay::Mark mark) const { overlay_->roll_back(mark); }
+  [[gnu::noinline]] void roll_back(RoomOverlay::Mark mark) const { overlay_->roll_back(mark); }
 
   /// With a `sign` of -1, the reservation's pods leave.
   [[gnu::noinline]] void add(ReservationId id, std::int32_t sign) const {

@@ -5,7 +5,9 @@
 #include <concepts>
 #include <optional>
 #include <span>
+#include <utility>
 
+#include "allot/policy/detail/placement/victim_sites.hpp"
 #include "allot/policy/detail/preemption/classical.hpp"
 #include "allot/policy/detail/preemption/fair.hpp"
 #include "allot/policy/detail/preemption/shortcuts.hpp"
@@ -32,6 +34,7 @@ struct PreemptorMemory {
   SmallVector<Answer, 16> answers;
   SmallVector<Target, 32> answer_targets;
   Targets found;
+  VictimSites sites;
 };
 
 template <class Probe>
@@ -51,8 +54,7 @@ class Preemptor {
   [[nodiscard]] Standing consult(const CellAmount& question, int height) {
     if (futile({&question, 1})) return {Fit::kNoCandidates, height};
     if (const auto* known = recall(question)) return known->standing;
-    if (!std::same_as<Probe, NoProbe> || !Capacity::quota_only())
-      return note(question, probe_pair(question, height), memory_.found);
+    if (!std::same_as<Probe, NoProbe>) return note(question, probe_pair(question, height), memory_.found);
 
     const std::optional<Precedents::Case> asked =
         Precedents::case_of(cache_, options_, info_, question, memory_.search.bound);
@@ -76,6 +78,27 @@ class Preemptor {
     }
     search({needed, demand, true}, targets);
     memory_.search.capacity.roll_back();
+  }
+
+  /// The same, where the workload must also be placed. No answer about quota alone holds for that.
+  [[gnu::noinline]] void find_with_machines(std::span<const CellId> needed, std::span<const CellAmount> demand,
+                                            Placer& placer, Targets& targets) {
+    if (futile(demand)) return;
+    Goal goal{needed, demand, true, &placer};
+    const auto run = [&](std::span<const ReservationId> among, Targets& found) {
+      goal.among = among;
+      found.clear();
+      search(goal, found);
+      memory_.search.capacity.roll_back();
+    };
+    if (!options_.improvements.victims_by_location) return run({}, targets);
+    // A tracer sees only the search that wins.
+    bool traced = false;
+    if constexpr (Probe::kTraces) traced = std::exchange(probe_.tracing, false);
+    run({}, targets);
+    const std::span<const ReservationId> cheapest = memory_.sites.improve(cache_, placer, targets, run);
+    if constexpr (Probe::kTraces) probe_.tracing = traced;
+    if (traced) run(cheapest, targets);
   }
 
  private:

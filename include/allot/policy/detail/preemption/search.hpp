@@ -29,6 +29,8 @@ struct Goal {
   std::span<const CellId> needed{};  ///< Cells of the preemptor's queue.
   std::span<const CellAmount> demand{};
   bool joint = false;
+  Placer* placer = nullptr;                ///< If the workload must also find room on machines.
+  std::span<const ReservationId> among{};  ///< Sorted. If it has any, nobody else is a candidate.
 };
 
 struct SearchMemory {
@@ -61,6 +63,7 @@ class Search {
         probe(hooks) {
     capacity.bind(cache);
     memory.by_usage.begin_search();
+    if (goal.placer != nullptr) capacity.include({cache, options.improvements, goal.placer->room()}, goal.placer);
     memory.taken.clear();
     memory.ever_taken.clear();
     memory.needed_pairs.clear();
@@ -113,7 +116,7 @@ class Search {
     while (id != kNone) {
       const Reservation& reservation = cache.reservation(id);
       if (reservation.order.rank >= end) return kNone;
-      if (uses_needed(reservation) && !protection(reservation, limit)) return id;
+      if (uses_needed(reservation) && in_range(id) && !protection(reservation, limit)) return id;
       id = reservation.links.next;
     }
     return kNone;
@@ -131,7 +134,7 @@ class Search {
   }
 
   void take(ReservationId reservation, PreemptionReason reason) {
-    capacity.remove(cache.reservation(reservation));
+    capacity.remove(reservation);
     memory.taken.push_back({reservation, reason});
     if (tracing(probe)) memory.ever_taken.push_back(reservation);
   }
@@ -164,7 +167,7 @@ class Search {
     while (target != memory.taken.begin()) {
       --target;
       const Capacity::Mark mark = capacity.mark();
-      capacity.add(cache.reservation(target->reservation));
+      capacity.add(target->reservation);
       if (still_fits()) continue;
       capacity.roll_back(mark);
       targets.push_back(*target);
@@ -223,6 +226,10 @@ class Search {
   [[nodiscard, gnu::noinline]] ReservationId next_by_usage(ReservationId id, const PriorityLimit& limit) const {
     while (id != kNone && protection(cache.reservation(id), limit)) id = memory.by_usage.next(id);
     return id;
+  }
+
+  [[nodiscard]] bool in_range(ReservationId id) const {
+    return goal.among.empty() || std::binary_search(goal.among.begin(), goal.among.end(), id);
   }
 
   [[nodiscard]] bool uses_needed(const Reservation& reservation) const {

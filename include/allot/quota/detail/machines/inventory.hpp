@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "allot/base/detail/index.hpp"
 #include "allot/base/detail/slab.hpp"
@@ -37,6 +38,16 @@ class Inventory {
   [[nodiscard]] std::size_t machine_count() const { return machine_count_; }
   [[nodiscard]] IdRange<MachineId> ids() const { return entries_.ids(); }
   const MachineEntry& operator[](MachineId id) const { return entries_[id]; }
+
+  template <class = Lazy>
+  [[nodiscard]] std::vector<Machine> list() const {
+    std::vector<Machine> result;
+    for (const MachineId id : ids()) {
+      if (entries_[id].machine) result.push_back(*entries_[id].machine);
+    }
+    std::sort(result.begin(), result.end(), [](const Machine& a, const Machine& b) { return a.name < b.name; });
+    return result;
+  }
 
   [[nodiscard]] MachineId find(std::string_view name) const {
     return index_.find(hash_text(name), [&](MachineId id) { return entries_[id].name == name; });

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -38,6 +39,7 @@ class Identity {
 class MachineStore {
  public:
   [[nodiscard]] const Pools& pools() const { return pools_; }
+  [[nodiscard]] bool has_pools() const { return !specs_.empty(); }
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
   [[nodiscard]] const Names<MachineResourceId>& resources() const { return resources_; }
   [[nodiscard]] const Identity& identity() const { return identity_; }
@@ -121,20 +123,26 @@ class MachineStore {
   }
   MachineId remove_use(std::string_view name) { return inventory_.remove_use(pools_, name); }
 
-  /// Whether the reservation, which is not counted yet, would overbook no machine. It ends up as it was.
-  [[nodiscard]] bool has_room(ReservationId id) {
-    set_counted(id, true);
-    const Placed& held = tenants_[id].placed;
-    const bool result = std::ranges::all_of(held.pod_sets, [&](const PlacedPodSet& pod_set) {
-      return std::ranges::all_of(pod_set.claimed.of(held.sites), [&](const SitePods& claim) {
-        const DomainId leaf = pools_.leaf_of(claim.site, pod_set.pool);
-        const auto& left = pools_[pod_set.pool].room(Occupancy::kPresent).amounts();
-        const auto short_of = [&](const MachineAmount& each) { return left.at(each.resource, leaf) < 0; };
-        return leaf != kNone && std::ranges::none_of(pod_set.footprint.of(held.footprints), short_of);
-      });
-    });
-    set_counted(id, false);
-    return result;
+  /// Whether placements that are not counted yet would overbook no machine.
+  template <class = Lazy>
+  [[nodiscard]] bool has_room(const Placed& placed) const {
+    std::vector<std::tuple<SiteId, MachineResourceId, PoolId, Amount>> wanted;
+    for (const PlacedPodSet& pod_set : placed.pod_sets) {
+      for (const auto [site, pods] : pod_set.claimed.of(placed.sites)) {
+        for (const MachineAmount& each : pod_set.footprint.of(placed.footprints)) {
+          wanted.emplace_back(site, each.resource, pod_set.pool, each.for_pods(pods));
+        }
+      }
+    }
+    if (placed.pod_sets.size() > 1) std::sort(wanted.begin(), wanted.end());
+    std::pair<SiteId, MachineResourceId> summing{kNone, kNone};
+    Amount sum = 0;
+    for (const auto& [site, resource, pool, amount] : wanted) {
+      sum = std::exchange(summing, {site, resource}) == std::pair(site, resource) ? plus(sum, amount) : amount;
+      const DomainId leaf = pools_.leaf_of(site, pool);
+      if (leaf == kNone || pools_[pool].room(Occupancy::kPresent).amounts().at(resource, leaf) < sum) return false;
+    }
+    return true;
   }
 
   /// Records the pod sets of a decision. They replace those that the reservation has, and its others stay.
