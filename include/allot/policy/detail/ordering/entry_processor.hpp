@@ -145,14 +145,17 @@ class EntryProcessor {
   [[gnu::flatten, gnu::noinline]] void take_turn(EntryId id, const Reassign& reassign, const Confirm& confirm) {
     turns_.push_back(id);
     Entry& entry = entries_[index_of(id)];
-    if (!entry.assignment->placed.empty()) think_again(id, reassign);
-    entry.verdict = process(id, confirm);
+    const bool crowded_out = !entry.assignment->placed.empty() && think_again(id, reassign);
+    // Its room may only have been set aside for this cycle, and then no retry would come.
+    const bool stays_ready = crowded_out && options_->improvements.no_stuck_placements;
+    entry.verdict = stays_ready ? Verdict::kNoRoomLeft : process(id, confirm);
   }
 
+  // Returns whether it had a way to start, and has none after that.
   template <class Reassign>
-  [[gnu::noinline]] void think_again(EntryId id, const Reassign& reassign) {
+  [[gnu::noinline]] bool think_again(EntryId id, const Reassign& reassign) {
     const Assignment& assignment = *entries_[index_of(id)].assignment;
-    if (working_.has_room(assignment.placed)) return;
+    if (working_.has_room(assignment.placed)) return false;
     const std::size_t claimed_before = claimed_.size();
     const auto displace = [&](ReservationId reservation) {
       if (std::find(claimed_.begin(), claimed_.end(), reservation) == claimed_.end()) claimed_.push_back(reservation);
@@ -162,7 +165,9 @@ class EntryProcessor {
     const bool lacks_only_room = without_claimed(
         assignment, [&] { return working_.has_quota(assignment) && !working_.has_room(assignment.placed); });
     claimed_.shrink_to(claimed_before);
+    const bool succeeded = assignment.succeeds();
     if (lacks_only_room) reassign(id, added_);
+    return succeeded && !assignment.succeeds();
   }
 
   void add(CellId cell, Amount amount) {
