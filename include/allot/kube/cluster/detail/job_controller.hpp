@@ -15,6 +15,7 @@
 #include "allot/kube/convert_topology.hpp"
 #include "allot/kube/jobs/children.hpp"
 #include "allot/kube/jobs/defaults.hpp"
+#include "allot/kube/jobs/kinds/pod.hpp"
 #include "allot/kube/jobs/pod_group.hpp"
 #include "allot/kube/validate/job.hpp"
 
@@ -73,8 +74,10 @@ class JobController {
   // Whether or not it is queued, a pod on a node takes room there.
   void take_room(const AnyJob& pod, Origin origin) {
     Scheduler<Domain>& scheduler = state_.scheduler;
-    const std::optional<MachineUse> use = pod.pod->node_name.empty() ? std::nullopt : machine_use(to_pod(pod), state_.catalog);
-    const Result<> result = use ? scheduler.set_machine_use(*use, scheduler.now()) : scheduler.remove_machine_use(key_of(pod.metadata), scheduler.now());
+    const std::optional<MachineUse> use =
+        pod.pod->node_name.empty() ? std::nullopt : machine_use(to_pod(pod), state_.catalog);
+    const Result<> result = use ? scheduler.set_machine_use(*use, scheduler.now())
+                                : scheduler.remove_machine_use(key_of(pod.metadata), scheduler.now());
     if (!result) note(NoticeKind::kInvalid, origin, "spec.containers", result.error().message);
   }
 
