@@ -222,8 +222,11 @@ Result<> BasicCluster<T>::configure(std::vector<Object> objects, Time now) {
 template <class T>
 Result<> BasicCluster<T>::submit(const Workload& workload, Time now) {
   to_model(workload, catalog(), converted_);
-  return workload.status == no_status_ ? scheduler().submit(converted_, now)
-                                       : scheduler().restore(converted_, to_status(workload, now), now);
+  const bool orphan = detail::is_orphan(workload.metadata, catalog());
+  if (!orphan && workload.status == no_status_) return scheduler().submit(converted_, now);
+  Status status = to_status(workload, now);
+  if (orphan && !status.finished) status.finished = FinishReason::kOwnerNotFound;
+  return scheduler().restore(converted_, status, now);
 }
 
 template <class T>
