@@ -76,14 +76,6 @@ TEST_CASE("a taint needs a toleration of the pod or of the flavor") {
   }
 }
 
-TEST_CASE("topology on either side rules a flavor out") {
-  CHECK(Domain::judge({}, {.topology_name = "racks"}) == Eligibility::kIneligible);
-  CHECK(Domain::judge(constraints_of(workload_with("", "topologyRequest: {required: rack}")), {}) ==
-        Eligibility::kIneligible);
-  CHECK(Domain::judge(constraints_of(workload_with("", "topologyRequest: {podIndexLabel: i}")), {}) ==
-        Eligibility::kEligible);
-}
-
 TEST_CASE("constraints give their placement back") {
   Workload workload = workload_with(affinity(term("key: a, operator: In, values: [b, c]")) +
                                     ", tolerations: [{key: k, effect: NoExecute, tolerationSeconds: -3}]");

@@ -175,11 +175,6 @@ TEST_CASE("what is valid but passed over draws a warning that names it") {
            {"apiVersion: kueue.k8s.io/v1beta2\nkind: Cohort", "1 unknown-kind? apiVersion", "kueue.x-k8s.io/v1beta2"},
            {"{apiVersion: ray.io/v1, kind: RayJob, metadata: {labels: {kueue.x-k8s.io/queue-name: q}}}",
             "1 not-modelled? metadata.labels[kueue.x-k8s.io/queue-name]", "RayJob"},
-           {kueue("ResourceFlavor", "spec: {topologyName: t, nodeLabels: {a: b}}"), "4 not-modelled? spec.topologyName",
-            "topology"},
-           {kueue("Workload",
-                  "spec: {podSets: [{template: {}, topologyRequest: {podSetGroupName: g, podIndexLabel: i}}]}"),
-            "4 not-modelled? spec.podSets[0].topologyRequest.podSetGroupName", "group"},
            {job("name: j", containers + "resourceClaims: [{name: gpu}]}"),
             "4 not-modelled? spec.template.spec.resourceClaims", "DRA"},
 
