@@ -3,11 +3,10 @@
 
 #include <compare>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <utility>
 
-#include "allot/policy/hooks.hpp"
+#include "allot/model/workload.hpp"
 
 namespace farm {
 
@@ -40,16 +39,6 @@ struct Domain {
   }
 };
 static_assert(allot::Domain<Domain>);
-
-/// Too much work would be lost with a render that is nearly done.
-struct SpareNearlyDone {
-  const std::map<Shot, Render>& renders;
-
-  [[nodiscard]] bool may_evict(const allot::Running<Domain>& candidate) const {
-    return renders.at(candidate.key()).percent_done < 90;
-  }
-};
-static_assert(allot::Hooks<SpareNearlyDone, Domain>);
 
 }  // namespace farm
 

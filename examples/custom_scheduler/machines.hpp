@@ -1,4 +1,4 @@
-// Placement is the farm's own business: allot counts quota, and knows nothing of machines.
+// The farm does its own placement, and leaves only quota to allot.
 #pragma once
 
 #include <algorithm>

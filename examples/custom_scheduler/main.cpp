@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <map>
-#include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -23,29 +23,28 @@ void must(const allot::Result<>& result) {
   std::exit(EXIT_FAILURE);
 }
 
-/// Quota and machines. Both are values, so a copy is a trial that is either kept or dropped.
-struct Floor {
-  allot::State<Domain> state;
-  std::vector<Machine> machines;
+struct FarmHooks {
+  const std::map<Shot, Render>& renders;
+  const std::vector<Machine>& machines;
 
-  void stop(const Shot& shot) {
-    must(state.release(shot));
-    vacate(machines, shot);
+  /// Too much work would be lost with a render that is nearly done.
+  [[nodiscard]] bool may_evict(const allot::Running<Domain>& candidate) const {
+    return renders.at(candidate.key()).percent_done < 90;
   }
 
-  std::optional<std::string> start(const Render& render, const allot::Decision<Domain>& decision) {
-    must(state.reserve(decision));
-    auto names = place(machines, render, decision.flavor("gpu"));
-    if (!names) must(state.release(render.shot));  // There is quota, but it is scattered over the machines.
-    return names;
+  /// Nobody is stopped unless every worker then has a machine.
+  [[nodiscard]] bool accepts(const allot::Plan<Domain>& plan) const {
+    std::vector<Machine> trial = machines;
+    for (const auto& victim : plan.victims()) vacate(trial, victim.key);
+    return place(trial, renders.at(plan.workload()), plan.flavor("gpu")).has_value();
   }
 };
+static_assert(allot::Hooks<FarmHooks, Domain>);
 
 class Farm {
  public:
-  Farm(const allot::CohortTree<Domain>& tree, std::vector<Machine> machines) {
-    must(floor_.state.apply(tree));
-    floor_.machines = std::move(machines);
+  Farm(const allot::CohortTree<Domain>& tree, std::vector<Machine> machines) : machines_(std::move(machines)) {
+    must(state_.apply(tree));
   }
 
   void submit(const Render& render) {
@@ -57,51 +56,58 @@ class Farm {
     std::cout << shot << " is " << percent_done << "% done\n";
     renders_.at(shot).percent_done = percent_done;
     if (percent_done < 100) return;
-    floor_.stop(shot);
+    stopped(shot);
     renders_.erase(shot);
-    for (const Shot& waiting : std::exchange(waiting_, {})) attempt(renders_.at(waiting));
+    retry();
+  }
+
+  /// The renders that were told to stop have done so. They queue again, ahead of the others.
+  void end_grace_period() {
+    for (const Shot& shot : std::exchange(stopping_, {})) {
+      std::cout << shot << " has stopped\n";
+      stopped(shot);
+      renders_.at(shot).percent_done = 0;
+      waiting_.insert(waiting_.begin(), shot);
+    }
+    retry();
   }
 
  private:
   void attempt(const Render& render) {
     now_ += allot::Seconds(1);
     const allot::Workload<Domain> workload = allot::WorkloadTraits<Render>::to_workload(render);
-    const allot::Request<Domain> request{workload, now_};
-    const auto decision = allot::decide(floor_.state, request, scratch_, SpareNearlyDone{renders_});
-    if (decision.outcome() == allot::Outcome::kWait) {
-      std::cout << render.shot << " waits: " << to_string(*decision.reason()) << '\n';
-      waiting_.push_back(render.shot);
-    } else if (const auto names = decision.outcome() == allot::Outcome::kAdmit ? floor_.start(render, decision)
-                                                                               : preempt(render, request, decision)) {
-      std::cout << render.shot << " starts on " << *names << '\n';
-    } else {
-      std::cout << render.shot << " waits: no machine has room, so the decision is rolled back\n";
-      waiting_.push_back(render.shot);
-    }
-  }
-
-  /// Nobody is stopped unless the render can then be placed.
-  std::optional<std::string> preempt(const Render& render, const allot::Request<Domain>& request,
-                                     const allot::Decision<Domain>& decision) {
-    Floor trial = floor_;
-    for (const auto& victim : decision.victims()) trial.stop(victim.key);
-    const auto second = allot::assign_flavors(trial.state, request, scratch_);
-    auto names = second.outcome() == allot::Outcome::kAdmit ? trial.start(render, second) : std::nullopt;
-    if (!names) return std::nullopt;
-    floor_ = std::move(trial);
+    const auto decision = allot::decide(state_, {workload, now_}, scratch_, FarmHooks{renders_, machines_});
+    must(state_.commit(decision));
     for (const auto& victim : decision.victims()) {
-      std::cout << victim.key << " is stopped for " << render.shot << ": " << to_string(victim.reason) << '\n';
-      renders_.at(victim.key).percent_done = 0;
-      waiting_.insert(waiting_.begin(), victim.key);
+      if (stopping_.insert(victim.key).second) std::cout << victim.key << " must stop for " << render.shot << '\n';
     }
-    return names;
+    if (decision.outcome() == allot::Outcome::kAdmit) {
+      std::cout << render.shot << " starts on " << place(machines_, render, decision.flavor("gpu")).value_or("")
+                << '\n';
+      return;
+    }
+    std::cout << render.shot
+              << " waits: " << (decision.rejected() ? "no machine would have room" : to_string(*decision.reason()))
+              << '\n';
+    waiting_.push_back(render.shot);
   }
 
-  Floor floor_;
+  void stopped(const Shot& shot) {
+    must(state_.release(shot, now_));
+    vacate(machines_, shot);
+  }
+
+  void retry() {
+    for (const Shot& waiting : std::exchange(waiting_, {})) attempt(renders_.at(waiting));
+  }
+
+  allot::State<Domain> state_;
   allot::Scratch scratch_;
   allot::Time now_{};
+  std::vector<Machine> machines_;
   std::map<Shot, Render> renders_;
   std::vector<Shot> waiting_;
+  std::set<Shot> stopping_;
 };
 
 allot::ClusterQueue<Domain> show(const char* name, allot::Amount standard, allot::Amount large) {
@@ -119,11 +125,15 @@ int main() {
       {.flavors = {{"standard", 24}, {"large", 80}}, .queues = {farm::show("film", 4, 4), farm::show("ads", 4, 0)}},
       {{"ada", "standard", 4}, {"bob", "standard", 4}, {"cyd", "large", 4}});
 
-  farm.submit({.shot = {"film", 1}, .workers = 2, .gpus_per_worker = 2, .scene_gb = 60});  // needs the large cards
-  farm.submit({.shot = {"ads", 1}, .gpus_per_worker = 3});
-  farm.submit({.shot = {"ads", 2}, .gpus_per_worker = 3});   // borrows from film
-  farm.submit({.shot = {"film", 2}, .gpus_per_worker = 2});  // two GPUs are free, but on two machines
-  farm.report({"ads", 2}, 95);
-  farm.submit({.shot = {"film", 3}, .gpus_per_worker = 4});  // without the veto, ads/2 would go: it started last
-  farm.report({"ads", 2}, 100);
+  farm.submit({.shot = {"ads", 1}, .workers = 2, .gpus_per_worker = 3});  // borrows from film
+  farm.submit({.shot = {"film", 1}, .gpus_per_worker = 2});  // two standard GPUs are free, but on two machines
+  farm.report({"ads", 1}, 100);
+
+  farm.submit({.shot = {"ads", 2}, .gpus_per_worker = 3});
+  farm.submit({.shot = {"ads", 3}, .workers = 2, .gpus_per_worker = 1});
+  farm.submit({.shot = {"ads", 4}, .gpus_per_worker = 2});
+  farm.report({"ads", 4}, 95);
+  farm.submit({.shot = {"film", 2}, .gpus_per_worker = 4});  // stopping ads/2 would free the quota, but no machine
+  farm.report({"ads", 4}, 100);
+  farm.end_grace_period();
 }

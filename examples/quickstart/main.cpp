@@ -9,7 +9,7 @@ int main() {
   const allot::CohortTree<> tree{.flavors = {{.name = "a100"}},
                                  .queues = {{"vision", "lab", {gpus}, reclaim}, {"speech", "lab", {gpus}, reclaim}}};
   const allot::Time now{};
-  allot::Scheduler<> scheduler;
+  allot::Scheduler<> scheduler;  // safe defaults; allot::Options::kueue() would give Kueue's faults too
   if (!scheduler.apply(tree, now)) return 1;
 
   const auto print = [](const auto& event) { std::cout << event.workload() << ' ' << to_string(event.type()) << '\n'; };

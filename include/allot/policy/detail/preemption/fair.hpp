@@ -106,29 +106,32 @@ class FairSearch : Search<Probe> {
 
   [[nodiscard]] bool cohorts_reclaim() const { return options.improvements.cohort_reclaims_own_quota; }
 
-  // The next three keep `cohort_reclaims_own_quota` two-sided: what a cohort could reclaim is not taken from it.
+  // The next four keep `cohort_reclaims_own_quota` two-sided: what a cohort could reclaim is not taken from it.
   [[nodiscard]] bool keeps_own_quota(NodeId theirs) const {
     return cohorts_reclaim() && !tree.nodes[theirs].is_queue && !this->over(overlay, theirs);
   }
 
-  // With the reservation in place, its side is within its quota for a needed pair that it uses.
-  [[nodiscard]] bool could_reclaim(ReservationId id, NodeId theirs) const {
-    if (!cohorts_reclaim() || tree.nodes[theirs].is_queue) return false;
-    return std::ranges::any_of(cache.reservation(id).quotas, [&](const ReservedQuota& quota) {
+  // With the reservation in place, the node is within its quota for a needed pair that it uses.
+  [[nodiscard]] bool within_quota_at(NodeId node, const Reservation& reservation) const {
+    return std::ranges::any_of(reservation.quotas, [&](const ReservedQuota& quota) {
       const FlavorResourceId pair = tree.cells[quota.cell].pair;
       return std::ranges::find(memory.needed_pairs, pair) != memory.needed_pairs.end() &&
-             !borrows(overlay, tree.find_cell(theirs, pair));
+             !borrows(overlay, tree.find_cell(node, pair));
     });
   }
+  [[nodiscard]] bool could_reclaim(ReservationId id, NodeId theirs) const {
+    return cohorts_reclaim() && !tree.nodes[theirs].is_queue && within_quota_at(theirs, cache.reservation(id));
+  }
 
-  // Several victims together can take their side so far below its quota that one of them could reclaim.
+  // Several victims together can take their side or their queue so far below its quota that one of them could reclaim.
   [[nodiscard]] bool invites_reclaim(const Targets& targets) {
     return std::ranges::any_of(targets, [&](const Target& target) {
       if (target.reason != PreemptionReason::kInCohortFairSharing) return false;
       const Reservation& victim = cache.reservation(target.reservation);
       const UsageOverlay::Mark mark = overlay.mark();
       overlay.add(victim.quotas);
-      const bool reclaims = could_reclaim(target.reservation, this->branch_of(victim.queue));
+      const bool reclaims =
+          could_reclaim(target.reservation, this->branch_of(victim.queue)) || !this->over(overlay, victim.queue);
       overlay.roll_back(mark);
       return reclaims;
     });
