@@ -85,7 +85,10 @@ class IdVector : private std::vector<T> {
  public:
   using Base::assign, Base::back, Base::begin, Base::clear, Base::emplace_back, Base::empty, Base::end, Base::pop_back,
       Base::push_back, Base::reserve, Base::resize, Base::size;
-  using Base::Base;
+
+  IdVector() = default;
+  explicit IdVector(std::size_t count) : Base(count) {}
+  IdVector(std::size_t count, const T& value) : Base(count, value) {}
 
   [[gnu::always_inline]] T& operator[](I id) { return Base::operator[](index_of(id)); }
   [[gnu::always_inline]] const T& operator[](I id) const { return Base::operator[](index_of(id)); }
