@@ -38,6 +38,9 @@ kube::Catalog catalog_of(Node in) {
   apply_all<kube::WorkloadPriorityClass>(in["workloadPriorityClasses"], catalog);
   apply_all<kube::LimitRange>(in["limitRanges"], catalog);
   apply_all<kube::RuntimeClass>(in["runtimeClasses"], catalog);
+  apply_all<kube::DeviceClass>(in["deviceClasses"], catalog);
+  apply_all<kube::ResourceClaimTemplate>(in["resourceClaimTemplates"], catalog);
+  apply_all<kube::TrainingRuntime>(in["trainingRuntimes"], catalog);
   return catalog;
 }
 

@@ -4,28 +4,9 @@
 #include <stdexcept>
 
 #include "case.hpp"
-#include "reader/jobs/decode_jobs.hpp"
 
 namespace allot::vectors {
 namespace {
-
-using cli::detail::Field;
-
-/// Null if a value does not fit its field.
-template <class Decode>
-auto try_decode(Node node, Decode decode_field) {
-  cli::Diagnostics diagnostics;
-  cli::detail::Findings findings(node, {}, diagnostics);
-  auto object = decode_field(Field(node, findings));
-  return findings.ok() ? std::optional(std::move(object)) : std::nullopt;
-}
-
-template <class Decode>
-void apply_each(Node list, kube::Catalog& catalog, Decode decode_kind) {
-  for (const Node node : list) {
-    catalog.apply(try_decode(node, [&](const Field& field) { return decode_kind(field, {}); }).value());
-  }
-}
 
 kube::Catalog full_catalog(Node in) {
   kube::Catalog catalog = catalog_of(in);
@@ -37,12 +18,6 @@ kube::Catalog full_catalog(Node in) {
     for (const Node name : mapping["deviceClassNames"]) added.device_class_names.emplace_back(name.text());
   }
   catalog.configure(std::move(configuration));
-  apply_each(in["deviceClasses"], catalog, cli::detail::decode_device_class);
-  apply_each(in["resourceClaimTemplates"], catalog, cli::detail::decode_resource_claim_template);
-  apply_each(in["trainingRuntimes"], catalog, [](const Field& field, cli::detail::Version version) {
-    return field["kind"].text() == "TrainingRuntime" ? decode_training_runtime(field, version)
-                                                     : decode_cluster_training_runtime(field, version);
-  });
   return catalog;
 }
 
@@ -50,7 +25,9 @@ kube::Catalog full_catalog(Node in) {
 std::optional<kube::AnyJob> any_job_of(Node node) {
   const kube::JobKind* kind = kube::find_job_kind(node["apiVersion"].text(), node["kind"].text());
   if (kind == nullptr) return kube::AnyJob{.style = kube::JobStyle::kOwner};
-  return try_decode(node, [kind](const Field& field) { return decode_any_job(field, *kind, Improvements::none()); });
+  cli::Diagnostics diagnostics;
+  std::optional<kube::Object> object = cli::decode_as(kind->kind, node, "", diagnostics);
+  return object ? std::optional(std::get<kube::AnyJob>(*std::move(object))) : std::nullopt;
 }
 
 Json topology_json(const kube::TopologyRequest& request) {

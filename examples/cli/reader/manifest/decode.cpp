@@ -17,13 +17,19 @@ Object as_object(const Field& object, Version version) {
 
 constexpr std::string_view kKueue = "kueue.x-k8s.io";
 
-constexpr auto kKinds = std::to_array<Kind>({
+constexpr std::string_view kDevices = "resource.k8s.io";
+constexpr std::string_view kTrainer = "trainer.kubeflow.org";
+
+constexpr auto kOwnKinds = std::to_array<Kind>({
     {"Configuration", "config.kueue.x-k8s.io", {"v1beta2", "v1beta1"}, as_object<decode_configuration>},
     {"Namespace", "", {"v1"}, as_object<decode_namespace>},
     {"LimitRange", "", {"v1"}, as_object<decode_limit_range>},
     {"RuntimeClass", "node.k8s.io", {"v1", "v1beta1"}, as_object<decode_runtime_class>},
     {"PriorityClass", "scheduling.k8s.io", {"v1", "v1beta1"}, as_object<decode_priority_class>},
     {"WorkloadPriorityClass", kKueue, {"v1beta2", "v1beta1"}, as_object<decode_workload_priority_class>},
+    {"DeviceClass", kDevices, {"v1", "v1beta2", "v1beta1"}, as_object<decode_device_class>},
+    {"ResourceClaimTemplate", kDevices, {"v1", "v1beta2", "v1beta1"}, as_object<decode_resource_claim_template>},
+    {"TrainingRuntime", kTrainer, {"v1alpha1"}, as_object<decode_training_runtime>},
     {"Topology", kKueue, {"v1beta2", "v1beta1", "v1alpha1"}, as_object<decode_topology>},
     {"ResourceFlavor", kKueue, {"v1beta2", "v1beta1"}, as_object<decode_resource_flavor>},
     {"Node", "", {"v1"}, as_object<decode_node>},
@@ -32,16 +38,39 @@ constexpr auto kKinds = std::to_array<Kind>({
     {"ClusterQueue", kKueue, {"v1beta2", "v1beta1"}, as_object<decode_cluster_queue>},
     {"LocalQueue", kKueue, {"v1beta2", "v1beta1"}, as_object<decode_local_queue>},
     {"Workload", kKueue, {"v1beta2", "v1beta1"}, as_object<decode_workload>},
-    {"JobSet", "jobset.x-k8s.io", {"v1alpha2"}, as_object<decode_job_set>},
-    {"Job", "batch", {"v1"}, as_object<decode_job>},
+    {"ClusterTrainingRuntime", kTrainer, {"v1alpha1"}, as_object<decode_cluster_training_runtime>},
 });
-static_assert(kKinds.size() == std::variant_size_v<Object>);
+static_assert(kOwnKinds[kube::kIndexOf<kube::Workload>].name == "Workload");
+
+constexpr auto kKinds = [] {
+  std::array<Kind, kOwnKinds.size() + kube::kJobKinds.size()> all{};
+  auto* next = std::ranges::copy(kOwnKinds, all.begin()).out;
+  for (const kube::JobKind& job : kube::kJobKinds) {
+    const std::size_t version = job.api_version.find('/') + 1;
+    const std::string_view group = job.api_version.substr(0, std::max<std::size_t>(version, 1) - 1);
+    *next++ = {job.kind, group, {job.api_version.substr(version), group == "ray.io" ? "v1alpha1" : ""}, nullptr, &job};
+  }
+  return all;
+}();
+
+template <class T>
+T decode_typed(Node node, T (*decode_fields)(const Field&, Version)) {
+  Diagnostics diagnostics;
+  Findings findings(node, {}, diagnostics);
+  T object = decode_fields(Field(node, findings), {});
+  if (!findings.ok()) throw ReadError(*std::ranges::find(diagnostics.all(), Severity::kError, &Diagnostic::severity));
+  return object;
+}
 
 std::string spell_api_version(std::string_view group, std::string_view version) {
   return absl::StrFormat("%s%s%s", group, group.empty() ? "" : "/", version);
 }
 
 }  // namespace
+
+Object Kind::decode(const Field& object, Version version, const Improvements& improvements) const {
+  return job != nullptr ? decode_any_job(object, *job, improvements) : decode_fields(object, version);
+}
 
 std::span<const Kind> kinds() { return kKinds; }
 
@@ -74,19 +103,26 @@ Version decode_version(const Kind& kind, std::string_view api_version, const Fie
 
 }  // namespace detail
 
-std::string_view kind_of(const Object& object) { return detail::kinds()[object.index()].name; }
-
-const kube::ObjectMeta* metadata_of(const Object& object) {
-  return std::visit(
-      [](const auto& typed) -> const kube::ObjectMeta* {
-        if constexpr (requires { typed.metadata; }) return &typed.metadata;
-        return nullptr;
-      },
-      object);
+std::string_view kind_of(const Object& object) {
+  if (const auto* job = std::get_if<kube::AnyJob>(&object)) return job->kind;
+  const auto* runtime = std::get_if<kube::TrainingRuntime>(&object);
+  return runtime != nullptr && runtime->metadata.ns.empty() ? "ClusterTrainingRuntime"
+                                                            : detail::kinds()[object.index()].name;
 }
 
-kube::ObjectMeta* metadata_of(Object& object) {
-  return const_cast<kube::ObjectMeta*>(metadata_of(std::as_const(object)));
+template <>
+kube::Job decode(Node node) {
+  return detail::decode_typed(node, detail::decode_job);
+}
+
+template <>
+kube::JobSet decode(Node node) {
+  return detail::decode_typed(node, detail::decode_job_set);
+}
+
+template <>
+kube::Pod decode(Node node) {
+  return detail::decode_typed(node, detail::decode_pod);
 }
 
 std::optional<Object> decode_as(std::string_view kind, Node node, std::string_view file, Diagnostics& diagnostics) {

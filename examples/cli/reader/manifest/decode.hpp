@@ -1,35 +1,25 @@
 // Trees into `kube` objects.
 #pragma once
 
+#include <concepts>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 
-#include "allot/kube/api/configuration.hpp"
-#include "allot/kube/api/pod.hpp"
-#include "allot/kube/api/queues.hpp"
-#include "allot/kube/api/topology.hpp"
 #include "allot/kube/jobs/kinds/job.hpp"
-#include "allot/kube/workload.hpp"
+#include "allot/kube/object.hpp"
 
 #include "reader/document/document.hpp"
 #include "reader/text/diagnostics.hpp"
 
 namespace allot::cli {
 
-/// Every kind that is read. Applied in this order, objects find what they refer to.
-using Object =
-    std::variant<kube::Configuration, kube::Namespace, kube::LimitRange, kube::RuntimeClass, kube::PriorityClass,
-                 kube::WorkloadPriorityClass, kube::Topology, kube::ResourceFlavor, kube::Node, kube::AdmissionCheck, kube::Cohort,
-                 kube::ClusterQueue, kube::LocalQueue, kube::Workload, kube::JobSet, kube::Job>;
+using kube::metadata_of;
+using kube::Object;
 
 /// As in a manifest's `kind`.
 [[nodiscard]] std::string_view kind_of(const Object& object);
-
-/// Null for a Configuration.
-[[nodiscard]] const kube::ObjectMeta* metadata_of(const Object& object);
-[[nodiscard]] kube::ObjectMeta* metadata_of(Object& object);
 
 /// `node` as an object of that kind, whatever its own `kind` says, and in the newest API version unless it names
 /// another. Absent fields take their defaults. Nothing is validated: an error means that a value does not fit its
@@ -41,8 +31,18 @@ using Object =
 template <class T>
 [[nodiscard]] T decode(Node node) {
   Diagnostics diagnostics;
-  if (auto object = decode_as(kind_of(T{}), node, "", diagnostics)) return std::get<T>(std::move(*object));
+  const bool several = std::same_as<T, kube::AnyJob> || std::same_as<T, kube::TrainingRuntime>;
+  const std::string_view kind = several ? node["kind"].text() : kind_of(T{});
+  if (auto object = decode_as(kind, node, "", diagnostics)) return std::get<T>(std::move(*object));
   throw ReadError(*std::ranges::find(diagnostics.all(), Severity::kError, &Diagnostic::severity));
 }
+
+/// These three also as their own types, and as they are written: without the defaults that follow from other fields.
+template <>
+kube::Job decode(Node node);
+template <>
+kube::JobSet decode(Node node);
+template <>
+kube::Pod decode(Node node);
 
 }  // namespace allot::cli

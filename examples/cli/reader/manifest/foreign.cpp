@@ -1,5 +1,6 @@
 #include "reader/manifest/foreign.hpp"
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -77,6 +78,10 @@ void check_gate_list(const Field& place, std::string_view list) {
   }
 }
 
+bool mentions_kueue(Node node) { return node.key().starts_with("kueue") || std::ranges::any_of(node, mentions_kueue); }
+
+}  // namespace
+
 void check_controller(const Field& deployment) {
   const Node root = deployment.node();
   constexpr std::string_view kFlag = "feature-gates";
@@ -98,12 +103,13 @@ void check_controller(const Field& deployment) {
   }
 }
 
-}  // namespace
+bool is_bystander(const Kind& kind, Node object) {
+  return kind.job != nullptr && kind.name != "Job" && kind.name != "JobSet" && !mentions_kueue(object);
+}
 
 void check_foreign(const Field& object, std::string_view kind, std::string_view api_version) {
   check_kind(object, kind, api_version);
   check_queue_label(object, kind);
-  if (kind == "Deployment") check_controller(object);
 }
 
 }  // namespace allot::cli::detail

@@ -19,10 +19,15 @@ struct Kind {
   std::string_view name;
   std::string_view group;
   std::array<std::string_view, 3> versions;  ///< The newest first.
-  Object (*decode)(const Field& object, Version version);
+  Object (*decode_fields)(const Field& object, Version version) = nullptr;
+  const kube::JobKind* job = nullptr;  ///< In place of `decode_fields`.
+
+  /// The improvements widen what is valid.
+  [[nodiscard]] Object decode(const Field& object, Version version,
+                              const Improvements& improvements = Improvements::none()) const;
 };
 
-/// In the order of `Object`.
+/// In the order of `Object`, whose last type has many.
 [[nodiscard]] std::span<const Kind> kinds();
 [[nodiscard]] const Kind* find_kind(std::string_view name);
 

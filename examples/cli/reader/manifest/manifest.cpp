@@ -18,49 +18,23 @@ namespace {
 
 using detail::Field;
 
-void fill_gaps(kube::ResourceList& list, const kube::ResourceList& from) {
-  // Merged in order, so that each insertion is at the end.
-  std::vector<kube::ResourceList::Entry> entries;
-  constexpr auto kName = &kube::ResourceList::Entry::name;
-  std::ranges::set_union(list, from, std::back_inserter(entries), {}, kName, kName);
-  list = {};
-  for (const auto& [name, quantity] : entries) list[name] = quantity;
-}
-
 // The defaults that Kubernetes derives from other fields when it stores an object of its own kinds.
-void set_derived_defaults(Object& object, Node node) {
-  if (auto* job = std::get_if<kube::Job>(&object)) {
-    if (!node["spec"]["parallelism"] && !job->spec.completions) job->spec.completions = 1;
-  } else if (auto* range = std::get_if<kube::LimitRange>(&object)) {
-    for (kube::LimitRangeItem& item : range->limits) {
-      if (item.type != "Container") continue;
-      fill_gaps(item.default_limit, item.max);
-      fill_gaps(item.default_request, item.default_limit);
-      fill_gaps(item.default_request, item.min);
-    }
+void set_derived_defaults(Object& object) {
+  auto* range = std::get_if<kube::LimitRange>(&object);
+  if (range == nullptr) return;
+  for (kube::LimitRangeItem& item : range->limits) {
+    if (item.type != "Container") continue;
+    item.default_limit.fill_gaps(item.max);
+    item.default_request.fill_gaps(item.default_limit);
+    item.default_request.fill_gaps(item.min);
   }
 }
 
 // What the API server demands, though a decision can be made without it.
 void check_required(const Object& object, const Field& field) {
-  const auto check_job_spec = [](const Field& spec) {
-    const Field containers = spec.required("template", "a pod template")["spec"].required("containers", "at least one");
-    if (containers && containers.node().size() == 0) containers.refuse(code::kInvalidValue, "at least one container");
-    for (const std::string_view key : {"parallelism", "completions"}) {
-      if (spec[key].int32() < 0 && spec[key]) spec[key].refuse(code::kInvalidValue, "0 or more");
-    }
-  };
-  if (std::holds_alternative<kube::Workload>(object)) {
-    field["spec"]["podSets"].capped(18).for_items(
-        [](const Field& pod_set) { (void)pod_set.required("template", "a pod template"); });
-  } else if (std::holds_alternative<kube::Job>(object)) {
-    check_job_spec(field["spec"]);
-  } else if (std::holds_alternative<kube::JobSet>(object)) {
-    field["spec"]["replicatedJobs"].capped(18).for_items([&](const Field& job) {
-      check_job_spec(job.required("template", "a Job template")["spec"]);
-      if (job["replicas"].int32() < 0 && job["replicas"]) job["replicas"].refuse(code::kInvalidValue, "0 or more");
-    });
-  }
+  if (!std::holds_alternative<kube::Workload>(object)) return;
+  field["spec"]["podSets"].capped(18).for_items(
+      [](const Field& pod_set) { (void)pod_set.required("template", "a pod template"); });
 }
 
 void check_served(const detail::Kind& kind, std::string_view api_version, const Field& object) {
@@ -187,11 +161,15 @@ class ManifestPass {
     const std::string api_version = field["apiVersion"].name(envelope.api_version);
     const detail::Kind* const kind = detail::find_kind(name);
     const std::string_view group = detail::split_api_version(api_version).group;
+    if (name == "Deployment") detail::check_controller(field);
     if (detail::is_kustomization(field.node(), *file_)) {
       detail::check_kustomization(field, *file_);
       count_skipped("Kustomization");
     } else if (name.empty()) {
       if (!read_installer(field, envelope.change)) read_kindless(field);
+    } else if (kind != nullptr && (group == kind->group || group.empty()) &&
+               detail::is_bystander(*kind, field.node())) {
+      read_bystander(*kind, api_version, field.node(), envelope.change);
     } else if (kind != nullptr && api_version.empty()) {
       field["apiVersion"].fail(code::kMissingField, "is missing; expected " + newest_api_version(*kind));
     } else if (kind != nullptr && (group == kind->group || group.empty())) {
@@ -204,7 +182,15 @@ class ManifestPass {
       count_skipped(name);
       return;
     }
-    if (kind != nullptr && !findings.ok()) note_refused(kind->name, field.node()["metadata"]);
+    if (kind != nullptr && !findings.ok()) note_refused(*kind, field.node()["metadata"]);
+  }
+
+  // It may be queued by default, own what is queued or take room on a node, but its faults are none of our business.
+  void read_bystander(const detail::Kind& kind, std::string_view api_version, Node node, Change change) {
+    Diagnostics unheard;
+    detail::Findings findings(node, {*file_}, unheard);
+    deliver(kind, api_version, Field(node, findings), findings, {.stored = true}, change);
+    if (!findings.ok()) count_skipped(kind.name);
   }
 
   void read_kindless(const Field& field) {
@@ -221,12 +207,14 @@ class ManifestPass {
     }
   }
 
-  void note_refused(std::string_view kind, Node metadata) {
-    const bool namespaced =
-        kind == "LocalQueue" || kind == "Workload" || kind == "Job" || kind == "JobSet" || kind == "LimitRange";
+  void note_refused(const detail::Kind& kind, Node metadata) {
+    const bool namespaced = kind.job != nullptr || kind.name == "LocalQueue" || kind.name == "Workload" ||
+                            kind.name == "LimitRange" || kind.name == "ResourceClaimTemplate" ||
+                            kind.name == "TrainingRuntime";
     std::string_view ns = metadata["namespace"].text();
     if (ns.empty()) ns = options_.default_namespace;
-    refused_.push_back({std::string(kind), std::string(namespaced ? ns : ""), std::string(metadata["name"].text())});
+    refused_.push_back(
+        {std::string(kind.name), std::string(namespaced ? ns : ""), std::string(metadata["name"].text())});
   }
 
   void count_skipped(std::string_view kind) { ++skipped_[printable(kind.substr(0, 63))]; }
@@ -242,13 +230,13 @@ class ManifestPass {
     const detail::Version version = decode_version(kind, api_version, field);
     if (!findings.ok()) return;  // Its fields would be judged by the wrong rules.
     if (options_.strict) check_served(kind, api_version, field);
-    Manifest manifest{kind.decode(field, version), Source(file_, field.node(), origin.lines_before, origin.only_line),
-                      change};
+    Manifest manifest{kind.decode(field, version, options_.improvements),
+                      Source(file_, field.node(), origin.lines_before, origin.only_line), change};
     kube::ObjectMeta* const metadata = metadata_of(manifest.object);
     if (metadata != nullptr && !metadata->ns.empty() && field.node()["metadata"]["namespace"].text().empty()) {
       metadata->ns = options_.default_namespace;
     }
-    set_derived_defaults(manifest.object, field.node());
+    set_derived_defaults(manifest.object);
     check_required(manifest.object, field);
     findings.add_invalid(detail::validate(manifest.object, options_.improvements), manifest.source);
     if (!findings.ok()) return;

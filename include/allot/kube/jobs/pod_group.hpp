@@ -116,7 +116,8 @@ inline Result<> check_agreement(PodGroup pods, const AnyJob& first) {
   const std::vector<const AnyJob*> members = detail::members_of(pods, total);
   if (members.empty() || (!fast && std::ssize(members) < total)) {
     return Error{ErrorCode::kNotFound, detail::Path("metadata.annotations")[kPodGroupCountAnnotation].text(),
-                 detail::concat("is ", total, ", but the group has ", members.size(), " pods; expected the others")};
+                 detail::concat("is ", total, ", but the group has ", members.size(),
+                                members.size() == 1 ? " pod" : " pods", "; expected the others")};
   }
   Workload workload{.metadata = {.name = std::string(group_name(first))}};
   std::map<std::string, PodSet> roles;
