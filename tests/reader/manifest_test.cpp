@@ -78,8 +78,8 @@ TEST_CASE("a watch event is handed over before another byte is asked for") {
 
 TEST_CASE("the API server's defaults are filled in") {
   const Reading one = read_text(job("generateName: x-"), {.default_namespace = "lab"});
-  CHECK(one.only<kube::Job>().metadata == kube::ObjectMeta{.ns = "lab", .generate_name = "x-"});
-  CHECK(one.only<kube::Job>().spec.completions == 1);
+  CHECK(one.only<kube::AnyJob>().metadata == kube::ObjectMeta{.ns = "lab", .generate_name = "x-"});
+  CHECK(std::ranges::count(one.only<kube::AnyJob>().fixed, kube::FixedField{"spec.completions", "1"}) == 1);
   CHECK(read_text(kueue("LocalQueue", "")).only<kube::LocalQueue>().metadata.ns == "default");
   const Reading range = read_text(
       "{apiVersion: v1, kind: LimitRange, metadata: {name: r}, spec: {limits: [{type: Container, max: {a: 4, b: 4}, "
@@ -173,11 +173,14 @@ TEST_CASE("what is valid but passed over draws a warning that names it") {
             "3 ignored? metadata.annotations[kueue.x-k8s.io/queue-name]", "metadata.labels"},
            {kueue("Clusterqueue", ""), "2 unknown-kind? kind", "did you mean ClusterQueue?"},
            {"apiVersion: kueue.k8s.io/v1beta2\nkind: Cohort", "1 unknown-kind? apiVersion", "kueue.x-k8s.io/v1beta2"},
-           {"{apiVersion: ray.io/v1, kind: RayJob, metadata: {labels: {kueue.x-k8s.io/queue-name: q}}}",
-            "1 not-modelled? metadata.labels[kueue.x-k8s.io/queue-name]", "RayJob"},
-           {job("name: j", containers + "resourceClaims: [{name: gpu}]}"),
-            "4 not-modelled? spec.template.spec.resourceClaims", "DRA"},
-
+           {"{apiVersion: apps/v1, kind: DaemonSet, metadata: {labels: {kueue.x-k8s.io/queue-name: q}}}",
+            "1 not-modelled? metadata.labels[kueue.x-k8s.io/queue-name]", "DaemonSet"},
+           {configuration("resources: {deviceClassMappings: [{name: g, deviceClassNames: [c], sources: [{}]}]}"),
+            "3 not-modelled? resources.deviceClassMappings[0].sources", "partition"},
+           {configuration("featureGates: {LendingLimit: true}"), "3 not-modelled? featureGates.LendingLimit",
+            "does not start"},
+           {configuration("integrations: {frameworks: [ray.io/rayjobs]}"),
+            "3 invalid-value? integrations.frameworks[0]", "expected ray.io/rayjob"},
            {kueue("ClusterQueue", "spec: {concurrentAdmissionPolicy: {migration: {mode: TryPreferredFlavors}}}"),
             "4 not-modelled? spec.concurrentAdmissionPolicy", "concurrent"},
            {configuration("featureGates: {PartialAdmission: true, PriorityBoost: true, ConcurrentAdmission: false}"),
@@ -216,9 +219,11 @@ TEST_CASE("unrelated kinds are counted in silence, whatever they hold") {
   const Reading reading = read_text(R"([{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, spec: 1},
       {apiVersion: v1, kind: Secret, metadata: 3, data: {a: "${A}", a: b}}, {apiVersion: v1, kind: Secret},
       {apiVersion: v1, kind: ConfigMap, data: {note: "see config.kueue.x-k8s.io/: : :"}},
-      {apiVersion: v1, kind: Pod, metadata: {ownerReferences: [{}], labels: {kueue.x-k8s.io/queue-name: q}}}])");
+      {apiVersion: v1, kind: Pod, metadata: {name: "${POD}"}, spec: {containers: 3}},
+      {apiVersion: example.com/v1, kind: Task, metadata: {ownerReferences: [{}], labels: {kueue.x-k8s.io/queue-name: q}}}])");
   CHECK(names_in(reading) == "");
-  CHECK(reading.skipped == std::map<std::string, std::size_t>{{"ConfigMap", 1}, {"Job", 1}, {"Pod", 1}, {"Secret", 2}});
+  CHECK(reading.skipped ==
+        std::map<std::string, std::size_t>{{"ConfigMap", 1}, {"Job", 1}, {"Pod", 1}, {"Secret", 2}, {"Task", 1}});
 }
 
 TEST_CASE("the manifests of the reports are read without a remark") {

@@ -36,17 +36,17 @@ constexpr auto kObeyedGates = std::to_array<ObeyedGate>({
     {"FinishOrphanedWorkloads", switch_off<&kube::FeatureGates::finish_orphaned_workloads>},
     {"WorkloadIdentifierAnnotations", switch_off<&kube::FeatureGates::workload_identifier_annotations>},
     {"QuotaCheckStrategy", [](kube::Configuration& of) { of.resources.ignore_undeclared = false; }},
+    {"AdmissionFairSharing", [](kube::Configuration& of) { of.admission_fair_sharing.reset(); }},
     {"DisableWaitForPodsReady", [](kube::Configuration& of) { of.wait_for_pods_ready.reset(); }, false},
 });
 
 // The other gates of Kueue v0.19.2 that change decisions, by their default.
 constexpr auto kGatesOn = std::to_array<std::string_view>(
-    {"AdmissionFairSharing", "FairSharingPreemptWithinNominal", "FairSharingPrioritizeNonBorrowing",
-     "FlavorFungibility", "FlavorFungibilityPreserveScanProgress", "PrioritySortingWithinCohort",
-     "SchedulingEquivalenceHashing", "TASFailedNodeReplacement", "TASFailedNodeReplacementFailFast",
-     "TASHandleOverlappingFlavors", "TASMultiLayerTopology", "TASProfileMixed",
-     "TASRecomputeAssignmentWithinSchedulingCycle", "TASReplaceNodeOnNodeTaints", "TASReplaceNodeOnPodTermination",
-     "SkipReassignmentForPodOwnedWorkloads"});
+    {"FairSharingPreemptWithinNominal", "FairSharingPrioritizeNonBorrowing", "FlavorFungibility",
+     "FlavorFungibilityPreserveScanProgress", "PrioritySortingWithinCohort", "SchedulingEquivalenceHashing",
+     "TASFailedNodeReplacement", "TASFailedNodeReplacementFailFast", "TASHandleOverlappingFlavors",
+     "TASMultiLayerTopology", "TASProfileMixed", "TASRecomputeAssignmentWithinSchedulingCycle",
+     "TASReplaceNodeOnNodeTaints", "TASReplaceNodeOnPodTermination", "SkipReassignmentForPodOwnedWorkloads"});
 constexpr auto kGatesOff = std::to_array<std::string_view>(
     {"ConcurrentAdmission", "ElasticJobsViaWorkloadSlicesWithTAS", "FastQuotaReleaseInPodIntegration",
      "KueueDRAIntegrationConsumableCapacity", "MultiKueueManagerQuotaAutomation", "MultiKueueOrchestratedPreemption",
