@@ -167,7 +167,7 @@ class ConfigurationBatch {
   template <class T>
   void forget(const T& object) {
     if constexpr (std::same_as<T, Configuration>) {
-      catalog_->configure({});
+      catalog_->configure(T{});
     } else if constexpr (requires { catalog_->erase<T>(object.metadata.ns, object.metadata.name); }) {
       catalog_->erase<T>(object.metadata.ns, object.metadata.name);
     } else if constexpr (requires { catalog_->erase<T>(object.metadata.name); }) {
