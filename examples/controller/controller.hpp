@@ -1,34 +1,29 @@
-// The reconcile loop: objects go in, and the statuses that should be stored come out.
+// The reconcile loop: objects go in, and the writes that should follow come out.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "allot/kube/catalog.hpp"
-
-#include "engine.hpp"
+#include "compiled/cluster.hpp"
 #include "reader/manifest/manifest.hpp"
+#include "store.hpp"
 
 namespace controller {
 
-/// Stores `wanted` in place of `stored`, unless someone else has written since. Returns the new resource version, or
-/// nothing if the write failed.
-using Write =
-    std::function<std::optional<std::string>(const allot::kube::Workload& stored, const allot::kube::Workload& wanted)>;
-
-/// It keeps nothing that a restart would lose: all that matters is in the stored statuses.
+/// It keeps nothing that a restart would lose: all that matters is in the stored objects. A Job follows its stored
+/// Workload and never the scheduler, so no pod starts on a decision that could still be lost.
 class Controller {
  public:
-  explicit Controller(Write write) : write_(std::move(write)) {}
+  explicit Controller(Writer writer) : store_(std::move(writer)) {}
 
   /// Takes everything that exists. Deciding on less would give away quota that some workload not yet seen holds.
   void start(const std::vector<allot::cli::Manifest>& listing, allot::Time now);
 
-  /// Takes a watch event, unless a later one for the same object has been seen.
+  /// Takes a watch event, unless a later one for the same object has been seen. It needs `Manifest::json`.
   void see(const allot::cli::Manifest& event, allot::Time now);
 
   /// Fires timers, runs cycles for as long as they get somewhere, and writes what has changed.
@@ -37,25 +32,41 @@ class Controller {
   /// When to reconcile even if no event comes.
   [[nodiscard]] std::optional<allot::Time> next_reconcile() const;
 
-  [[nodiscard]] bool all_written() const { return unwritten_.empty(); }
+  [[nodiscard]] bool all_written() const { return unwritten_.empty() && due_jobs_.empty(); }
 
  private:
-  bool is_news(const allot::cli::Manifest& event);
-  template <class Object>
-  void take(const Object& object, bool deleted);
-  void take(const allot::kube::Configuration& configuration, bool deleted);
-  void take(const allot::kube::Workload& workload, bool deleted);
-  void take_changes(const allot::kube::Workload& before, const allot::kube::Workload& after);
-  bool write_all();
-  bool write(const std::string& key);
+  struct StoredJob {
+    allot::kube::Job job;
+    Json pod_template;
+    std::string awaited;  // The Workload that was created for it, until its event comes.
+  };
 
-  Write write_;
+  // workloads.cpp
+  void take(const allot::kube::Workload& workload, bool deleted);
+  bool write_workloads(std::set<std::string>& failed);
+  bool write(const std::string& key);
+  bool keep_cause(allot::kube::Workload& stored, const allot::Status& status);
+
+  // jobs.cpp
+  void take_job(const allot::cli::Manifest& event, bool deleted);
+  void note_owner(const allot::kube::Workload& workload, bool deleted);
+  [[nodiscard]] bool has_job(const allot::kube::Workload& workload) const;
+  bool reconcile_job(const std::string& key);
+  bool write_for_job(const allot::kube::Workload& wanted, const Json& pod_template);
+
+  // controller.cpp
+  void configure(const allot::kube::Object& object, bool deleted);
+  bool write_all();
+  static void report(const std::string& name, const allot::Result<>& result);
+
+  Store store_;
   allot::Time now_{};
-  allot::kube::Catalog catalog_;
-  allot::cli::KubeScheduler scheduler_;
-  std::map<std::string, std::string> versions_;  // Deleted objects stay, or a late event would bring them back.
-  std::map<std::string, allot::kube::Workload> stored_;
+  allot::kube::Cluster cluster_;
+  std::map<std::string, allot::kube::Workload> workloads_;  // As stored. The scheduler has those that are not finished.
+  std::map<std::string, StoredJob> jobs_;
+  std::map<std::string, std::set<std::string>> workloads_of_;  // By the key of a Job.
   std::set<std::string> unwritten_;
+  std::set<std::string> due_jobs_;
 };
 
 }  // namespace controller

@@ -1,4 +1,4 @@
-// Schedules the Workloads of a cluster from its watch events, and prints the patches: docs/embedding.md.
+// Schedules the Jobs and Workloads of a cluster from its watch events, and prints what it writes: docs/controller.md.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 #include "controller.hpp"
-#include "patch.hpp"
 
 namespace {
 
@@ -22,8 +21,9 @@ constexpr const char* kUsage = R"(Usage: allot-controller [--write COMMAND] [--n
 
   LISTING          everything that exists at the start: kubectl get -o json
   EVENTS           kubectl get --watch --output-watch-events -o json
-  --write COMMAND  a shell command that stores the patch in $PATCH and prints the new resourceVersion, or fails;
-                   without it, patches are only printed, and count as stored
+  --write COMMAND  a shell command that does $ACTION (create, patch, patch-status or delete) with the JSON in $PATCH
+                   to the $KIND called $NAME in $NAMESPACE, and prints the new resourceVersion, or fails;
+                   without it, writes are only printed, and count as stored
   --now TIME       stops the clock at a time such as 2026-01-01T00:00:00Z
 )";
 
@@ -57,8 +57,12 @@ std::optional<Arguments> parse_arguments(const std::vector<std::string>& words) 
 }
 
 /// What the command prints, or nothing if it fails.
-std::optional<std::string> run_write_command(const std::string& command, const std::string& patch) {
-  setenv("PATCH", patch.c_str(), 1);
+std::optional<std::string> run_write_command(const std::string& command, const controller::Write& write) {
+  setenv("ACTION", std::string(write.action).c_str(), 1);
+  setenv("KIND", std::string(write.kind).c_str(), 1);
+  setenv("NAMESPACE", write.ns.c_str(), 1);
+  setenv("NAME", write.name.c_str(), 1);
+  setenv("PATCH", write.json.c_str(), 1);
   std::FILE* pipe = popen(("exec </dev/null; " + command).c_str(), "r");
   if (pipe == nullptr) return std::nullopt;
   std::string output;
@@ -76,11 +80,9 @@ bool wait_for_input(allot::Time now, std::optional<allot::Time> until) {
 }
 
 int run(const Arguments& arguments) {
-  controller::Controller controller([&](const allot::kube::Workload& stored, const allot::kube::Workload& wanted) {
-    const std::string patch = controller::make_patch(stored, wanted);
-    auto version = arguments.write_command.empty() ? stored.metadata.resource_version
-                                                   : run_write_command(arguments.write_command, patch);
-    if (version) std::cout << patch << '\n' << std::flush;
+  controller::Controller controller([&](const controller::Write& write) {
+    auto version = arguments.write_command.empty() ? "" : run_write_command(arguments.write_command, write);
+    if (version) std::cout << write.json << '\n' << std::flush;
     return version;
   });
 
@@ -89,7 +91,7 @@ int run(const Arguments& arguments) {
     std::cerr << to_string(diagnostics);
     return std::exchange(diagnostics, {}).ok();
   };
-  allot::cli::ManifestReader reader(diagnostics, {.endless = true});
+  allot::cli::ManifestReader reader(diagnostics, {.endless = true, .keep_json = true});
   std::vector<allot::cli::Manifest> listing;
   for (const std::string& path : arguments.listings) {
     reader.read(path, [&](allot::cli::Manifest&& manifest) { listing.push_back(std::move(manifest)); });
