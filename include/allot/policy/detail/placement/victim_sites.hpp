@@ -17,7 +17,7 @@
 namespace allot::detail {
 
 /// Runs the ordinary search again for each of the most promising domains, among the workloads that run there. So every
-/// rule on who may be evicted holds as it is, and the result is never worse than the first.
+/// rule on who may be evicted holds as it is, and the result never has more pods than the first.
 class VictimSites {
  public:
   using Search = absl::FunctionRef<void(std::span<const ReservationId> among, Targets& found)>;
@@ -30,19 +30,18 @@ class VictimSites {
     const Want& largest = *std::ranges::max_element(wants, {}, &Want::count);
     if (!largest.gang->required) return {};
     list_domains(placer, largest);
-    const Cost first = cost_of(cache, targets);
-    Cost least = first;
+    std::int64_t least = pods_of(cache, targets);
     for (const Prospect& prospect : prospects_) {
-      if (least.pods <= 1) break;
+      if (least <= 1) break;
       among_.clear();
       add_tenants(cache.machines().pools(), largest.gang->pool, prospect.domain);
       if (among_.empty()) continue;
       std::sort(among_.begin(), among_.end());
       search(among_, found_);
       if (found_.empty()) continue;
-      const Cost cost = cost_of(cache, found_);
-      if (cost.priority > first.priority || cost.pods >= least.pods) continue;
-      least = cost;
+      const std::int64_t pods = pods_of(cache, found_);
+      if (pods >= least) continue;
+      least = pods;
       targets = found_;
       best_ = among_;
     }
@@ -52,10 +51,6 @@ class VictimSites {
  private:
   static constexpr std::size_t kMaxDomains = 32;
 
-  struct Cost {
-    std::int64_t pods = 0;
-    std::int64_t priority = INT64_MIN;  // the highest
-  };
   struct Prospect {
     std::int64_t free = 0;
     std::size_t position = 0;
@@ -63,15 +58,14 @@ class VictimSites {
   };
 
   // Those that are stopping already cost nothing.
-  static Cost cost_of(const QuotaCache& cache, const Targets& targets) {
-    Cost cost;
+  static std::int64_t pods_of(const QuotaCache& cache, const Targets& targets) {
+    std::int64_t sum = 0;
     for (const Target& target : targets) {
       const Reservation& victim = cache.reservation(target.reservation);
       if (victim.evicted) continue;
-      for (const ReservedPods& pods : victim.pods) cost.pods += pods.count;
-      cost.priority = std::max<std::int64_t>(cost.priority, victim.priority);
+      for (const ReservedPods& pods : victim.pods) sum += pods.count;
     }
-    return cost;
+    return sum;
   }
 
   // Of those that are large enough, the ones that lack least.
