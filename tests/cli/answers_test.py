@@ -4,8 +4,8 @@ import json
 import re
 import unittest
 
-from harness import (ROOT, Case, as_text, cluster_queue, conditions, flavor, groups, job, kueue, queue, running, setup,
-                     workload)
+from harness import (NOON, ROOT, Case, as_text, cluster_queue, conditions, configuration, flavor, groups, job, kueue,
+                     queue, running, setup, workload)
 
 DATA = ROOT / "tests/data/changes"
 TYPO = str(DATA / "flavor-typo.yaml")
@@ -67,10 +67,12 @@ class WhoHasMyQuota(Case):
         self.assertIn("reclaimWithinCohort is Never",
                       self.allot("tree", self.lab(cohortName="c"), "--queue", "owner").stdout)
 
-    def test_a_flavor_with_taints_is_reclaimed_too(self):
-        tainted = kueue("ResourceFlavor", "standard", nodeTaints=[{"key": "k", "effect": "NoSchedule"}])
-        self.assertEqual(self.tree([tainted, *self.lab(**RECLAIMS)[1:]], "--queue", "owner")["loans"][0]["reclaimable"],
-                         6)
+    def test_a_flavor_with_taints_or_a_topology_is_reclaimed_too(self):
+        topology = kueue("Topology", "t", levels=[{"nodeLabel": "rack"}])
+        for spec in [{"nodeTaints": [{"key": "k", "effect": "NoSchedule"}]}, {"topologyName": "t"}]:
+            objects = [topology, kueue("ResourceFlavor", "standard", nodeLabels={"a": "b"}, **spec),
+                       *self.lab(**RECLAIMS)[1:]]
+            self.assertEqual(self.tree(objects, "--queue", "owner")["loans"][0]["reclaimable"], 6)
 
     def test_quota_of_a_cohort_above(self):
         waves = [str(ROOT / "examples/manifests/reclaim" / name) for name in ("1-queues.yaml", "2-borrower.yaml")]
@@ -118,6 +120,25 @@ class Remedies(Case):
         line = [*setup(1), running("first"), *(workload(f"w{n}") for n in range(300))]
         told = json.loads(self.allot("explain", "--workload", "w299", line, "-o", "json").stdout)
         self.assertEqual((told["cutShort"], told["remedies"][0]["edits"][0]["to"]), (True, 301))
+
+    def test_usage_is_shown_under_admission_fair_sharing(self):
+        def local_queue(name, **consumed):
+            account = {"consumedResources": consumed, "lastUpdate": NOON}
+            return {**kueue("LocalQueue", name, clusterQueue="main"),
+                    "status": {"fairSharing": {"admissionFairSharingStatus": account}}}
+
+        def cluster(memory):
+            weights = {"usageHalfLifeTime": "1h", "resourceWeights": {"cpu": 40, "memory": memory}}
+            return [configuration(admissionFairSharing=weights), flavor(), workload("a", 9, "cores"),
+                    cluster_queue(admissionScope={"admissionMode": "UsageBasedAdmissionFairSharing"}),
+                    local_queue("cores", cpu=100), local_queue("bytes", memory="1Gi")]
+
+        text = self.explain("a", cluster(1))
+        self.assertIn("default/cores (its own): usage 4000, from 100 cpu default/bytes: usage 1.074e+09", text)
+        self.assertIn("memory is weighed by the byte, so beside it the weight of 40 for cpu counts for nothing", text)
+        self.assertNotIn("by the byte", self.explain("a", cluster(0)))
+        told = json.loads(self.allot("explain", "--workload", "a", cluster(0), "-o", "json").stdout)
+        self.assertEqual([(e["name"], e["usage"]) for e in told["localQueues"]], [("bytes", 0), ("cores", 4000)])
 
     def test_victims_past_a_thousand(self):
         present = [flavor(), *queue("owner", 1100, **RECLAIMS), *queue("guest", 0, cohortName="c"),

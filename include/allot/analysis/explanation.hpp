@@ -196,7 +196,7 @@ struct Explanation {
 
 struct ExplainOptions {
   SettleOptions settle{.max_cycles = 100'000};  ///< For each copy.
-  /// Bounds the search for remedies and switches; 0 leaves it out. Copying a workload costs 1, and an event 10.
+  /// Bounds the search for remedies and switches; 0 leaves it out. Copying a workload or machine costs 1, and an event 10.
   std::size_t effort = 10'000'000;
 };
 

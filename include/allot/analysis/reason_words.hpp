@@ -20,7 +20,7 @@ struct ReasonWords {
     case kWaitingForQuota:
       return {"too little quota is free", "wait for others to finish, ask for less, or raise the quota"};
     case kExceedsMaxQuota:
-      return {"it needs more than its queue can ever get", "ask for less, or raise the quota or its limits"};
+      return {"it asks for more than a flavor of its queue can give", "ask for less, or raise the quota or its limits"};
     case kNoMatchingFlavor:
       return {"no flavor of its queue suits it",
               "match a flavor's resources, node labels and taints, or add a flavor to the queue"};

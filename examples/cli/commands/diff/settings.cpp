@@ -76,6 +76,7 @@ Settings settings_of(const ClusterQueue<kube::Domain>& queue) {
       {"flavorFungibility.preference",
        preference ? word_of(*preference, std::array{"BorrowingOverPreemption", "PreemptionOverBorrowing"}) : ""},
       {"fairSharing.weight", absl::StrFormat("%g", queue.weight)},
+      {"admissionScope.admissionMode", queue.usage_based ? "UsageBasedAdmissionFairSharing" : ""},
       {"admissionChecks", joined_by(queue.checks, ",", check)},
       {"stopPolicy", stop_word(queue.stop_policy)},
   };
@@ -87,17 +88,23 @@ Settings settings_of(const PriorityClass& each) { return {{"value", std::to_stri
 Settings settings_of(const Topology& topology) { return {{"levels", absl::StrJoin(topology.levels, ",")}}; }
 
 Settings settings_of(const LocalQueue& queue) {
-  return {{"clusterQueue", queue.cluster_queue}, {"stopPolicy", stop_word(queue.stop_policy)}};
+  return {{"clusterQueue", queue.cluster_queue},
+          {"fairSharing.weight", absl::StrFormat("%g", queue.weight)},
+          {"stopPolicy", stop_word(queue.stop_policy)}};
 }
 
 Settings settings_of(const kube::Configuration& all) {
   constexpr std::array kStrategies{"LessThanOrEqualToFinalShare,LessThanInitialShare", "LessThanOrEqualToFinalShare",
                                    "LessThanInitialShare"};
   const auto& ready = all.wait_for_pods_ready;
+  const auto& usage = all.admission_fair_sharing;
+  const auto weight = [](const ResourceWeight& each) { return absl::StrFormat("%s=%g", each.resource, each.weight); };
   return {
       {"fairSharing.preemptionStrategies", all.fair_sharing ? word_of(all.fair_sharing->strategy, kStrategies) : ""},
       {"waitForPodsReady.timeout", ready ? format_duration(ready->timeout) : ""},
       {"waitForPodsReady.blockAdmission", ready && ready->block_admission ? "true" : "false"},
+      {"admissionFairSharing.usageHalfLifeTime", usage ? format_duration(usage->half_life) : ""},
+      {"admissionFairSharing.resourceWeights", usage ? joined_by(usage->resource_weights, ",", weight) : ""},
       {"resources.excludeResourcePrefixes", absl::StrJoin(all.resources.exclude_resource_prefixes, ",")},
       {"manageJobsWithoutQueueName", all.manage_jobs_without_queue_name ? "true" : "false"}};
 }

@@ -17,7 +17,8 @@ namespace {
 std::string reclaim_sentence(const Loans& loans, const LentQuota& pair, CommonUnits& units) {
   if (!pair.reclaimable) return "";
   const std::string free =
-      absl::StrFormat(" %s could take %s now", loans.node.name, units.format(pair.resource, pair.available));
+      absl::StrFormat(" %s could take %s now", pair.lender == loans.node ? "It" : name_of(loans.node),
+                      units.format(pair.resource, pair.available));
   if (loans.reclaims == PreemptionPolicy::kNever)
     return free + ", and reclaim nothing: its reclaimWithinCohort is Never.";
   if (*pair.reclaimable == 0) return free + ", and reclaim nothing more.";

@@ -23,8 +23,8 @@ std::vector<std::string> label_lines(const SurveyedNode& entry, std::string (*es
     for (const Amount amount : {quota.used, quota.subtree, quota.borrowed, quota.lent})
       units.see(quota.resource, amount);
     const auto text = [&](Amount amount) { return units.format(quota.resource, amount); };
-    std::string& line = lines.emplace_back(
-        absl::StrFormat("%s on %s: %s of %s", quota.resource, quota.flavor, text(quota.used), text(quota.subtree)));
+    std::string& line = lines.emplace_back(absl::StrFormat("%s on %s: uses %s of %s", quota.resource, quota.flavor,
+                                                           text(quota.used), text(quota.subtree)));
     if (quota.borrowed > 0) line += ", borrows " + text(quota.borrowed);
     if (quota.lent > 0) line += ", lends " + text(quota.lent);
   }
@@ -47,7 +47,7 @@ constexpr Shade kLender{"#d6e9f8", "net lender"};
 constexpr Shade kEven{"#f4f4f4", "neither"};
 constexpr Shade kInactive{"#f8d7da", "inactive"};
 constexpr std::array kLegend{kBorrower, kLender, kEven, kInactive};
-constexpr const char* kCaption = "Legend: figures are used of owned, and cohorts are round";
+constexpr const char* kCaption = "Legend (cohorts are round)";
 
 /// Resources have no common unit, so each counts as a part of all that the tree has of it.
 const char* fill_of(const SurveyedNode& entry) {
@@ -99,12 +99,12 @@ void print_tree_dot(const Survey& nodes, std::ostream& out) {
 }
 
 void print_tree_mermaid(const Survey& nodes, std::ostream& out) {
-  out << "flowchart LR\n";
+  out << "flowchart LR\n  %%{init: {\"flowchart\": {\"wrappingWidth\": 600}}}%%\n";
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     const SurveyedNode& entry = nodes[index];
     const std::string label = absl::StrJoin(label_lines(entry, escape_mermaid), "<br>");
     out << (entry.node.is_queue() ? absl::StrFormat("  n%d[\"%s\"]\n", index, label)
-                                  : absl::StrFormat("  n%d(\"%s\")\n", index, label));
+                                  : absl::StrFormat("  n%d([\"%s\"])\n", index, label));
     out << absl::StrFormat("  style n%d fill:%s,color:#000\n", index, fill_of(entry));
     if (entry.parent) out << absl::StrFormat("  n%d --- n%d\n", *entry.parent, index);
   }
@@ -112,9 +112,10 @@ void print_tree_mermaid(const Survey& nodes, std::ostream& out) {
   for (std::size_t index = 0; index < kLegend.size(); ++index) {
     out << absl::StrFormat("    key%1$d[\"%2$s\"]\n    style key%1$d fill:%3$s,color:#000\n", index,
                            kLegend[index].meaning, kLegend[index].fill);
-    if (index > 0) out << absl::StrFormat("    key%d ~~~ key%d\n", index - 1, index);
   }
   out << "  end\n  style legend fill:none,stroke:#999\n";
+  // In a column of its own, no edge crosses it.
+  if (!nodes.empty()) out << "  legend ~~~ n0\n";
 }
 
 }  // namespace allot::cli

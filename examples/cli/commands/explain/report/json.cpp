@@ -26,6 +26,7 @@ class ReportWriter {
     if (facts_.history.last_eviction) member("eviction", *facts_.history.last_eviction);
     list("loans", facts_.loans);
     list("idle", facts_.idle);
+    write_usage(json_, report_);
     list("turns", facts_.turns);
     list("history", facts_.history.turns);
     json_.key("remedies").array([&] {

@@ -56,6 +56,11 @@ struct Section {
 [[nodiscard]] std::vector<std::string> flavor_lines(const ExplainReport& report, const TurnRecord<Kube>& turn);
 [[nodiscard]] std::vector<std::string> preemption_lines(const ExplainReport& report, const TurnRecord<Kube>& turn);
 
+// usage.cpp
+/// Both give nothing unless admission fair sharing orders the workload's queue.
+[[nodiscard]] std::vector<std::string> usage_lines(const ExplainReport& report);
+void write_usage(JsonWriter& json, const ExplainReport& report);
+
 // sections.cpp
 /// All between the summary and the remedies. None is empty.
 [[nodiscard]] std::vector<Section> sections(const ExplainReport& report);

@@ -223,7 +223,8 @@ std::vector<Section> sections(const ExplainReport& report) {
                            {"Eviction", eviction_lines(report)},
                            {"Its tries", history_lines(report)},
                            {"Each time round", loop_lines(report)},
-                           {"Ahead of it", blocker_lines(report)}};
+                           {"Ahead of it", blocker_lines(report)},
+                           {"Usage of its queue's LocalQueues, of which the least goes first", usage_lines(report)}};
   add_present_turns(report, all);
   all.push_back({"Idle, but out of its reach", idle_lines(report)});
   std::erase_if(all, [](const Section& section) { return section.lines.empty(); });

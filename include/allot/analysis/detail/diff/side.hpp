@@ -24,7 +24,10 @@ class DiffSide {
   DiffSide(const Scheduler<D>& scheduler, const std::vector<Key>& loop)
       : scheduler_(scheduler), known_(scheduler.configuration()), loop_(loop.begin(), loop.end()) {
     std::erase_if(known_.queues, [&](const ClusterQueue<D>& queue) { return is_gone(queue.name); });
-    for (const LocalQueue& queue : known_.local_queues) local_queues_[{queue.ns, queue.name}] = queue.stop_policy;
+    for (LocalQueue& queue : known_.local_queues) {
+      queue.consumed.clear();  // It moves with each admission, and is no setting.
+      local_queues_[{queue.ns, queue.name}] = queue.stop_policy;
+    }
   }
   DiffSide(const DiffSide&) = delete;  // Its index points into its configuration.
   DiffSide& operator=(const DiffSide&) = delete;

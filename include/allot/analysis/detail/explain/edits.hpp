@@ -122,7 +122,8 @@ bool add_to_batch(const Edit<D>& edit, const CohortTree<D>& known, CohortTree<D>
     batch.checks.push_back({object.name, true, check != nullptr ? check->kind : CheckKind::kOther});
   } else {
     const LocalQueue* queue = find_local_queue(known.local_queues, object.ns, object.name);
-    batch.local_queues.push_back({object.ns, object.name, queue != nullptr ? queue->cluster_queue : edit.target});
+    batch.local_queues.push_back(queue != nullptr ? *queue : LocalQueue{object.ns, object.name, edit.target});
+    batch.local_queues.back().stop_policy = StopPolicy::kNone;
   }
   return true;
 }
