@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include <benchmark/benchmark.h>
@@ -15,7 +16,9 @@ namespace {
 constexpr std::size_t kApplicants = 1024;
 constexpr std::int64_t kRunningPerQueue = 100;
 
-Options sharing(bool fair) { return fair ? Options{.fair_sharing = FairSharing{}} : Options{}; }
+Options sharing(bool fair) {
+  return {.fair_sharing = fair ? std::optional(FairSharing{}) : std::nullopt, .improvements = Improvements::none()};
+}
 
 // Google Benchmark calls a function several times, and filling a tree takes longer than measuring it.
 const State<>& full_state(std::int64_t queues, std::int64_t levels, bool fair) {
@@ -51,6 +54,21 @@ void decide_fits(benchmark::State& timer) {
   ask_in_turn(timer, state, applicants, [](auto&&... arguments) { return decide(arguments...); });
 }
 BENCHMARK(decide_fits)->ArgNames({"queues", "depth"})->ArgsProduct({{10, 100, 1000, 10'000}, {4}})->Complexity();
+
+void decide_prepared(benchmark::State& timer) {
+  const State<> state = idle_state(timer.range(0), timer.range(1));
+  std::vector<PreparedRequest<>> requests;
+  requests.reserve(kApplicants);
+  for (const auto& workload : make_applicants(timer.range(0), kApplicants))
+    requests.push_back(prepare(state, workload));
+  Scratch scratch;
+  std::size_t next = 0;
+  for ([[maybe_unused]] auto iteration : timer) {
+    if (decide(state, requests[next++ % kApplicants], kStart, scratch).outcome() != Outcome::kAdmit)
+      require(false, "it must fit");
+  }
+}
+BENCHMARK(decide_prepared)->ArgNames({"queues", "depth"})->ArgsProduct({{10, 1000}, {1, 4}});
 
 void decide_preempts(benchmark::State& timer) {
   const State<>& state = full_state(timer.range(0), timer.range(1), timer.range(2) != 0);

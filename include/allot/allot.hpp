@@ -13,6 +13,7 @@
 #include "allot/policy/nomination.hpp"
 #include "allot/policy/over_quota.hpp"
 #include "allot/policy/placement.hpp"
+#include "allot/policy/prepared.hpp"
 #include "allot/policy/quota_dispatcher.hpp"
 #include "allot/quota/views.hpp"
 #include "allot/version.hpp"

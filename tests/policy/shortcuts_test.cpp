@@ -1,4 +1,6 @@
 // Tracing switches the shortcuts of a search off, so a traced decision shows whether they change anything.
+#include "allot/policy/prepared.hpp"
+
 #include "support/random_trees.hpp"
 
 namespace allot::test {
@@ -54,6 +56,29 @@ TEST_CASE("shortcuts: long searches give the same victims with and without the b
   }
   CHECK(long_successes > 30);
   CHECK(failures > 30);
+}
+
+TEST_CASE("prepared: it gets the decision of its workload, whatever has become of the state") {
+  for (std::uint32_t seed = 0; seed < 20; ++seed) {
+    CAPTURE(seed);
+    RandomTrees random(seed);
+    auto state = state_of(random.any_tree(), {}, Options{});
+    std::vector<PreparedRequest<Zones>> requests{prepare(state, job("bad", "q0", -1)),
+                                                 prepare(state, job("early", "a", 1))};
+    for (int number = 0; number < 12; ++number) requests.push_back(prepare(state, random.any_job(number)));
+    Scratch scratch;
+    for (const Tree& batch : {Tree{}, Tree{}, tree({random.any_queue("a", "new")})}) {
+      must(state.apply(batch));
+      for (const auto& request : requests) {
+        const auto decision = decide(state, request, at(100), scratch);
+        const auto plain = decision_for(state, request.workload());
+        REQUIRE(text(decision) == text(plain));
+        CHECK(decision.admission() == plain.admission());
+        CHECK(decision.error() == plain.error());
+        must(decision.error() ? Result<>() : state.commit(decision));
+      }
+    }
+  }
 }
 
 TEST_CASE("flavors: a queue without quota admits a pod set whose requests are all zero") {

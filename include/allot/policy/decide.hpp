@@ -116,24 +116,18 @@ template <Domain D>
   return demoted.has_value();
 }
 
-/// Runs `step(assigner, assignment)` between the conversions to and from the dense form.
+/// Runs `step(assigner, assignment)` for a decision that is open, and fills in the rest of it.
 template <Domain D, class H, class Step>
-[[nodiscard]] Decision<D> run_step(const State<D>& state, const Request<D>& request, Scratch& scratch, H& hooks,
-                                   const Step& step, bool names_victims = true) {
+void close_decision(const State<D>& state, const Request<D>& request, const Requests& requests,
+                    std::span<const PodCounts> pods, Scratch& scratch, H& hooks, const Step& step,
+                    DecisionData<D>& data) {
   const StateData<D>& stored = Access::inner(state);
   const Workload<D>& workload = request.workload;
   auto& memory = Access::inner(scratch);
-  Decision<D> decision;
-  DecisionData<D>& data = Access::inner(decision);
-  const ScratchLease lease(scratch);
   const StateHistory<D>& history = Access::history(state);
   memory.rivals.clear();
-  if (!open_decision(stored, request, names_victims, data)) return decision;
-  if (!history.empty() && !recall(state, data, memory.rivals)) return decision;
+  if (!history.empty() && !recall(state, data, memory.rivals)) return;
 
-  SmallVector<PodCounts, kMaxPodSets> pods;
-  for (const PodSet<D>& pod_set : workload.pod_sets) pods.push_back(counts_of(pod_set));
-  resolve(stored, data.queue, workload.pod_sets, memory.requests);
   bool room_is_kept = false;
   const auto judge = [&](const Assignment& plan) {
     const bool spares =
@@ -148,7 +142,7 @@ template <Domain D, class H, class Step>
       .queued_at = data.queued_at,
       .now = request.now,
       .old_slice = workload.replaces ? find_old_slice(stored, workload.replaces, data.queue) : kNone,
-      .requests = &memory.requests,
+      .requests = &requests,
       .pods = pods,
       .starts = Access::inner(request.memory),
       .evicted_before = memory.rivals,
@@ -172,8 +166,24 @@ template <Domain D, class H, class Step>
   }
   if (info.old_slice != kNone) data.replaces = workload.replaces;
   if (!data.assignment.targets.empty()) data.victims = victims_of(stored, data.assignment.targets);
+}
+
+template <Domain D, class H, class Step>
+[[nodiscard]] Decision<D> run_step(const State<D>& state, const Request<D>& request, Scratch& scratch, H& hooks,
+                                   const Step& step, bool names_victims = true) {
+  const ScratchLease lease(scratch);
+  Decision<D> decision;
+  DecisionData<D>& data = Access::inner(decision);
+  if (!open_decision(Access::inner(state), request, names_victims, data)) return decision;
+  SmallVector<PodCounts, kMaxPodSets> pods;
+  for (const PodSet<D>& pod_set : request.workload.pod_sets) pods.push_back(counts_of(pod_set));
+  Requests& requests = Access::inner(scratch).requests;
+  resolve(Access::inner(state), data.queue, request.workload.pod_sets, requests);
+  close_decision(state, request, requests, pods, scratch, hooks, step, data);
   return decision;
 }
+
+inline constexpr auto kWholeDecision = [](auto& assigner, Assignment& result) { assigner.decide(result); };
 
 }  // namespace detail
 
@@ -210,8 +220,7 @@ template <Domain D, Hooks<D> H = NoHooks>
 /// The whole decision for one workload: `find_victims`, and if it must still wait, `search_partial_admission`.
 template <Domain D, Hooks<D> H = NoHooks>
 [[nodiscard]] Decision<D> decide(const State<D>& state, const Request<D>& request, Scratch& scratch, H&& hooks = {}) {
-  return detail::run_step(state, request, scratch, hooks,
-                          [](auto& assigner, auto& result) { assigner.decide(result); });
+  return detail::run_step(state, request, scratch, hooks, detail::kWholeDecision);
 }
 
 /// With a `Scratch` of its own, which costs allocations.

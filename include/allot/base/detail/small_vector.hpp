@@ -47,9 +47,20 @@ class SmallVector {
     }
     return *::new (data_ + size_++) T{fields...};
   }
+  /// The end, with room for `more` elements there. Write them, and then pass the new end to `extend_to`.
+  [[nodiscard, gnu::always_inline]] T* end_with_room(std::uint32_t more) {
+    while (size_ + more > capacity_) [[unlikely]] {
+      grow();
+    }
+    return end();
+  }
+  void extend_to(const T* new_end) { size_ = static_cast<std::uint32_t>(new_end - data_); }
+
   void assign(std::span<const T> values) {
     clear();
-    for (const T& value : values) push_back(value);
+    T* to = end_with_room(static_cast<std::uint32_t>(values.size()));
+    for (const T& value : values) ::new (to++) T(value);
+    extend_to(to);
   }
   void shrink_to(std::size_t size) { size_ = static_cast<std::uint32_t>(size); }
   void clear() { size_ = 0; }

@@ -327,11 +327,12 @@ class QuotaCache {
       }
       enlist(id, reservation);
       tally(reservation, 1);
+      if (by_priority_[reservation.queue].count_in()) tally_all(reservation.queue);
     } else {
       for (const ReservedQuota& quota : reservation.quotas) charge(quota.cell, -quota.amount);
       tally(reservation, -1);
       candidates_[reservation.queue].members.erase(id, ReservationLinks{this});
-      if (candidates_[reservation.queue].members.first() == kNone) by_priority_[reservation.queue].reset();
+      by_priority_[reservation.queue].count_out();
     }
     refresh_path(reservation.queue, kNone);
   }
@@ -346,7 +347,13 @@ class QuotaCache {
     refresh_path(reservation.queue, id);
   }
 
+  [[gnu::noinline]] void tally_all(NodeId queue) {
+    for (ReservationId id = candidates_[queue].members.first(); id != kNone; id = reservations_[id].links.next)
+      tally(reservations_[id], 1);
+  }
+
   void tally(const Reservation& reservation, Amount sign) {
+    if (!by_priority_[reservation.queue].kept()) return;
     for (const ReservedQuota& quota : reservation.quotas) {
       by_priority_[reservation.queue].add(reservation.order.priority(), quota.cell, sign * quota.amount);
     }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
+#include "allot/model/detail/limits.hpp"
 #include "allot/quota/detail/quota_cache.hpp"
 
 namespace allot::detail {
@@ -101,38 +103,49 @@ class UsageOverlay {
   // `change` works on one cell, and returns whether its parent is affected too.
   template <class Change>
   void change_upwards(CellId id, Amount amount, const Change& change) {
-    do {
-      const Cell& cell = tree_->cells[id];
-      const Amount before = use(id);
-      const Amount excess_before = tracks_excess_ && cell.excess != kNone ? excess(cell.excess) : 0;
-      // No sum of three such terms can saturate.
-      const bool small = static_cast<std::uint64_t>(before | amount | cell.kept | excess_before) >> 60U == 0;
-      id = small ? step(Plain{}, id, before, excess_before, amount, change)
-                 : step(Saturating{}, id, before, excess_before, amount, change);
-    } while (id != kNone);
-  }
-
-  // Returns the next cell to change, or none.
-  template <class Math, class Change>
-  CellId step(Math math, CellId id, Amount before, Amount excess_before, Amount& amount, const Change& change) {
-    const Cell& cell = tree_->cells[id];
-    Amount now = before;
-    const bool goes_on = change(math, cell.kept, now, amount);
-    set(index_of(id), now);
-    if (tracks_excess_ && cell.excess != kNone && std::max(before, now) > cell.total) {
-      const auto above = [&](Amount used) { return used > cell.total ? Math::minus(used, cell.total) : 0; };
-      set(first_excess_ + index_of(cell.excess), Math::plus(excess_before, Math::minus(above(now), above(before))));
+    id = tracks_excess_ ? walk<Plain, true>(id, amount, change) : walk<Plain, false>(id, amount, change);
+    if (id != kNone) [[unlikely]] {
+      walk_saturating(id, amount, change);
     }
-    return goes_on ? cell.parent : kNone;
   }
 
-  void set(std::uint32_t index, Amount value) { log_.emplace_back(index, std::exchange(values_[index], value)); }
+  template <class Change>
+  [[gnu::cold, gnu::noinline]] void walk_saturating(CellId id, Amount amount, Change change) {
+    tracks_excess_ ? walk<Saturating, true>(id, amount, change) : walk<Saturating, false>(id, amount, change);
+  }
+
+  // Returns none, or the cell at which plain arithmetic might saturate.
+  template <class Math, bool kShares, class Change>
+  CellId walk(CellId id, Amount& amount, const Change& change) {
+    const Cell* const cells = &*tree_->cells.begin();
+    Amount* const values = values_.data();
+    Undo* undo = log_.end_with_room(2 * (kMaxDepth + 1));
+    const auto set = [&](std::uint32_t index, Amount value) { *undo++ = {index, std::exchange(values[index], value)}; };
+    do {
+      const Cell& cell = cells[index_of(id)];
+      const Amount before = values[index_of(id)] == kUnchanged ? cell.use : values[index_of(id)];
+      const bool in_share = kShares && cell.excess != kNone;
+      const Amount excess_before = in_share ? excess(cell.excess) : 0;
+      // No sum of three such terms can saturate.
+      if (std::same_as<Math, Plain> && static_cast<std::uint64_t>(before | amount | excess_before) >> 60U != 0) break;
+      Amount now = before;
+      const bool goes_on = change(Math{}, cell.kept, now, amount);
+      set(index_of(id), now);
+      if (in_share && std::max(before, now) > cell.total) {
+        const auto above = [&](Amount used) { return Math::minus(std::max(used, cell.total), cell.total); };
+        set(first_excess_ + index_of(cell.excess), Math::plus(excess_before, Math::minus(above(now), above(before))));
+      }
+      id = goes_on ? cell.parent : kNone;
+    } while (id != kNone);
+    log_.extend_to(undo);
+    return id;
+  }
 
   const QuotaTree* tree_ = nullptr;
   bool tracks_excess_ = false;
   std::uint32_t first_excess_ = 0;
   std::vector<Amount> values_;  // the cells' use, then the excesses
-  SmallVector<Undo, 64> log_;
+  SmallVector<Undo, 1> log_;
 };
 
 }  // namespace allot::detail

@@ -196,7 +196,10 @@ class FlavorScan {
     Standing verdict = best_case(row(request, flavor));
     for (Try& attempt : row(request, flavor)) {
       if (rank(verdict) >= bar) break;
-      if (attempt.standing.fit != Fit::kFits) {
+      // Once one resource lacks victims, another can only add a greater height, and a search never raises that.
+      const bool settled =
+          verdict.fit == Fit::kNoCandidates && attempt.standing.height <= verdict.height && !tracing(probe_);
+      if (attempt.standing.fit != Fit::kFits && !settled) {
         attempt.standing = preemptor_.consult({attempt.cell, attempt.overall}, attempt.standing.height);
       }
       if (rank(attempt.standing) > rank(verdict)) verdict = attempt.standing;

@@ -1,14 +1,13 @@
 // The order of a cycle's entries (docs/rules/cycle.md 4).
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <utility>
 
 #include "allot/base/detail/pairing_heap.hpp"
 #include "allot/policy/detail/ordering/entry.hpp"
-#include "allot/quota/detail/usage_overlay.hpp"
+#include "allot/policy/detail/share_after.hpp"
 
 namespace allot::detail {
 
@@ -91,14 +90,9 @@ class Tournament {
   void challenge(NodeId node) {
     const QuotaTree& tree = working_->tree();
     Seat& own = seats_[node];
-    const auto& usage = entries_[index_of(own.champion)].assignment->usage;
-    const UsageOverlay::Mark mark = working_->mark();
-    working_->add(usage);
-    own.share = share_of(*working_, node);
-    own.borrows = std::any_of(usage.begin(), usage.end(), [&](const CellAmount& used) {
-      return used.amount > 0 && borrows(*working_, tree.find_cell(node, tree.cells[used.cell].pair));
-    });
-    working_->roll_back(mark);
+    const ShareAfter standing = share_after<true>(*working_, node, entries_[index_of(own.champion)].assignment->usage);
+    own.share = standing.share;
+    own.borrows = standing.borrows;
     seats_[tree.nodes[node].parent].rivals.push(node, Order{this});
   }
 

@@ -1,4 +1,4 @@
-// The most that a victim search could free, from sums and without a look at any candidate.
+// The most that a victim search could free, from sums where a queue has many candidates.
 #pragma once
 
 #include <algorithm>
@@ -22,7 +22,7 @@ class SearchBound {
 
   void take_from_queue(NodeId queue, const PriorityLimit& limit) {
     const PriorityUsage& usage = cache_.by_priority(queue);
-    unknown_ |= !usage.known();
+    if (!usage.kept()) return take_one_by_one(queue, limit);
     for (const PriorityUsage::Band& band : usage.bands()) {
       if (unknown_ || VictimOrderKey::rank_of(false, band.priority) >= limit.end()) break;
       unknown_ = saturated(band.cell);
@@ -54,6 +54,14 @@ class SearchBound {
   }
 
  private:
+  void take_one_by_one(NodeId queue, const PriorityLimit& limit) {
+    for (ReservationId id = cache_.candidates(queue).members.first(); id != kNone;
+         id = cache_.reservation(id).links.next) {
+      if (cache_.reservation(id).order.rank >= limit.end()) break;
+      usage_.remove(cache_.reservation(id).quotas);
+    }
+  }
+
   [[nodiscard]] bool saturated(CellId cell) const { return cache_.use(cell) == kUnlimited; }
 
   const QuotaCache& cache_;

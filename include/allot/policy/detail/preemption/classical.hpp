@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "allot/base/detail/prefetch.hpp"
 #include "allot/policy/detail/preemption/search.hpp"
@@ -197,16 +198,26 @@ class ClassicalSearch : Search<Probe> {
     if (reservation != kNone) push(cache.reservation(reservation).order, reservation, kNone, kind);
   }
 
-  // The cursors are a heap. A deep tree has one for each level.
-  [[nodiscard]] auto goes_later() const {
-    return [this](const CandidateCursor& a, const CandidateCursor& b) {
-      return b.order.before(a.order, [&] { return cache.breaks_tie(b.reservation, a.reservation); });
-    };
-  }
-
+  // The cursors are sorted, the next one last. A new one mostly belongs near that end, but a deep tree has one for each
+  // level, so after a few steps its place is found by halving.
   void push(const VictimOrderKey& order, ReservationId reservation, NodeId node, CandidateClass kind) {
-    cursors_.emplace_back(order.in_class(static_cast<std::uint8_t>(kind)), reservation, node);
-    std::push_heap(cursors_.begin(), cursors_.end(), goes_later());
+    constexpr int kSteps = 4;
+    const VictimOrderKey own = order.in_class(static_cast<std::uint8_t>(kind));
+    const auto goes_later = [&](const CandidateCursor& other) {
+      return !other.order.before(own, [&] { return cache.breaks_tie(other.reservation, reservation); });
+    };
+    CandidateCursor* place = &cursors_.emplace_back();
+    for (int steps = 0; place != cursors_.begin() && !goes_later(place[-1]); --place) {
+      if (++steps == kSteps) {
+        CandidateCursor* const end = std::exchange(place, std::partition_point(cursors_.begin(), place, goes_later));
+        std::move_backward(place, end, end + 1);
+        break;
+      }
+      *place = place[-1];
+    }
+    place->order = own;
+    place->reservation = reservation;
+    place->node = node;
   }
 
   struct Candidate {
@@ -218,7 +229,6 @@ class ClassicalSearch : Search<Probe> {
   [[nodiscard, gnu::flatten, gnu::noinline]] Candidate next() {
     const bool untouched = memory.taken.empty();
     while (!cursors_.empty()) {
-      std::pop_heap(cursors_.begin(), cursors_.end(), goes_later());
       const CandidateCursor& cursor = cursors_.end()[-1];
       const NodeId node = cursor.node;
       const ReservationId reservation = cursor.reservation;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "allot/policy/detail/preemption/search.hpp"
+#include "allot/policy/detail/share_after.hpp"
 
 namespace allot::detail {
 
@@ -17,6 +18,7 @@ struct Visit {
   ReservationId next = kNone;       ///< A queue's next candidate.
   NodeId next_child = kNone;        ///< A cohort's first listed child that is still of interest.
   ReservationId set_aside = kNone;  ///< A queue's first candidate that failed the first pass.
+  ReservationId picked = kNone;     ///< What `pick` gave for a cohort, until something below it changes.
   NodeId first_moved = kNone;       ///< A cohort's children that have moved, linked by `next_moved`.
   NodeId next_moved = kNone;
   std::uint8_t pass = 0;
@@ -68,7 +70,7 @@ class FairSearch : Search<Probe> {
   bool first_pass(bool by_final_share) {
     for (ReservationId reservation = pick(memory.path[0]); reservation != kNone; reservation = pick(memory.path[0])) {
       if (this->gives_up([&](int /*at*/) { return this->foreign_limit; }, true)) return false;
-      const NodeId queue = cache.reservation(reservation).queue;
+      const NodeId queue = unpick(reservation);
       if (queue == info.queue) {
         if (take_next(queue, PreemptionReason::kInClusterQueue)) return true;
         continue;
@@ -89,7 +91,7 @@ class FairSearch : Search<Probe> {
   bool second_pass() {
     ++pass_;
     for (ReservationId reservation = pick(memory.path[0]); reservation != kNone; reservation = pick(memory.path[0])) {
-      const NodeId queue = cache.reservation(reservation).queue;
+      const NodeId queue = unpick(reservation);
       const NodeId theirs = this->branch_of(queue);
       if (outweighs(theirs)) continue;
       visit(queue).dead = true;
@@ -157,12 +159,11 @@ class FairSearch : Search<Probe> {
     return false;
   }
 
-  [[nodiscard]] NodeShare share_without(ReservationId reservation, NodeId node) {
-    const UsageOverlay::Mark mark = overlay.mark();
-    overlay.remove(cache.reservation(reservation).quotas);
-    const NodeShare result = share_of(overlay, node);
-    overlay.roll_back(mark);
-    return result;
+  [[nodiscard]] NodeShare share_without(ReservationId id, NodeId node) {
+    const Reservation& reservation = cache.reservation(id);
+    return (reservation.pods.size() == 1 ? share_after<false>(overlay, node, reservation.quotas)
+                                         : share_by_trying<false>(overlay, node, reservation.quotas))
+        .share;
   }
 
   // Returns whether the preemptor fits now.
@@ -212,6 +213,7 @@ class FairSearch : Search<Probe> {
     }
     state.pass = pass_;
     state.dead = false;
+    state.picked = kNone;
     if (!is_queue) {
       state.next_child =
           this->foreign_limit.below == PriorityLimit::kNobody ? kNone : cache.candidates(node).borrowers.first();
@@ -240,15 +242,25 @@ class FairSearch : Search<Probe> {
     ReservationId reservation = kNone;
   };
 
+  // Returns its queue. All that a turn changes lies on the path from there.
+  NodeId unpick(ReservationId id) {
+    const NodeId queue = cache.reservation(id).queue;
+    for (NodeId node = tree.nodes[queue].parent; node != kNone; node = tree.nodes[node].parent)
+      visits_[node].picked = kNone;
+    return queue;
+  }
+
   // The next candidate of the queue that the descent from `node` ends at.
   [[gnu::noinline]] ReservationId pick(NodeId node) {
     Visit& state = visit(node);
     if (state.dead) return kNone;
     if (tree.nodes[node].is_queue) return state.next;
+    if (state.picked != kNone) return state.picked;
     Choice best;
     for (NodeId child = state.next_child; child != kNone; child = cache.candidates(child).links.next) {
       if (best.child != kNone && ends_list(child, best)) break;
-      const bool gives = !visit(child).moved && consider(child, best);
+      const bool borrows_elsewhere = tree.nodes[child].is_queue && !this->over(cache, child);
+      const bool gives = !borrows_elsewhere && !visit(child).moved && consider(child, best);
       if (!gives && child == state.next_child) state.next_child = cache.candidates(child).links.next;
     }
     for (NodeId child = state.first_moved; child != kNone; child = visits_[child].next_moved) {
@@ -256,7 +268,7 @@ class FairSearch : Search<Probe> {
       if (live && (best.child == kNone || share(child) >= share(best.child))) consider(child, best);
     }
     state.dead = best.child == kNone;
-    return best.reservation;
+    return state.picked = best.reservation;
   }
 
   // Whether nothing from `child` on, in the cache's list, can beat `best`.
