@@ -150,6 +150,10 @@ Time parse_date(std::string_view cell, const Conventions& conventions) {
   const DateOrder order = choose_order(*parts, conventions);
   std::vector<std::string>& fields = parts->numbers;
   const bool has_century = (order == DateOrder::kYearFirst ? fields.front() : fields.back()).size() > 2;
+  for (std::string& field : fields) {
+    if (&field != (order == DateOrder::kYearFirst ? &fields.front() : &fields.back()))
+      field = std::to_string(std::stoi(field));
+  }
   std::string format = kFormats[static_cast<std::size_t>(order)][has_century ? 1 : 0];
   if (!parts->month.empty()) {
     fields.insert(fields.begin() + 1, parts->month);
