@@ -1,6 +1,7 @@
 #include "improvements.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <iterator>
 
 #include <absl/strings/numbers.h>
@@ -12,6 +13,8 @@
 namespace allot::cli {
 namespace {
 
+constexpr std::string_view kBackfill = "backfill";
+constexpr std::int32_t kDeepestBackfill = 100;
 constexpr std::string_view kDemote = "demote-at-deadline";
 constexpr std::string_view kMinimumRuntime = "minimum-runtime";
 
@@ -36,6 +39,12 @@ Error unknown_word(std::string_view name) {
 Result<> turn_on(std::string_view word, Improvements& improvements) {
   const std::string_view name = word.substr(0, word.find('='));
   const std::string value(word.substr(std::min(word.size(), name.size() + 1)));
+  if (name == kBackfill && name != word) {
+    std::int32_t& depth = improvements.backfill_depth;
+    improvements.backfill = true;
+    if (absl::SimpleAtoi(value, &depth) && depth >= 1 && depth <= kDeepestBackfill) return {};
+    return bad_word(word, absl::StrFormat("expected a depth of 1 to %d, as in backfill=4", kDeepestBackfill));
+  }
   if (name == kDemote) {
     if (absl::SimpleAtoi(value, &improvements.demote_at_deadline.emplace())) return {};
     return bad_word(word, "expected a priority, as in demote-at-deadline=-100");
@@ -71,6 +80,9 @@ std::vector<std::string> improvement_words(const Improvements& improvements) {
   for (const ImprovementSwitch& each : kImprovementSwitches) {
     if (improvements.*each.field) words.push_back(word_for(each));
   }
+  if (improvements.backfill && improvements.backfill_depth != 1) {
+    absl::StrAppendFormat(&*std::ranges::find(words, kBackfill), "=%d", improvements.backfill_depth);
+  }
   if (const auto priority = improvements.demote_at_deadline)
     words.push_back(absl::StrFormat("%s=%d", kDemote, *priority));
   if (const auto seconds = improvements.minimum_runtime.count(); seconds > 0) {
@@ -82,6 +94,7 @@ std::vector<std::string> improvement_words(const Improvements& improvements) {
 std::vector<std::string> improvement_choices() {
   std::vector<std::string> choices{"recommended", "all"};
   std::ranges::transform(kImprovementSwitches, std::back_inserter(choices), word_for);
+  choices.push_back(absl::StrFormat("%s=DEPTH", kBackfill));
   choices.push_back(absl::StrFormat("%s=PRIORITY", kDemote));
   choices.push_back(absl::StrFormat("%s=DURATION", kMinimumRuntime));
   return choices;

@@ -85,6 +85,21 @@ class History(Case):
         self.simulate([spot, *queue()], trace, "--tolerate", "spot")
         self.assertEqual(self.column("start"), [0, 0, 0, 0])
 
+    def test_a_row_names_a_level_and_waits_for_one_domain_of_it(self):
+        def node(index):
+            labels = {"pool": "standard", "rack": str(index // 2), "kubernetes.io/hostname": f"n{index}"}
+            status = {"allocatable": {"cpu": 1, "pods": 10}, "conditions": [{"type": "Ready", "status": "True"}]}
+            return {"apiVersion": "v1", "kind": "Node", "metadata": {"name": f"n{index}", "labels": labels},
+                    "status": status}
+        objects = [kueue("Topology", "racks", levels=[{"nodeLabel": "rack"}, {"nodeLabel": "kubernetes.io/hostname"}]),
+                   kueue("ResourceFlavor", "standard", nodeLabels={"pool": "standard"}, topologyName="racks"), *queue()]
+        trace = "submit,runtime,cpu,pods,topology\n0,10,1,1,rack\n0,50,1,1,rack\n0,50,1,1,rack\n1,5,1,2,rack\n"
+        self.simulate([*objects, *map(node, range(4))], trace)
+        self.assertEqual(self.column("start"), [0, 0, 0, 50])
+        self.simulate(objects, trace)
+        self.assertEqual(self.column("start"), [0, 0, 0, 10])
+        self.assertEqual([each["code"] for each in self.answer["runs"][0]["caveats"]], ["placement-not-checked"])
+
     def test_queues_are_renamed(self):
         trace = "submit,runtime,cpu,partition\n0,1,1,GPU\n0,1,1,debug\n0,1,1,a\n0,1,1,b\n"
         self.simulate([flavor(), *queue("a"), *queue("b")], trace, "--rename-queue", "gpu=a,*=b")

@@ -217,6 +217,9 @@ class Scheduler {
   /// Whether it waits aside, and gets no turn until something changes.
   [[nodiscard]] bool parked(const Key& key) const;
 
+  /// If `Improvements::backfill` protects it: the time by which it starts, as the last cycle planned it.
+  [[nodiscard]] std::optional<Time> promised_start(const Key& key) const;
+
   /// Absent if there is no such LocalQueue, or admission fair sharing is off.
   [[nodiscard]] std::optional<LocalQueueUsage> local_queue_usage(std::string_view ns, std::string_view name) const;
 
@@ -528,6 +531,11 @@ std::optional<LocalQueueUsage> Scheduler<D>::local_queue_usage(std::string_view 
   const detail::LocalQueueId id = parts.local_queues.find(ns, name, false);
   if (!parts.usage.enabled() || id == detail::kNone || !parts.local_queues[id].exists) return std::nullopt;
   return detail::usage_of(parts, id);
+}
+
+template <Domain D>
+std::optional<Time> Scheduler<D>::promised_start(const Key& key) const {
+  return detail::promised_start(inner_.parts(), inner_.parts().data().find(key));
 }
 
 template <Domain D>

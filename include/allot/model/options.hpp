@@ -72,6 +72,10 @@ struct Improvements {
   // Policies added, on machines.
   bool victims_by_location = false;  ///< A gang evicts where that costs least, not wherever the order of victims leads.
 
+  // Policies added, in time.
+  bool backfill = false;            ///< Others pass a workload that cannot start only if they do not delay it.
+  std::int32_t backfill_depth = 1;  ///< How many are protected so in each tree. Less than 1 counts as 1.
+
   /// Kueue's policy without its accidents: all the faults removed, and no policy added. It is the default.
   [[nodiscard]] static constexpr Improvements recommended() { return {}; }
 
@@ -109,6 +113,7 @@ inline constexpr auto kImprovementSwitches = std::to_array<ImprovementSwitch>({
     {"try_flavors_for_room", &Improvements::try_flavors_for_room},
     {"no_stuck_placements", &Improvements::no_stuck_placements},
     {"victims_by_location", &Improvements::victims_by_location},
+    {"backfill", &Improvements::backfill},
 });
 
 constexpr Improvements Improvements::none() {

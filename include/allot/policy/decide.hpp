@@ -13,6 +13,7 @@
 #include "allot/base/detail/prefetch.hpp"
 #include "allot/policy/detail/flavors/flavor_assigner.hpp"
 #include "allot/policy/detail/ordering/entry_processor.hpp"
+#include "allot/policy/detail/time/timeline.hpp"
 #include "allot/quota/state.hpp"
 
 namespace allot {
@@ -42,6 +43,7 @@ class Scratch {
     std::vector<detail::WorkloadId> rivals;
     std::vector<detail::Gang> gangs;
     detail::Placed placed;
+    detail::Timeline<> timeline;
     bool in_use = false;
   } inner_;
 };

@@ -37,6 +37,8 @@ constexpr auto kEffects = std::to_array<Effect>({
     {"try-flavors-for-room", "A flavor that has quota but no room on its nodes gives way to the next"},
     {"no-stuck-placements", "No pod set group blocks its queue, and no second pass waits, without a cause"},
     {"victims-by-location", "A gang evicts in the rack where that costs least"},
+    {"backfill", "Others pass a job that cannot start only if their time limits keep its start"},
+    {"backfill=DEPTH", "The same for so many jobs in each tree"},
     {"demote-at-deadline=PRIORITY", "Past its time limit a workload runs on, at this priority"},
     {"minimum-runtime=DURATION", "An admitted workload is no victim for this long"},
 });

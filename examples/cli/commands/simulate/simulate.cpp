@@ -15,6 +15,7 @@
 #include "output/format.hpp"
 #include "output/progress.hpp"
 #include "reader/text/text.hpp"
+#include "waves/caveats.hpp"
 #include "waves/wave_runner.hpp"
 
 namespace allot::cli {
@@ -34,6 +35,8 @@ struct SimulatedCluster {
   CohortTree<kube::Domain> tree{};
   kube::Catalog catalog{};
   Options options{};
+  std::vector<Machine> machines{};
+  std::vector<Caveat> caveats{};
 };
 
 SimulatedCluster read_cluster(const CommonOptions& options, Diagnostics& diagnostics) {
@@ -42,7 +45,11 @@ SimulatedCluster read_cluster(const CommonOptions& options, Diagnostics& diagnos
   WaveRunner runner(waves, options, diagnostics);
   runner.configure();
   warn_of_workloads(waves, diagnostics);
-  SimulatedCluster cluster{runner.scheduler().configuration(), runner.catalog(), runner.scheduler().state().options()};
+  SimulatedCluster cluster{runner.scheduler().configuration(), runner.catalog(), runner.scheduler().state().options(),
+                           runner.scheduler().state().machines(), runner.caveats()};
+  // The others are about the workloads of the manifests, which take no part.
+  std::erase_if(cluster.caveats,
+                [](const Caveat& each) { return !each.incomplete && each.code != "placement-not-checked"; });
   if (diagnostics.ok() && cluster.tree.queues.empty()) {
     diagnostics.add({.code = code::kMissingField,
                      .file = options.paths.back(),
@@ -62,7 +69,11 @@ Simulation run_trace(const Study& study, const SimulatedCluster& cluster, const 
   if (options.wait_for_pods_ready && !options.wait_for_pods_ready->block_admission) options.wait_for_pods_ready.reset();
   const Time start = std::ranges::min_element(study.trace.rows, {}, &TraceRow::submit)->submit;
   KubeScheduler scheduler(options);
-  if (const Result<> applied = scheduler.apply(tree, start); !applied) {
+  Result<> applied = scheduler.apply(tree, start);
+  for (auto machine = cluster.machines.begin(); applied && machine != cluster.machines.end(); ++machine) {
+    applied = scheduler.set_machine(*machine, start);
+  }
+  if (!applied) {
     diagnostics.add({.code = code::kInvalidValue,
                      .file = run.options.paths.back(),
                      .field = applied.error().path,
@@ -157,7 +168,9 @@ Exit run_simulate(const SimulateOptions& options) {
   study.trace = read_trace(options.trace, {.mappings = options.mappings}, diagnostics);
   for (std::size_t i = 0; i < study.runs.size() && diagnostics.ok(); ++i) {
     StudyRun& run = study.runs[i];
-    run.simulation = run_trace(study, i == 0 ? clusters.front() : clusters.back(), run, options, diagnostics);
+    const SimulatedCluster& cluster = i == 0 ? clusters.front() : clusters.back();
+    run.caveats = cluster.caveats;
+    run.simulation = run_trace(study, cluster, run, options, diagnostics);
   }
   if (!report(diagnostics)) return Exit::kBadInput;
 
@@ -167,7 +180,9 @@ Exit run_simulate(const SimulateOptions& options) {
     if (!saved) return usage_error(output.fault(saved.error().message).message);
   }
   (options.common.format == Format::kJson ? write_json : write_text)(study, std::cout);
-  return exit_status(std::max(study.runs.front().simulation.rest, study.runs.back().simulation.rest));
+  Exit status = exit_status(std::max(study.runs.front().simulation.rest, study.runs.back().simulation.rest));
+  for (const StudyRun& run : study.runs) status = exit_status(run.caveats, status);
+  return status;
 }
 
 }  // namespace allot::cli

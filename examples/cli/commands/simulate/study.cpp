@@ -221,9 +221,7 @@ std::vector<std::string> remarks(const Study& study) {
       lines.push_back(absl::StrFormat("%sStill waiting at the end, %s: %s", prefix, reason, first_few(jobs, job)));
     }
     if (!simulation.loop.empty()) lines.push_back(prefix + "Preemption loop: " + first_few(simulation.loop, job));
-    if (run.placement_unchecked) {
-      lines.push_back(prefix + "Placement not checked: a flavor has a topology, and the manifests have no Node");
-    }
+    for (const Caveat& caveat : run.caveats) lines.push_back(prefix + caveat.message);
     if (simulation.rest == Rest::kUndecided) {
       lines.push_back(absl::StrFormat("%sUndecided: stopped after %s at one instant; raise --max-cycles", prefix,
                                       count_of(run.options.settle.max_cycles, "cycle")));

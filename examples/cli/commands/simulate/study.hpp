@@ -11,6 +11,7 @@
 
 #include "command.hpp"
 #include "reader/trace/trace.hpp"
+#include "waves/caveat.hpp"
 
 namespace allot::cli {
 
@@ -25,7 +26,7 @@ struct StudyRun {
   Simulation simulation{};  ///< Its arrivals are the trace's rows.
   /// What the jobs of each queue, and last all of them, waited on the cluster that the trace is from.
   std::vector<std::optional<Waits>> real_waits{};
-  bool placement_unchecked = false;  ///< There are flavors with a topology, and no nodes.
+  std::vector<Caveat> caveats{};
 };
 
 struct Study {

@@ -2,6 +2,7 @@
 #include "improvements.hpp"
 #include "output/format.hpp"
 #include "output/json_writer.hpp"
+#include "waves/caveats.hpp"
 
 namespace allot::cli {
 namespace {
@@ -45,7 +46,7 @@ void write_run(JsonWriter& json, const Trace& trace, const StudyRun& run) {
   };
   json.field("paths", run.options.paths).field("improvements", improvement_words(run.options.improvements));
   json.field("outcome", to_string(simulation.rest));
-  if (run.placement_unchecked) json.field("placementChecked", false);
+  write_caveats(json, run.caveats);
   json.field("seconds", (simulation.end - simulation.start).count()).field("stepSeconds", simulation.step.count());
   json.objects("queues", simulation.queues, [&](const QueueReport& queue) { write_queue(json, run, queue); });
   json.key("total").object([&] { write_queue(json, run, simulation.total); });

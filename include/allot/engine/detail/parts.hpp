@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "allot/engine/detail/backfill/protections.hpp"
 #include "allot/engine/detail/cluster_objects.hpp"
 #include "allot/engine/detail/event_log.hpp"
 #include "allot/engine/detail/machines/second_passes.hpp"
@@ -33,6 +34,7 @@ struct Parts {
   Timers<WorkloadId> timers{};
   SecondPasses<> second_passes{};
   CalmPeriods calm{};
+  Protections protections{};
   UsageAccounts<> usage{};
   ClusterObjects<> objects{};
   std::vector<ObjectName> drained{};  ///< Terminating queues whose last reservation has gone.

@@ -13,6 +13,7 @@
 
 #include "allot/base/detail/slab.hpp"
 #include "allot/model/detail/uid.hpp"
+#include "allot/quota/detail/deadline_order.hpp"
 #include "allot/quota/detail/local_queue_usages.hpp"
 #include "allot/quota/detail/machines/machine_store.hpp"
 #include "allot/quota/detail/priority_usage.hpp"
@@ -32,6 +33,7 @@ class QuotaCache {
   [[nodiscard]] bool pair_bits_are_exact() const { return tree_.pairs.size() <= 64; }
   [[nodiscard]] const CandidateList& candidates(NodeId node) const { return candidates_[node]; }
   [[nodiscard]] const PriorityUsage& by_priority(NodeId queue) const { return by_priority_[queue]; }
+  [[nodiscard]] const DeadlineOrder& deadlines() const { return deadlines_; }
   [[nodiscard]] const Reservation& reservation(ReservationId id) const { return reservations_[id]; }
 
   /// These count the changes of the configuration, and those of usage or of the order of victims.
@@ -111,7 +113,7 @@ class QuotaCache {
     if (reservations_[id].counted != counted) toggle(id);
   }
 
-  /// Sets all that bears on usage and order at once.
+  /// Sets all that bears on usage and order at once, and follows any edit of its deadline.
   void place(ReservationId id, bool counted, std::int32_t priority, bool evicted) {
     Reservation& reservation = reservations_[id];
     const bool reranked = reservation.priority != priority || reservation.evicted != evicted;
@@ -119,8 +121,9 @@ class QuotaCache {
     reservation.evicted = evicted;
     if (reservation.counted != counted) {
       toggle(id);
-    } else if (counted && reranked) {
-      relist(id);
+    } else if (counted) {
+      if (reranked) relist(id);
+      order_deadline(id, reservation);
     }
   }
 
@@ -153,6 +156,7 @@ class QuotaCache {
     fair_ = fair;
     ++revision_;
     candidates_.assign(tree_.nodes.size(), {});
+    deadlines_ = {};
     by_priority_.assign(tree_.nodes.size(), {});
     sums_.assign(tree_.cells.size(), 0);
     excess_sums_.assign(tree_.excesses.size(), 0);
@@ -319,6 +323,7 @@ class QuotaCache {
     Reservation& reservation = reservations_[id];
     const bool counted = reservation.counted = !reservation.counted;
     if (reservation.on_machines) count_machines(id, counted);
+    order_deadline(id, reservation);
     if (counted) {
       reservation.pair_bits = 0;
       for (const ReservedQuota& quota : reservation.quotas) {
@@ -350,6 +355,12 @@ class QuotaCache {
   [[gnu::noinline]] void tally_all(NodeId queue) {
     for (ReservationId id = candidates_[queue].members.first(); id != kNone; id = reservations_[id].links.next)
       tally(reservations_[id], 1);
+  }
+
+  void order_deadline(ReservationId id, const Reservation& reservation) {
+    if (reservation.time_limit.count() == 0 && deadlines_.empty()) return;
+    const NodeId root = tree_.nodes[reservation.queue].root;
+    if (deadlines_.set(id, root, reservation.counted ? reservation.deadline() : std::nullopt)) ++changes_;
   }
 
   void tally(const Reservation& reservation, Amount sign) {
@@ -411,6 +422,7 @@ class QuotaCache {
   IdVector<ExcessId, absl::int128> excess_sums_;
   Slab<ReservationId, Reservation> reservations_;
   Column<WorkloadId, Uid> uids_;
+  DeadlineOrder deadlines_;
   MachineStore machines_;
 };
 

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "allot/engine/detail/backfill/backfill.hpp"
 #include "allot/engine/detail/call_state.hpp"
 #include "allot/engine/detail/cycle/heads.hpp"
 #include "allot/engine/detail/cycle/paused_cycle.hpp"
@@ -40,6 +41,10 @@ class Cycle {
       nominee = id;
       if constexpr (TracesHeads<H, D>) probe.tracing = hooks.on_head(parts.data().key(id));
     };
+    const auto decide = [&](const Head& head, Assignment& assignment) {
+      trace(head.workload);
+      assigner.decide(assignment);
+    };
     const auto pass = [&](WorkloadId id, Assignment& assignment) {
       trace(id);
       describe_second_pass(parts, id, own_requests_, info);
@@ -60,12 +65,13 @@ class Cycle {
     };
     // Groups of trees do not affect each other, and one at a time stays in the cache from its first step to its last.
     do {
-      seat = heads_.gather(parts, seat, blocks_admission(parts.options()) || !passes_.empty());
+      if (parts.improvements().backfill && seat != kNone) [[unlikely]] {
+        seat = nominate_with_backfill(parts, seat, info, decide);
+      } else {
+        seat = heads_.gather(parts, seat, blocks_admission(parts.options()) || !passes_.empty());
+        nominate(parts, info, decide);
+      }
       count += heads_.list().size() + passes_.size();
-      nominate(parts, info, [&](const Head& head, Assignment& assignment) {
-        trace(head.workload);
-        assigner.decide(assignment);
-      });
       if (!passes_.empty()) nominate_second_passes(parts, info, pass);
       std::span<const EntryId> turns;
       {
@@ -75,7 +81,7 @@ class Cycle {
       }
       if constexpr (TracesTurns<H, D>) report_turns(parts, turns, hooks);
       carry_out(parts, paused, turns);
-    } while (seat != kNone);
+    } while (seat != kNone && paused.empty());
     return count;
   }
 
@@ -120,6 +126,19 @@ class Cycle {
     }
     ordinary_ = entries_.size();
   }
+
+  // For the group of trees at `seat`. Returns the seat of the next head.
+  [[gnu::noinline]] SeatId nominate_with_backfill(Parts<D>& parts, SeatId seat, WorkloadInfo& info,
+                                                  typename Backfill<D>::Decide decide) {
+    const bool planned = backfill_.choose(parts, parts.queues.seats().group_at(seat), info, decide);
+    const SeatId next = heads_.gather(parts, seat, false);
+    if (planned && backfill_.chosen() != nullptr) heads_.replace_with(*backfill_.chosen());
+    nominate(parts, info, [&](const Head& head, Assignment& assignment) {
+      planned ? backfill_.decide_head(head, info, decide, assignment) : decide(head, assignment);
+    });
+    return next;
+  }
+
   [[gnu::noinline]] void make_room() { assignments_.resize(heads_.list().size() + passes_.size()); }
 
   // They go before all others. Under fair sharing Kueue has one entry for each queue, and lets them compete.
@@ -220,6 +239,7 @@ class Cycle {
   AssignerMemory assigner_memory_;
   EntryProcessor<> processor_;
   Heads<D> heads_;
+  Backfill<D> backfill_;
   SmallVector<HeadOutcome, 8> turned_away_;
   std::vector<Assignment> assignments_;  // never shrunk, so that their buffers last
   SmallVector<Entry, 8> entries_;        // beside `assignments_`

@@ -95,6 +95,11 @@ class Heads {
     return seat;
   }
 
+  void replace_with(const Head& only) {
+    heads_.clear();
+    heads_.push_back(only);
+  }
+
   /// For the heads a little ahead of `next`: first what leads to the queue's cheapest victim, then that and the head.
   [[gnu::always_inline]] void prefetch_turns(const Parts<D>& parts, std::size_t next) const {
     const QuotaCache& cache = parts.cache();

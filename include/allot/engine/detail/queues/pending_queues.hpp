@@ -178,6 +178,28 @@ class PendingQueues {
     std::sort(firsts.begin(), firsts.end(), [&](WorkloadId a, WorkloadId b) { return ahead(cache, a, b); });
   }
 
+  /// The first of a group that is `wanted`, ready or parked but not stuck. If there is none, all have been asked.
+  template <class Wanted>
+  [[nodiscard]] WorkloadId first_of(const QuotaCache& cache, ShapeGroupId group, std::vector<WorkloadId>& stack,
+                                    const Wanted& wanted) const {
+    const Lane& lane = lanes_[lane_of(group, false)];
+    WorkloadId best = kNone;
+    for (stack.assign({lane.ready.top(), lane.parked.top()}); !stack.empty();) {
+      const WorkloadId id = stack.back();
+      stack.pop_back();
+      // All that hang below one in a heap stand behind it.
+      if (id == kNone || (best != kNone && older(cache, best, id))) continue;
+      if (wanted(id)) {
+        best = id;
+        continue;
+      }
+      for (WorkloadId child = entries_[id].links.child; child != kNone; child = entries_[child].links.next) {
+        stack.push_back(child);
+      }
+    }
+    return best;
+  }
+
   /// These two append workloads, ready or not, in no order.
   void list(ShapeGroupId group, std::vector<WorkloadId>& ids) const {
     const auto links = [&](WorkloadId id) { return entries_[id].links; };

@@ -44,6 +44,10 @@ void place_in_queue(Parts<D>& parts, WorkloadId id, ShapeGroupId group, bool rea
       (more && (more->replaces || any_check_failed(more->checks)))) {
     parts.queues.groups().mark_irregular(group);
   }
+  if (parts.improvements().backfill) {
+    const bool anew = !parts.pending().contains(id) || parts.pending().group_of(id) != group;
+    parts.protections.placed(id, group, time_left(parts.workloads[id]), anew);
+  }
   parts.queues.place(parts.cache(), way.queue, id,
                      {group, queue_order_time(parts.workloads[id], parts.options()), ready, stuck});
 }
@@ -57,8 +61,8 @@ template <Domain D>
   const ShapeGroupId group = group_for(parts, id);
   bool ready = pending.contains(id) && pending.ready(id);
   if (!ready && (changed || !pending.contains(id))) {
-    ready =
-        !parts.workloads.held_back(id, parts.now) && (!pending.blocked(group) || parts.tree().policies[queue].strict);
+    ready = !parts.workloads.held_back(id, parts.now) &&
+            (!pending.blocked(group) || parts.tree().policies[queue].strict || parts.improvements().backfill);
   }
   place_in_queue(parts, id, group, ready);
 }
@@ -76,6 +80,7 @@ template <Domain D>
   WorkloadState& workload = parts.workloads[id];
   parts.queues.remove(parts.cache(), parts.queue_of(id), id);
   parts.last_assignments.forget(workload.last_assignment);
+  parts.protections.removed();
   workload.entitled = workload.deferred = false;
 }
 

@@ -37,8 +37,8 @@ class WorkingRoom {
     }
   }
 
-  [[gnu::noinline]] void add(const Placed& placed) const {
-    for (const PlacedPodSet& pod_set : placed.pod_sets) take(placed, pod_set, 1);
+  [[gnu::noinline]] void add(const Placed& placed, std::int32_t sign = 1) const {
+    for (const PlacedPodSet& pod_set : placed.pod_sets) take(placed, pod_set, sign);
   }
 
   /// The re-check. Kueue tests each pod set alone, and leaves out the number of pods that a machine allows.

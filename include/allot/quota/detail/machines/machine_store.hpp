@@ -42,6 +42,8 @@ class MachineStore {
   [[nodiscard]] bool has_pools() const { return !specs_.empty(); }
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
   [[nodiscard]] const Names<MachineResourceId>& resources() const { return resources_; }
+  /// It grows when sites are numbered anew. Unlike the identity, a copy has the same.
+  [[nodiscard]] std::uint64_t rebuilds() const { return rebuilds_; }
   [[nodiscard]] const Identity& identity() const { return identity_; }
 
   /// Null if it is neither placed nor delayed.
@@ -289,6 +291,7 @@ class MachineStore {
       }
     }
     identity_.renew();
+    ++rebuilds_;
     pools_.reset(specs_);
     for (const PoolId id : pools_.ids()) levels_of_pool_.reach(id) = intern_levels(pools_[id].stated_levels());
     inventory_.fill(pools_);
@@ -312,6 +315,7 @@ class MachineStore {
   std::vector<std::vector<std::string>> level_lists_;
   IdVector<PoolId, std::uint32_t> levels_of_pool_;
   Identity identity_;
+  std::uint64_t rebuilds_ = 0;
 };
 
 }  // namespace allot::detail
