@@ -1,6 +1,7 @@
 #include "waves/caveats.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ostream>
 
 #include "output/table.hpp"
@@ -9,10 +10,16 @@
 namespace allot::cli {
 
 bool print_caveats(std::span<const Caveat> caveats, std::ostream& out) {
+  constexpr std::size_t kMostOfOneCode = 3;
+  std::map<std::string_view, std::size_t> counts;
   for (const Caveat& caveat : caveats) {
-    if (caveat.warned) continue;
+    if (caveat.warned || ++counts[caveat.code] > kMostOfOneCode) continue;
     out << (caveat.incomplete ? paint("Incomplete:", Colour::kRed) : paint("Note:", Colour::kYellow)) << ' '
         << printable(caveat.message) << '\n';
+  }
+  for (const auto& [code, count] : counts) {
+    if (count <= kMostOfOneCode) continue;
+    out << "... and " << count - kMostOfOneCode << " more of the kind " << code << "; -o json lists each\n";
   }
   return !std::ranges::all_of(caveats, &Caveat::warned);
 }

@@ -10,7 +10,7 @@
 
 namespace allot::cli {
 
-/// A line for each that standard error does not have. Returns whether there was any.
+/// A line for each that standard error does not have, up to three of one code. Returns whether there was any.
 bool print_caveats(std::span<const Caveat> caveats, std::ostream& out);
 
 /// The fields `complete` and `caveats`.

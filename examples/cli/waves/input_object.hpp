@@ -75,7 +75,4 @@ struct Wave {
   std::vector<InputObject> items{};  ///< By kind and key, each once.
 };
 
-/// What the reader has decoded, as the library takes it.
-[[nodiscard]] kube::Object to_kube(Object object, const Improvements& improvements);
-
 }  // namespace allot::cli

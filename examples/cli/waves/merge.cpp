@@ -28,7 +28,7 @@ LastApplied find_last_applied(const InputObject& live) {
     result.source = Source(nullptr, document.root());
     if (live.kind != Kind::kJob) return;
     if (auto job = decode_as(live.kind_name, document.root(), "", ignored)) {
-      result.job = std::get<kube::AnyJob>(to_kube(std::move(*job), Improvements::none()));
+      result.job = std::get<kube::AnyJob>(std::move(*job));
     }
   });
   return result;

@@ -1,4 +1,4 @@
-// Queues and cohorts that use more than their quota allows, as Kueue's decisions can leave them.
+// Reservations that take a queue or cohort past its quota, as Kueue's can.
 #pragma once
 
 #include <array>
@@ -12,18 +12,20 @@
 
 namespace allot::cli {
 
-struct Overdraft {
-  Amount used = 0;
-  Amount allowed = 0;
+/// For one wave. What is over its quota only because that was cut is nothing that Kueue decided, and is passed over.
+class Overdrafts {
+ public:
+  void see(const KubeEvent& event, const State<kube::Domain>& state);
+
+  [[nodiscard]] std::optional<Caveat> describe(const State<kube::Domain>& state, std::size_t wave) const;
+
+ private:
+  struct Peak {
+    Amount used = 0;
+    bool is_queue = false;
+  };
+
+  std::map<std::array<std::string, 3>, Peak> peaks_;  // By node, flavor and resource.
 };
-
-/// By node, flavor and resource.
-using Overdrafts = std::map<std::array<std::string, 3>, Overdraft>;
-
-[[nodiscard]] Overdrafts find_overdrafts(const State<kube::Domain>& state);
-
-/// Only those that have grown: a cut in quota is nothing that Kueue decided.
-[[nodiscard]] std::optional<Caveat> describe_overdrafts(const Overdrafts& before, const Overdrafts& after,
-                                                        std::size_t wave);
 
 }  // namespace allot::cli

@@ -6,8 +6,6 @@
 
 #include "allot/kube/api/conditions.hpp"
 #include "allot/kube/api/names.hpp"
-#include "allot/kube/jobs/kinds/batch_job.hpp"
-#include "allot/kube/jobs/kinds/job_set.hpp"
 
 #include "output/progress.hpp"
 #include "reader/manifest/manifest.hpp"
@@ -174,18 +172,6 @@ void refuse_empty_inputs(Diagnostics& diagnostics) {
 
 }  // namespace
 
-kube::Object to_kube(Object object, const Improvements& improvements) {
-  return std::visit(
-      [&]<class T>(T& typed) -> kube::Object {
-        if constexpr (std::is_constructible_v<kube::Object, T>) {
-          return std::move(typed);
-        } else {
-          return kube::to_any(typed, improvements);
-        }
-      },
-      object);
-}
-
 void Waves::read(const CommonOptions& options, DumpEvidence& evidence, Diagnostics& diagnostics) {
   ManifestReader reader(
       diagnostics, {.default_namespace = options.ns, .improvements = options.improvements, .strict = options.strict});
@@ -209,10 +195,9 @@ void Waves::read(const CommonOptions& options, DumpEvidence& evidence, Diagnosti
     if (auto* const given = std::get_if<kube::Configuration>(&manifest.object)) return configure(*given, manifest);
     clock.see(manifest.object);
     const std::string_view kind = intern(kinds_, kind_of(manifest.object));
-    kube::Object object = to_kube(std::move(manifest.object), options.improvements);
-    evidence.see(object, manifest.source);
+    evidence.see(manifest.object, manifest.source);
     arrivals.back().push_back(
-        to_incoming(std::move(object), std::move(manifest.source), manifest.change, queue_names_));
+        to_incoming(std::move(manifest.object), std::move(manifest.source), manifest.change, queue_names_));
     arrivals.back().back().item.kind_name = kind;
   };
   for (const std::string& path : options.paths) {

@@ -150,6 +150,22 @@ class ReferenceCheck {
   std::vector<const InputObject*> local_queues_;
 };
 
+// Exclusions come before transformations: docs/rules/jobs.md 3.3.
+void check_multipliers(const Waves& waves, Diagnostics& diagnostics) {
+  const kube::ResourceSettings& settings = waves.configuration().resources;
+  for (std::size_t index = 0; index < settings.transformations.size(); ++index) {
+    const std::string& name = settings.transformations[index].multiply_by;
+    const auto excludes = [&name](const std::string& prefix) { return name.starts_with(prefix); };
+    if (name.empty() || std::ranges::none_of(settings.exclude_resource_prefixes, excludes)) continue;
+    diagnostics.add(waves.configuration_source()->diagnose(
+        Severity::kWarning, code::kExcludedMultiplier,
+        absl::StrFormat("resources.transformations[%d].multiplyBy", index),
+        absl::StrFormat("excludeResourcePrefixes removes %s first, so the factor is always 1; take it off that list, "
+                        "and drop it with a transformation of its own, with strategy Replace and no outputs",
+                        quote(name))));
+  }
+}
+
 }  // namespace
 
 std::string path_in(const InputObject& origin, const std::string& path) {
@@ -162,6 +178,7 @@ std::string path_in(const InputObject& origin, const std::string& path) {
 }
 
 void check_references(const Waves& waves, Diagnostics& diagnostics) {
+  check_multipliers(waves, diagnostics);
   ReferenceCheck check(waves);
   for (const Wave& wave : waves.all()) {
     for (const InputObject& item : wave.items) {

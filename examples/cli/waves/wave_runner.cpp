@@ -8,6 +8,8 @@
 
 #include "output/progress.hpp"
 #include "waves/merge.hpp"
+#include "waves/node_shortage.hpp"
+#include "waves/notes.hpp"
 #include "waves/races.hpp"
 
 namespace allot::cli {
@@ -123,13 +125,20 @@ std::vector<Caveat> WaveRunner::caveats() const {
   std::vector<Caveat> result = waves_->caveats();
   dump_watch_.add_caveats(result);
   result.insert(result.end(), caveats_.begin(), caveats_.end());
+  std::ranges::move(find_node_shortages(*waves_, cluster_), std::back_inserter(result));
+  std::ranges::move(find_notes(cluster_), std::back_inserter(result));
   return result;
 }
 
 std::vector<std::string> WaveRunner::keys_called(std::string_view name) const {
   std::vector<std::string> keys;
   if (ns_ != "default") keys = cluster_.keys_called(absl::StrFormat("%s/%s", ns_, name));
-  return keys.empty() ? cluster_.keys_called(name) : keys;
+  if (keys.empty()) keys = cluster_.keys_called(name);
+  const auto is_anothers = [&](const std::string& key) { return owner(key) != owner(keys.front()); };
+  if (keys.size() < 2 || std::ranges::any_of(keys, is_anothers)) return keys;
+  const auto waits = [this](const std::string& key) { return !scheduler().status(key).value_or(Status()).admission; };
+  const auto waiting = std::ranges::find_if(keys, waits);
+  return {waiting != keys.end() ? *waiting : keys.front()};
 }
 
 kube::Change WaveRunner::change_for(const InputObject& item) const {
@@ -206,11 +215,9 @@ void WaveRunner::warn_of_stuck_jobs() {
   }
 }
 
-void WaveRunner::record(const KubeSettlement& settlement, const Overdrafts& before) {
+void WaveRunner::record(const KubeSettlement& settlement, const Overdrafts& overdrafts) {
   merge(settlements_.back(), settlement);
-  if (auto caveat = describe_overdrafts(before, find_overdrafts(scheduler().state()), wave_)) {
-    caveats_.push_back(std::move(*caveat));
-  }
+  if (auto caveat = overdrafts.describe(scheduler().state(), wave_)) caveats_.push_back(std::move(*caveat));
   if (settlement.rest == Rest::kSettled) {
     if (auto caveat = describe_race(cluster_, one_by_one_, new_jobs_, wave_)) caveats_.push_back(std::move(*caveat));
   }

@@ -44,13 +44,14 @@ class WaveRunner {
   template <std::invocable<const KubeEvent&> O, Hooks<kube::Domain> H = NoHooks>
   void settle(O&& observer, H&& hooks = {}) {
     if (wave_ <= waves_->start()) return;
+    Overdrafts overdrafts;
     const std::function<void(const KubeEvent&)> watching = [&](const KubeEvent& event) {
       if (wave_ == waves_->start() + 1) dump_watch_.see(event, *this);
       note_event();
+      overdrafts.see(event, scheduler().state());
       observer(event);
     };
-    const Overdrafts before = find_overdrafts(scheduler().state());
-    record(cluster_.settle(settle_options_, watching, hooks), before);
+    record(cluster_.settle(settle_options_, watching, hooks), overdrafts);
   }
 
   /// Applies and settles all waves.
@@ -65,7 +66,7 @@ class WaveRunner {
   [[nodiscard]] const std::vector<KubeSettlement>& settlements() const { return settlements_; }
   /// All waves as one: it loops if any did, and else is undecided if any was.
   [[nodiscard]] KubeSettlement outcome() const;
-  /// Those of the input, and those of the waves so far.
+  /// Those of the input, of the waves so far, and of the workloads as they stand. It reads them all.
   [[nodiscard]] std::vector<Caveat> caveats() const;
   /// Whether an event of the current wave would only happen when Kueue next tries a parked workload of the dump.
   [[nodiscard]] bool awaits_retry(const KubeEvent& event) const {
@@ -88,7 +89,8 @@ class WaveRunner {
   [[nodiscard]] std::optional<kube::ManagedJob> job(const std::string& key) const { return cluster_.job(key); }
   [[nodiscard]] std::string owner(const std::string& key) const { return cluster_.owner(key); }
 
-  /// As `Cluster::keys_called`. If several namespaces have the name, that of `-n` counts.
+  /// As `Cluster::keys_called`. If several namespaces have the name, that of `-n` counts. Of one owner's several
+  /// workloads it gives one: the first that waits, if any does.
   [[nodiscard]] std::vector<std::string> keys_called(std::string_view name) const;
 
   struct Stuck : kube::StuckJob {
@@ -106,7 +108,7 @@ class WaveRunner {
   [[nodiscard]] std::vector<std::vector<const InputObject*>> arrivals();
   void apply(std::span<const kube::Change> changes);
   void warn_of_stuck_jobs();
-  void record(const KubeSettlement& settlement, const Overdrafts& before);
+  void record(const KubeSettlement& settlement, const Overdrafts& overdrafts);
 
   const Waves* waves_;
   Diagnostics* diagnostics_;

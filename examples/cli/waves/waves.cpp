@@ -21,7 +21,7 @@ void add_reading_caveats(std::span<const Diagnostic> diagnostics, std::vector<Ca
   for (const Diagnostic& fault : diagnostics) {
     const bool incomplete =
         fault.code == code::kCutShort || fault.code == code::kNotModelled || fault.code == code::kUnrendered;
-    const bool missing = fault.code == code::kMissingReference;
+    const bool missing = fault.code == code::kMissingReference || fault.code == code::kExcludedMultiplier;
     if (fault.severity != Severity::kWarning || !(incomplete || missing || fault.code == code::kUnapplied)) continue;
     if (!missing && !seen.emplace(fault.code, fault.file).second) continue;
     Diagnostic plain = fault;

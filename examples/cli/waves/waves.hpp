@@ -27,6 +27,7 @@ inline constexpr const char* kRepeated = "repeated-object";
 inline constexpr const char* kMissingReference = "missing-reference";
 inline constexpr const char* kNotQueued = "not-queued";
 inline constexpr const char* kRecreated = "recreated";
+inline constexpr const char* kExcludedMultiplier = "excluded-multiplier";
 inline constexpr const char* kImmutable = "immutable-field";
 }  // namespace code
 

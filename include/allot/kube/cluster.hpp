@@ -18,6 +18,7 @@
 #include "allot/kube/cluster/detail/cluster_state.hpp"
 #include "allot/kube/cluster/detail/configuration_batch.hpp"
 #include "allot/kube/cluster/detail/follow_up.hpp"
+#include "allot/kube/cluster/detail/gated_changes.hpp"
 #include "allot/kube/cluster/detail/job_controller.hpp"
 #include "allot/kube/cluster/detail/workload_controller.hpp"
 #include "allot/kube/object.hpp"
@@ -106,7 +107,8 @@ class BasicCluster {
   [[nodiscard]] std::optional<ManagedJob> find_job(std::string_view kind, std::string_view ns,
                                                    std::string_view name) const;
   /// The keys, sorted, of the workloads and stuck jobs that have this name, or else an owner of this name. Finished
-  /// ones of an owner are given only if it has no other. `namespace/` may be left out.
+  /// ones of an owner, and slices that it has outgrown, are given only if it has no other. `namespace/` may be left
+  /// out.
   [[nodiscard]] std::vector<std::string> keys_called(std::string_view name) const;
   /// By the key that its workload would have.
   [[nodiscard]] std::map<std::string, StuckJob> stuck() const;
@@ -158,6 +160,8 @@ BasicCluster<T>::BasicCluster(Configuration configuration)
 
 template <class T>
 std::vector<Notice> BasicCluster<T>::apply(std::span<const Change> changes, Time now) {
+  const std::vector<Change> gated = detail::gated_changes(changes, catalog().configuration().gates);
+  if (!gated.empty()) changes = gated;
   std::vector<Notice> notices;
   const auto for_each = [changes](std::size_t kind, const auto& action) {
     for (const Change& change : changes) {
@@ -182,6 +186,7 @@ std::vector<Notice> BasicCluster<T>::apply(std::span<const Change> changes, Time
     jobs.run(configured);
     std::erase_if(state_.successors,
                   [this](const auto& pair) { return detail::retire_slice(state_, pair.first, pair.second); });
+    state_.jobs.sweep();
     batch.terminate(now);
   });
   return notices;
@@ -207,6 +212,7 @@ Result<> BasicCluster<T>::configure(std::vector<Object> objects, Time now) {
   for (Object& object : objects) {
     if (object.index() >= kIndexOf<Workload>) return Error{ErrorCode::kInvalid, "objects", "has a workload or a job"};
     reshapes |= detail::shapes_requests(object.index());
+    if (auto* const flavor = std::get_if<ResourceFlavor>(&object)) obey_gates(*flavor, catalog().configuration().gates);
     batch.add(std::move(object), false, 0);
   }
   if (!notices.empty()) return detail::first_refusal(notices);
@@ -298,13 +304,13 @@ std::optional<ManagedJob> BasicCluster<T>::find_job(std::string_view kind, std::
 
 template <class T>
 std::vector<std::string> BasicCluster<T>::keys_called(std::string_view name) const {
-  // By their own name; by an owner's; by an owner's, and finished.
+  // By their own name; by an owner's; by an owner's, and finished or outgrown.
   std::array<std::vector<std::string>, 3> found;
   const auto is_owner = [&](detail::JobId id) { return detail::is_called(state_.jobs[id].key(), name); };
   const auto consider = [&](const std::string& key, std::optional<detail::JobId> id, bool has_workload) {
     const bool owned = id && (is_owner(*id) || std::ranges::any_of(state_.jobs.ancestors(*id), is_owner));
     if (owned) {
-      found[has_workload && state_.is_finished(key) ? 2 : 1].push_back(key);
+      found[has_workload && (state_.is_finished(key) || state_.successors.contains(key)) ? 2 : 1].push_back(key);
     } else if (detail::is_called(key, name)) {
       found[0].push_back(key);
     }

@@ -43,7 +43,8 @@ struct ClusterState {
   Scheduler<Domain> scheduler{};
   JobTable<> jobs{};
   absl::flat_hash_map<std::string, WorkloadSource> sources{};
-  absl::flat_hash_map<std::string, JobId> prebuilt{};  ///< By the key of the Workload that the job names.
+  /// The kind and name of a job, by the key of the Workload that it names as its own.
+  absl::flat_hash_map<std::string, std::pair<std::string, std::string>> prebuilt{};
   std::map<std::string, Stuck> stuck{};                ///< By the key that its workload would have.
   std::map<std::string, std::string> successors{};     ///< Of the slices that have one, and are not finished yet.
   Time last_arrival = Time::min();
@@ -64,6 +65,7 @@ struct ClusterState {
   Result<> add(const Model& model, const Status* status, WorkloadSource from) {
     const Time now = scheduler.now();
     Result<> added = status == nullptr ? scheduler.submit(model, now) : scheduler.restore(model, *status, now);
+    if (added && from.job) ++jobs[*from.job].workloads;
     if (added) sources[model.key] = std::move(from);
     return added;
   }
@@ -74,8 +76,11 @@ struct ClusterState {
     if (found == sources.end()) return;
     const std::optional<JobId> job = found->second.job;
     sources.erase(found);
+    if (!job) return;
+    --jobs[*job].workloads;
+    jobs.suspect(*job);
     // Last, as `key` may be this very string.
-    if (job && jobs[*job].workload == key) jobs[*job].workload.clear();
+    if (jobs[*job].workload == key) jobs[*job].workload.clear();
   }
 
   /// The job's Workload stands for all below it, so what was predicted for those is void.

@@ -57,8 +57,8 @@ class FollowUp {
       if (retire_slice(state_, key, next->second)) state_.successors.erase(next);
     }
     const AfterEviction fate = from.job ? fate_of(state_.jobs[*from.job]) : AfterEviction::kRequeues;
-    if (fate == AfterEviction::kRequeues || state_.is_finished(key)) return;
     Scheduler<Domain>& scheduler = state_.scheduler;
+    if (fate == AfterEviction::kRequeues || state_.is_finished(key) || !scheduler.status(key)->eviction) return;
     const Time now = scheduler.now();
     if (fate == AfterEviction::kFinishes) return void(scheduler.finish(key, now, FinishReason::kOwnerNotFound));
     Model model = *scheduler.workload(key);
@@ -76,7 +76,12 @@ class FollowUp {
 
   /// docs/rules/multicluster.md 1.3. Of a job that was not applied, nobody can tell.
   void reject_if_local(const std::string& key, const WorkloadSource& from) {
-    if (from.job && (state_.jobs[*from.job].object.empty() || state_.jobs[*from.job].runs_remotely)) return;
+    if (!state_.catalog.configuration().gates.multi_kueue) return;
+    if (from.job) {
+      const JobRecord& job = state_.jobs[*from.job];
+      // A kind without `managedBy` needs none.
+      if (job.object.empty() || job.runs_remotely || job.object.as<AnyJob>().controller.empty()) return;
+    }
     const Status status = *state_.scheduler.status(key);
     for (const CheckStatus& entry : status.checks) {
       const auto* const check = state_.catalog.template find<AdmissionCheck>(entry.name);

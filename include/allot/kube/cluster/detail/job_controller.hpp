@@ -51,7 +51,11 @@ class JobController {
     }
     if (const OwnerReference* owner = controller_of(metadata))
       jobs_.set_parent(id, jobs_.owner_for(*owner, metadata.ns));
-    if (const std::string_view name = prebuilt_name(metadata); !name.empty()) adopt(id, concat(metadata.ns, "/", name));
+    if (const std::string_view name = prebuilt_name(metadata); !name.empty()) {
+      const std::string key = concat(metadata.ns, "/", name);
+      state_.prebuilt[key] = {job.kind, metadata.name};
+      adopt(id, key);
+    }
     announced_.emplace_back(id, &change);
   }
 
@@ -82,11 +86,11 @@ class JobController {
   }
 
   void adopt(JobId id, const std::string& key) {
-    state_.prebuilt[key] = id;
     const auto found = state_.sources.find(key);
     if (found == state_.sources.end() || found->second.predicted || found->second.job) return;
     found->second.job = id;
     jobs_[id].workload = key;
+    ++jobs_[id].workloads;
   }
 
   void erase(JobId top) {
@@ -100,6 +104,11 @@ class JobController {
       if (record.kind() == "Pod") (void)state_.scheduler.remove_machine_use(record.key(), state_.scheduler.now());
       state_.unstick(id);
       jobs_.forget(id);
+      jobs_.suspect(id);
+      if (is_group_member(record)) groups_.insert(*record.parent);
+      if (!record.object.empty() && !state_.prebuilt.empty()) {
+        state_.prebuilt.erase(concat(record.ns(), "/", prebuilt_name(record.object.metadata())));
+      }
       record.object = {};
       record.exists = false;
     }
@@ -208,7 +217,7 @@ class JobController {
     JobRecord& group = jobs_[id];
     if (group.children.empty()) group.origin = jobs_[pod].origin;
     group.created = std::max(group.created, jobs_[pod].created);
-    if (std::exchange(jobs_[pod].parent, id) != id) group.children.push_back(pod);
+    jobs_.move_under(pod, id);
     if (group.workload.empty()) adopt(id, std::string(group.key()));
     groups_.insert(id);
   }
@@ -234,12 +243,15 @@ class JobController {
   /// A Deployment, LeaderWorkerSet or CronJob has no Workload, but what its controller creates has.
   void scale(JobId id, const AnyJob* before, const AnyJob& job, bool stored) {
     std::vector<JobId> units = units_of(id);
-    if (stored && (!units.empty() || job.kind == "CronJob")) return;
+    // A dump has what it has created, unless someone has edited it.
+    const bool as_dumped = stored && (before == nullptr || before->replicas == job.replicas);
+    const bool names_queue = !value_of(job.metadata.labels, kQueueNameLabel).empty();
+    if (as_dumped && (!units.empty() || !names_queue || job.kind == "CronJob")) return;
     const std::vector<AnyJob> wanted = children_of(job, state_.catalog, jobs_.owners(id));
     if (wanted.empty() && units.empty()) return note_not_queued(jobs_[id], job);
     const std::vector<AnyJob> earlier =
         before != nullptr ? children_of(*before, state_.catalog) : std::vector<AnyJob>();
-    const bool rolls_out = !earlier.empty() && !wanted.empty() && !same_template(earlier.front(), wanted.front());
+    const bool rolls_out = !stored && !earlier.empty() && !wanted.empty() && !same_template(earlier.front(), wanted.front());
     if (rolls_out && !units.empty() && job.kind != "CronJob") {
       note(NoticeKind::kRecreated, jobs_[id].origin, "spec",
            "its template changes, so its workloads are deleted and created again; a rollout does that step by step");

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,6 +38,7 @@ struct JobRecord {
   Time created{};
   Origin origin = 0;
   std::int32_t slices = 1;
+  std::int32_t workloads = 0;  ///< Those that refer to it, finished ones too.
   std::optional<FinishReason> finished{};
   bool exists = false;     ///< It is in the batch at hand, or has been applied.
   bool qualified = false;  ///< As in `Change`.
@@ -63,7 +65,7 @@ struct JobRecord {
   return size >= least && size <= most ? name.substr(0, dash) : std::string_view();
 }
 
-/// Records stay where they are, and their ids are not used again.
+/// Records stay where they are until a `sweep`.
 template <class = void>
 class JobTable {
  public:
@@ -80,8 +82,8 @@ class JobTable {
 
   JobId find_or_add(std::string_view kind, std::string_view ns, std::string_view name) {
     std::string identity = identity_of(kind, ns, name);
-    const auto [place, is_new] = index_.try_emplace(identity, next_id());
-    if (is_new) records_.push_back({.identity = std::move(identity)});
+    const auto [place, is_new] = index_.try_emplace(identity);
+    if (is_new) place->second = add(std::move(identity));
     return place->second;
   }
 
@@ -91,12 +93,33 @@ class JobTable {
     if (found != index_.end() && found->second == id) index_.erase(found);
   }
 
+  /// It may have lost its last use.
+  void suspect(JobId id) { suspects_.push_back(id); }
+
+  /// Frees the records that nothing refers to, so that a cluster which runs for long does not grow.
+  void sweep() {
+    while (!suspects_.empty()) {
+      std::set<JobId> parents;
+      for (const JobId id : std::exchange(suspects_, {})) {
+        JobRecord& record = (*this)[id];
+        if (record.identity.empty() || record.exists || record.workloads > 0 || !record.children.empty()) continue;
+        if (record.parent) parents.insert(*record.parent);
+        forget(id);
+        record = {};
+        free_.push_back(id);
+      }
+      for (const JobId parent : parents) {
+        std::erase_if((*this)[parent].children, [this](JobId child) { return (*this)[child].identity.empty(); });
+        suspect(parent);
+      }
+    }
+  }
+
   /// An earlier job of the same name is another owner.
   JobId owner_for(const OwnerReference& reference, std::string_view ns) {
     JobId id = find_or_add(reference.kind, ns, reference.name);
     if (!(*this)[id].uid.empty() && !reference.uid.empty() && (*this)[id].uid != reference.uid) {
-      records_.push_back({.identity = (*this)[id].identity});
-      id = JobId{static_cast<std::uint32_t>(records_.size() - 1)};
+      id = add((*this)[id].identity);
     }
     if (!(*this)[id].exists) {
       if (!reference.uid.empty()) (*this)[id].uid = reference.uid;
@@ -111,6 +134,16 @@ class JobTable {
     if ((*this)[id].parent || id == parent || std::ranges::find(above, id) != above.end()) return;
     (*this)[id].parent = parent;
     (*this)[parent].children.push_back(id);
+  }
+
+  /// Its group outranks a pod's controller.
+  void move_under(JobId id, JobId group) {
+    const std::optional<JobId> parent = std::exchange((*this)[id].parent, group);
+    if (parent == group) return;
+    (*this)[group].children.push_back(id);
+    if (!parent) return;
+    std::erase((*this)[*parent].children, id);
+    suspect(*parent);
   }
 
   /// Nearest first.
@@ -162,7 +195,17 @@ class JobTable {
     return identity;
   }
 
-  [[nodiscard]] JobId next_id() const { return JobId{static_cast<std::uint32_t>(records_.size())}; }
+  JobId add(std::string identity) {
+    if (free_.empty()) {
+      free_.push_back(JobId{static_cast<std::uint32_t>(records_.size())});
+      records_.emplace_back();
+    }
+    const JobId id = free_.back();
+    free_.pop_back();
+    (*this)[id].identity = std::move(identity);
+    suspect(id);
+    return id;
+  }
 
   // Dumps seldom have ReplicaSets, and often no Pods. Their generated names tell the Deployment.
   void guess_deployment(JobId id) {
@@ -175,6 +218,8 @@ class JobTable {
 
   std::deque<JobRecord> records_;
   absl::flat_hash_map<std::string, JobId> index_;
+  std::vector<JobId> suspects_;
+  std::vector<JobId> free_;
 };
 
 }  // namespace allot::kube::detail

@@ -38,9 +38,13 @@ class WorkloadController {
     const std::string key = key_of(workload.metadata);
     const WorkloadSource* const known = state_.source(key);
     if (known == nullptr) return add(change, workload);
+    if (known->predicted && workload.metadata.owner_references.empty()) {
+      const Error error{ErrorCode::kAlreadyExists, "metadata.name", "is that of the workload of a job; choose another"};
+      return notices_.push_back({NoticeKind::kInvalid, change.origin, error});
+    }
     if (known->object.index() == kIndexOf<Workload> && known->object.template as<Workload>() == workload) return;
     // With a status it is a new observation, which stands in place of the old.
-    if (workload.status == WorkloadStatus() && !is_stored(workload.metadata)) {
+    if (workload.status == WorkloadStatus() && !is_stored(workload.metadata) && !known->predicted) {
       return update(change, std::move(workload), *known);
     }
     const std::optional<Time> created = state_.scheduler.workload(key)->created;
@@ -100,7 +104,9 @@ class WorkloadController {
   }
 
   std::optional<JobId> owner_of(const ObjectMeta& workload, const std::string& key) {
-    if (const auto found = state_.prebuilt.find(key); found != state_.prebuilt.end()) return found->second;
+    if (const auto found = state_.prebuilt.find(key); found != state_.prebuilt.end()) {
+ if (const auto job = state_.jobs.find(found->second.first, workload.ns, found->second.second)) return job;
+}
     // The pods of a group all own its Workload, and so does the StatefulSet that they belong to.
     const std::vector<OwnerReference>& references = workload.owner_references;
     const OwnerReference* owner = controller_of(workload);
