@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <benchmark/benchmark.h>
@@ -19,6 +20,7 @@ namespace allot::bench {
 namespace {
 
 constexpr std::int64_t kManyMachines = 65'000;
+constexpr std::int32_t kPriorities = 1000;
 
 Machine numbered_machine(std::int64_t number, Amount gpus = 8) {
   const auto name = [](const char* prefix, std::int64_t n) { return prefix + std::to_string(1'000'000 + n); };
@@ -48,7 +50,7 @@ class FullSite {
   explicit FullSite(std::int64_t percent_free) {
     require(state.apply(one_queue()));
     for (std::int64_t number = 0; number < kManyMachines; ++number) require(state.set_machine(numbered_machine(number)));
-    for (int failures = 0; failures < 200;) failures += add_one() ? 0 : 1;
+    fill();
     free_gpus_ = kManyMachines * 8 * percent_free / 100;
     churn();
   }
@@ -56,44 +58,62 @@ class FullSite {
   /// Some gangs end and others start, so that the counts have something to catch up with.
   void churn() {
     add_one();
-    while (kManyMachines * 8 - used_gpus_ < free_gpus_) {
-      std::swap(running_[random_() % running_.size()], running_.back());
-      require(state.release(running_.back().first));
-      used_gpus_ -= running_.back().second;
-      running_.pop_back();
-    }
+    while (kManyMachines * 8 - used_gpus_ < free_gpus_) end(running_[random_() % running_.size()]);
+  }
+
+  /// They end, and others fill their room.
+  void replace(const std::vector<std::uint64_t>& keys) {
+    for (const std::uint64_t key : keys) end(*std::ranges::find(running_, key, &Running::key));
+    fill();
   }
 
   State<> state;
   Scratch scratch;
 
  private:
+  struct Running {
+    std::uint64_t key = 0;
+    Amount gpus = 0;
+  };
+
+  void fill() {
+    for (int failures = 0; failures < 50;) failures += add_one() ? 0 : 1;
+  }
+
+  void end(Running& gang) {
+    require(state.release(gang.key));
+    used_gpus_ -= gang.gpus;
+    gang = running_.back();
+    running_.pop_back();
+  }
+
   bool add_one() {
     const std::int32_t pods = 1 << (random_() % 7);
     const Amount gpus = Amount{1} << (random_() % 4);
-    const Workload<> workload = gang_of(++keys_, pods, gpus, {.preferred = "rack"});
+    Workload<> workload = gang_of(++keys_, pods, gpus, {.preferred = "rack"});
+    workload.priority = static_cast<std::int32_t>(random_() % kPriorities);
+    if (place(state, workload, "gpus", scratch, {.explain = false}).failure) return false;
     const Decision<> decision = decide(state, Request{workload, Time{Seconds{keys_}}}, scratch);
-    if (decision.outcome() != Outcome::kAdmit) return false;
     require(state.reserve(decision));
-    running_.emplace_back(keys_, pods * gpus);
+    running_.push_back({keys_, pods * gpus});
     used_gpus_ += pods * gpus;
     return true;
   }
 
   std::mt19937 random_{1};
-  std::vector<std::pair<std::uint64_t, Amount>> running_;
+  std::vector<Running> running_;
   std::uint64_t keys_ = 0;
   Amount used_gpus_ = 0;
   Amount free_gpus_ = 0;
 };
 
 // Times `ask` alone, and reports percentiles. It returns how many pods or victims it found.
-template <class Ask>
-void time_between_changes(benchmark::State& timer, FullSite& site, const Ask& ask) {
+template <class Change, class Ask>
+void time_between_changes(benchmark::State& timer, const Change& change, const Ask& ask) {
   std::vector<double> times;
   double found = 0;
   for ([[maybe_unused]] auto iteration : timer) {
-    site.churn();
+    change();
     const auto start = std::chrono::steady_clock::now();
     found += static_cast<double>(ask(times.size()));
     times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
@@ -122,18 +142,24 @@ void place_gang(benchmark::State& timer) {
   static FullSite site(3);
   const std::vector<Workload<>> gangs = large_gangs(0);
   const std::vector<std::string> flavors{"gpus"};
-  time_between_changes(timer, site, [&](std::size_t turn) {
+  const auto change = [&] { site.churn(); };
+  time_between_changes(timer, change, [&](std::size_t turn) {
     return place(site.state, gangs[turn % gangs.size()], flavors, site.scratch, {.explain = false}).failure ? 0 : 64;
   });
 }
 BENCHMARK(place_gang)->UseManualTime()->Iterations(6000)->Unit(benchmark::kMicrosecond);
 
-// No GPU is free, and every running gang is a candidate.
+// Hardly a GPU is free, and every running gang is a candidate. Priorities are random, so the order of victims jumps
+// about the site. The victims of each turn are replaced before the next.
 void place_gang_by_preemption(benchmark::State& timer) {
   static FullSite site(0);
-  const std::vector<Workload<>> gangs = large_gangs(1);
-  time_between_changes(timer, site, [&](std::size_t turn) {
-    return decide(site.state, Request{gangs[turn % gangs.size()]}, site.scratch).victims().size();
+  const std::vector<Workload<>> gangs = large_gangs(kPriorities);
+  std::vector<std::uint64_t> victims;
+  const auto change = [&] { site.replace(std::exchange(victims, {})); };
+  time_between_changes(timer, change, [&](std::size_t turn) {
+    const Decision<> decision = decide(site.state, Request{gangs[turn % gangs.size()]}, site.scratch);
+    for (const auto& victim : decision.victims()) victims.push_back(victim.key);
+    return victims.size();
   });
 }
 BENCHMARK(place_gang_by_preemption)->UseManualTime()->Iterations(1200)->Unit(benchmark::kMicrosecond);
