@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
+
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -156,16 +156,18 @@ class QueueManager {
     regroup(tree, std::move(joined));
   }
 
-  /// A queue that has joined the tree in place, beside `sibling` or as a tree of its own. It costs by its group.
+  /// A queue that has joined the tree in place, beside `sibling` or as a tree of its own. 
   void add_queue(const QuotaTree& tree, NodeId queue, NodeId sibling) {
     Member& member = nodes_[queue];
     member.pending = pending_.open();
     member.root = tree.nodes[queue].root;
     member.began_usage_based = tree.policies[queue].usage_based;
-    std::vector<NodeId> queues = sibling == kNone ? std::vector<NodeId>() : seats_.remove_group(group_seats(sibling));
+    if (sibling == kNone) return seat_group(tree, {&queue, 1});
+    if (const SeatId seat = seats_.take_spare(nodes_[sibling].seat, queue); seat != kNone) return take_seat(tree, seat);
+    // With as many seats again, moving costs a constant for each queue added.
+    std::vector<NodeId> queues = seats_.remove_group(nodes_[sibling].seat);
     queues.push_back(queue);
-    seat_group(tree, queues);
-    if (seats_.size() > std::size_t{tree.queue_count()} * 4) regroup(tree, tree_groups_);
+    seat_group(tree, queues, size_of(queues));
   }
 
   /// Seats the queues afresh, for trees that have begun or ceased to share capacity.
@@ -174,9 +176,7 @@ class QueueManager {
     const auto group_of = [&](NodeId queue) { return tree_groups_.group_of(tree.nodes[queue].root); };
     std::vector<NodeId> queues;
     queues.reserve(nodes_.size());
-    for (const NodeId queue : tree.queue_ids()) {
-      if (nodes_[queue].pending != kNone) queues.push_back(queue);
-    }
+    for (const NodeId queue : tree.queue_ids()) queues.push_back(queue);
     std::sort(queues.begin(), queues.end(),
               [&](NodeId a, NodeId b) { return std::pair(group_of(a), a) < std::pair(group_of(b), b); });
     seats_.clear();
@@ -201,13 +201,14 @@ class QueueManager {
     bool retry_requested = false;  // of a root
   };
 
-  void seat_group(const QuotaTree& tree, std::span<const NodeId> queues) {
-    for (const SeatId seat : seats_.add_group(queues)) {
-      const NodeId queue = seats_.queue_at(seat);
-      nodes_[queue].seat = seat;
-      seats_.set_active(seat, !tree.nodes[queue].inactive);
-      refresh(queue);
-    }
+  void seat_group(const QuotaTree& tree, std::span<const NodeId> queues, std::uint32_t spare = 0) {
+    for (const SeatId seat : seats_.add_group(queues, spare)) take_seat(tree, seat);
+  }
+  void take_seat(const QuotaTree& tree, SeatId seat) {
+    const NodeId queue = seats_.queue_at(seat);
+    nodes_[queue].seat = seat;
+    seats_.set_active(seat, !tree.nodes[queue].inactive);
+    refresh(queue);
   }
 
   void request_tree(NodeId root) {

@@ -20,30 +20,40 @@ class Seats {
     words_.clear();
   }
 
-  /// Seats the queues of one group, which are neither active nor ready yet.
-  IdRange<SeatId> add_group(std::span<const NodeId> queues) {
+  /// Seats the queues of one group, which are neither active nor ready yet, and keeps `spare` more seats for it.
+  IdRange<SeatId> add_group(std::span<const NodeId> queues, std::uint32_t spare = 0) {
     const IdRange<SeatId> group{seats_.end_id(), size_of(queues)};
-    for (const NodeId queue : queues) seats_.push_back({queue, group});
+    seats_.resize(seats_.size() + queues.size() + spare, {.first = group.first});
+    for (std::uint32_t index = 0; index < group.count; ++index) seats_[next_id(group.first, index)].queue = queues[index];
+    seats_[group.first].count = group.count;
     words_.resize((seats_.size() + 63) / 64);
     return group;
   }
 
-  /// Frees a group's seats, and returns its queues. Only the last group's seats serve again.
-  std::vector<NodeId> remove_group(IdRange<SeatId> group) {
+  /// Gives the queue a spare seat of the group at `seat`, or none if there is none left.
+  SeatId take_spare(SeatId seat, NodeId queue) {
+    const IdRange<SeatId> group = group_at(seat);
+    const SeatId spare = *group.end();
+    if (!seats_.has(spare) || seats_[spare].first != group.first) return kNone;
+    rouse(seat);
+    seats_[spare].queue = queue;
+    ++seats_[group.first].count;
+    return spare;
+  }
+
+  /// Empties the seats of the group at `seat` for good, and returns its queues.
+  std::vector<NodeId> remove_group(SeatId seat) {
     std::vector<NodeId> queues;
-    queues.reserve(group.count + 1);
-    rouse(group.first);
-    for (const SeatId seat : group) {
-      queues.push_back(seats_[seat].queue);
-      set_ready(seat, false);
+    queues.reserve(group_at(seat).count + 1);
+    for (const SeatId each : group_at(seat)) {
+      queues.push_back(seats_[each].queue);
+      set_ready(each, false);
     }
-    if (*group.end() == seats_.end_id()) seats_.resize(index_of(group.first));
     return queues;
   }
 
-  [[nodiscard]] std::size_t size() const { return seats_.size(); }
   [[nodiscard]] NodeId queue_at(SeatId seat) const { return seats_[seat].queue; }
-  [[nodiscard]] IdRange<SeatId> group_at(SeatId seat) const { return seats_[seat].group; }
+  [[nodiscard]] IdRange<SeatId> group_at(SeatId seat) const { return {seats_[seat].first, seats_[seats_[seat].first].count}; }
 
   void set_ready(SeatId seat, bool ready) { set(&Word::ready, seat, ready); }
   void set_active(SeatId seat, bool active) { set(&Word::active, seat, active); }
@@ -72,8 +82,9 @@ class Seats {
 
  private:
   struct Seat {
-    NodeId queue;
-    IdRange<SeatId> group;
+    NodeId queue = kNone;
+ SeatId first = kNone;  // of its group
+ std::uint32_t count = 0;  // of the group that it is the first of
   };
   struct Word {
     std::uint64_t ready = 0;
@@ -88,7 +99,7 @@ class Seats {
     bits = value ? bits | bit(seat) : bits & ~bit(seat);
   }
   [[gnu::noinline]] void set_resting(SeatId seat, bool resting) {
-    for (const SeatId each : seats_[seat].group) set(&Word::resting, each, resting);
+    for (const SeatId each : group_at(seat)) set(&Word::resting, each, resting);
   }
 
   IdVector<SeatId, Seat> seats_;

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "allot/engine/detail/configure.hpp"
+#include "allot/engine/detail/reconfigure.hpp"
 #include "allot/engine/detail/workloads/change_checks.hpp"
 #include "allot/engine/detail/workloads/transitions.hpp"
 
