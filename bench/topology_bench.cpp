@@ -49,7 +49,8 @@ class FullSite {
  public:
   explicit FullSite(std::int64_t percent_free) {
     require(state.apply(one_queue()));
-    for (std::int64_t number = 0; number < kManyMachines; ++number) require(state.set_machine(numbered_machine(number)));
+    for (std::int64_t number = 0; number < kManyMachines; ++number)
+      require(state.set_machine(numbered_machine(number)));
     fill();
     free_gpus_ = kManyMachines * 8 * percent_free / 100;
     churn();
@@ -167,7 +168,8 @@ BENCHMARK(place_gang_by_preemption)->UseManualTime()->Iterations(1200)->Unit(ben
 Scheduler<> scheduler_with_machines(std::int64_t count) {
   Scheduler<> scheduler;
   require(scheduler.apply(one_queue(), Time{}));
-  for (std::int64_t number = 0; number < count; ++number) require(scheduler.set_machine(numbered_machine(number), Time{}));
+  for (std::int64_t number = 0; number < count; ++number)
+    require(scheduler.set_machine(numbered_machine(number), Time{}));
   return scheduler;
 }
 
@@ -200,7 +202,8 @@ void change_pod(benchmark::State& timer) {
   Amount version = 0;
   for ([[maybe_unused]] auto iteration : timer) {
     const std::string number = std::to_string(1'000'000 + static_cast<std::int64_t>(random()) % timer.range(0));
-    require(scheduler.set_machine_use({"pod" + number, "n" + number, {{"cpu", ++version}, {"memory", 1 << 30}}}, Time{}));
+    require(
+        scheduler.set_machine_use({"pod" + number, "n" + number, {{"cpu", ++version}, {"memory", 1 << 30}}}, Time{}));
   }
 }
 BENCHMARK(change_pod)->Arg(kManyMachines / 100)->Arg(kManyMachines)->Iterations(400'000);

@@ -1,7 +1,8 @@
+#include "compiled/cluster.hpp"
+
 #include <string>
 #include <vector>
 
-#include "compiled/cluster.hpp"
 #include "support.hpp"
 
 namespace allot::kube::testing {
@@ -35,7 +36,9 @@ Job new_job(std::int32_t parallelism) {
   return job;
 }
 
-Phase phase_in(const Cluster& cluster, const std::string& key) { return phase(cluster.scheduler().status(key).value()); }
+Phase phase_in(const Cluster& cluster, const std::string& key) {
+  return phase(cluster.scheduler().status(key).value());
+}
 
 TEST_CASE("a cluster starts a job, and a copy of it is a what-if") {
   Cluster cluster = four_cpus();
@@ -125,12 +128,14 @@ TEST_CASE("an update takes what others write, and keeps the scheduler's decision
 }
 
 TEST_CASE("a packed object comes back as it was") {
-  Workload workload = admitted(workload_with(requesting("cpu: 1500m, memory: 1e30") + ", tolerations: [{key: a}]"), {1});
+  Workload workload =
+      admitted(workload_with(requesting("cpu: 1500m, memory: 1e30") + ", tolerations: [{key: a}]"), {1});
   workload.spec.priority = -3;
   workload.metadata.annotations = {{"long", std::string(5000, 'x')}, {"empty", ""}};
   AnyJob parent = to_any(queued_job(2));
   parent.child = {to_any(queued_job(1))};
-  const Configuration configuration{.wait_for_pods_ready = WaitForPodsReady{.backoff_limit = 2}, .ns = "", .job_kinds = {}};
+  const Configuration configuration{
+      .wait_for_pods_ready = WaitForPodsReady{.backoff_limit = 2}, .ns = "", .job_kinds = {}};
   for (const Object& object : std::vector<Object>{workload, parent, configuration, queue_of("8Ei"), Namespace()}) {
     CHECK(PackedObject(object).unpack() == object);
   }

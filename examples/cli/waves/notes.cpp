@@ -122,9 +122,10 @@ class NoteFinder {
       if (!pods.requests.empty() || !pods.topology || pods.topology->group.empty()) continue;
       if (status.admission) {
         add("leader-follows-workers", {workload.key},
-            absl::StrFormat("In %s, %s asks for nothing that quota covers, and takes its flavor from the workers of its "
-                            "group.",
-                            workload.key, pods.name));
+            absl::StrFormat(
+                "In %s, %s asks for nothing that quota covers, and takes its flavor from the workers of its "
+                "group.",
+                workload.key, pods.name));
       } else if (!pods.footprint || pods.footprint->empty()) {
         add("leader-without-requests", {workload.key},
             absl::StrFormat("In %s, %s has no requests at all, so Kueue never admits the group. Give it one, such as a "

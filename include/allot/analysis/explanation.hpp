@@ -48,6 +48,8 @@ enum class Cause : std::uint8_t {
   kScanResumed = 27,      ///< It fails on later flavors, and does not go back to one that would do.
   kParkedWithShape = 28,  ///< It is parked untried, because a workload of its shape failed.
   kPodsNotReady = 29,     ///< `block_admission` waits for the pods of `others`.
+
+  kNoPlacement = 30,  ///< The quota would do, but its pods have no place on the machines. `place` says why.
 };
 
 /// Each names the fields of `Edit` that it uses.
@@ -87,7 +89,8 @@ struct detail::Spelling<Cause> {
        "QueueInactive", "CohortCycle",   "WrongNamespace", "Misconfigured",     "Gated",
        "CheckFailed",   "Backoff",       "Held",           "UncoveredResource", "NoEligibleFlavor",
        "TooLarge",      "MayNotPreempt", "NoVictims",      "BehindHead",        "RoomHeld",
-       "EndlessSkip",   "MissedRetry",   "ScanResumed",    "ParkedWithShape",   "PodsNotReady"});
+       "EndlessSkip",   "MissedRetry",   "ScanResumed",    "ParkedWithShape",   "PodsNotReady",
+       "NoPlacement"});
 };
 template <>
 struct detail::Spelling<EditKind> {
@@ -196,7 +199,8 @@ struct Explanation {
 
 struct ExplainOptions {
   SettleOptions settle{.max_cycles = 100'000};  ///< For each copy.
-  /// Bounds the search for remedies and switches; 0 leaves it out. Copying a workload or machine costs 1, and an event 10.
+  /// Bounds the search for remedies and switches; 0 leaves it out. Copying a workload or machine costs 1, and an
+  /// event 10.
   std::size_t effort = 10'000'000;
 };
 

@@ -143,6 +143,9 @@ class WarningPass {
 
 }  // namespace
 
-void add_warnings(const WaveRunner& runner, Diagnostics& diagnostics) { WarningPass(runner, diagnostics).run(); }
+void add_warnings(const WaveRunner& runner, Diagnostics& diagnostics) {
+  WarningPass(runner, diagnostics).run();
+  check_capacity(runner, diagnostics);
+}
 
 }  // namespace allot::cli

@@ -36,6 +36,8 @@ void take_admission(const Admission& admission, std::vector<PodSetOutcome>& pod_
     PodSetOutcome& pod_set = *std::ranges::find(pod_sets, assigned.name, &PodSetOutcome::name);
     pod_set.count = std::min(pod_set.requested, assigned.count);
     pod_set.charges = assigned.charges;
+    pod_set.placement = assigned.placement;
+    pod_set.delayed = assigned.delayed;
     if (pod_set.count == assigned.count) continue;
     for (Charge& charge : pod_set.charges) charge.amount = charge.amount / assigned.count * pod_set.count;
   }

@@ -198,6 +198,7 @@ void print_outcomes(const WaveRunner& runner, const PlanReport& plan, bool all, 
   });
   for_each_outcome(runner, plan, keys, [&tables](const WorkloadOutcome& outcome) { tables.add(outcome); });
   tables.print(out);
+  print_placements(runner, keys, out);
 
   out << '\n' << tables.totals();
   if (!plan.evictions.empty()) out << "; " << plan.evictions.size() << " evicted on the way";

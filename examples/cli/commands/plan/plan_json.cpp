@@ -1,6 +1,7 @@
 // `allot plan -o json`. docs/command.md lists the fields; they may be added to, but never changed.
 #include "commands/plan/report.hpp"
 #include "improvements.hpp"
+#include "machines/words.hpp"
 #include "output/format.hpp"
 #include "waves/caveats.hpp"
 
@@ -18,6 +19,7 @@ void write_pod_set(JsonWriter& json, const PodSetOutcome& pod_set, bool holds_qu
     for (const Charge& charge : pod_set.charges)
       json.key(charge.resource).literal(format_number(charge.resource, charge.amount));
   });
+  write_placement(json, pod_set.placement, pod_set.delayed);
 }
 
 void write_toleration(JsonWriter& json, const kube::Toleration& toleration) {

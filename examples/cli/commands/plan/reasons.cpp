@@ -6,6 +6,8 @@
 
 #include <absl/strings/str_format.h>
 
+#include "allot/kube/requests.hpp"
+
 #include "output/format.hpp"
 #include "output/names.hpp"
 
@@ -14,6 +16,11 @@ namespace {
 
 Reason worded(std::string_view code, const ReasonWords& words) {
   return {code, "", std::string(words.meaning), words.way_out};
+}
+
+bool has_device_fault(const WaveRunner& runner, const std::string& key) {
+  const std::vector<Error> errors = kube::check_requests(runner.manifest(key), runner.catalog());
+  return !errors.empty() && errors.front().path.find(".resourceClaims[") != std::string::npos;
 }
 
 }  // namespace
@@ -63,6 +70,9 @@ Reason ReasonFinder::of_waiting(const KubeWorkload& workload, const Status& stat
   if (status.waiting == WaitReason::kSuspended)
     return because("its LocalQueue is stopped", "set its stopPolicy to None");
   if (status.waiting == WaitReason::kMisconfigured) {
+    if (workload.misconfigured && has_device_fault(runner_, workload.key)) {
+      return because("its devices cannot be charged", "map their class, or mend the claim: allot explain says which");
+    }
     return workload.misconfigured ? because("a request breaks a limit", "change the request or the limit")
                                   : because("its ClusterQueue does not select its namespace",
                                             "label the namespace, or widen the namespaceSelector");

@@ -63,6 +63,8 @@ struct PodSetOutcome {
   std::int32_t count = 0;  ///< As admitted, or else as requested.
   std::int32_t requested = 0;
   std::vector<Charge> charges{};  ///< Without flavors if it holds no quota.
+  std::optional<TopologyAssignment> placement{};
+  DelayedPlacement delayed = DelayedPlacement::kNone;
 };
 
 struct WorkloadOutcome {
@@ -94,6 +96,8 @@ void for_each_outcome(const WaveRunner& runner, const PlanReport& plan, std::spa
 void print_changes(const WaveRunner& runner, const PlanReport& plan, std::ostream& out);
 /// Without `all`, a large input's workloads that are finished or unchanged are only counted.
 void print_outcomes(const WaveRunner& runner, const PlanReport& plan, bool all, std::ostream& out);
+/// Prints nothing unless one of them is on a topology.
+void print_placements(const WaveRunner& runner, std::span<const std::string> keys, std::ostream& out);
 void print_plan_json(const WaveRunner& runner, const PlanReport& plan, std::ostream& out);
 void write_event(JsonWriter& json, std::size_t wave, const RecordedEvent& event, bool awaits_retry);
 

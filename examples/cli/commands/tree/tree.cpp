@@ -7,6 +7,7 @@
 #include <absl/strings/str_format.h>
 
 #include "commands/tree/loans.hpp"
+#include "commands/tree/rooms.hpp"
 #include "commands/tree/survey.hpp"
 #include "reader/text/text.hpp"
 #include "waves/caveats.hpp"
@@ -81,6 +82,7 @@ Exit run_tree(const TreeOptions& options) {
   for (const Filter& filter : filters) {
     if (const auto problem = find_unknown(filter, nodes)) return usage_error(*problem);
   }
+  if (options.topology) return show_topologies(runner, options);
   for (const Filter& filter : filters) narrow(filter, nodes);
 
   std::optional<Loans> loans;

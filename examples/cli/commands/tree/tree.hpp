@@ -13,6 +13,7 @@ struct TreeOptions {
   std::vector<std::string> resources{};  ///< Empty: all, like the next.
   std::vector<std::string> flavors{};
   std::string queue{};  ///< Or a cohort. Empty: all.
+  bool topology = false;
 };
 
 [[nodiscard]] Exit run_tree(const TreeOptions& options);

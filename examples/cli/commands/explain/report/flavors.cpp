@@ -123,7 +123,7 @@ std::string exclusion(const ExplainReport& report, const FlavorRecord& flavor) {
   const auto& pod_sets = report.facts.workload.pod_sets;
   if (flavor.pod_set >= pod_sets.size()) return "not eligible";
   const kube::Placement placement = pod_sets[flavor.pod_set].constraints.placement();
-  if (placement.topology || !spec.topology_name.empty()) return "topology-aware placement is not supported";
+  if (std::string why = topology_exclusion(report, flavor); !why.empty()) return why;
   if (const kube::Taint* taint = kube::untolerated_taint(placement, spec)) {
     return "the pods do not tolerate its taint " + taint_text(*taint);
   }

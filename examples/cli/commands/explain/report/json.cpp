@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "commands/explain/report/words.hpp"
+#include "machines/words.hpp"
 #include "output/json_writer.hpp"
 
 namespace allot::cli::explaining {
@@ -29,6 +30,7 @@ class ReportWriter {
     write_usage(json_, report_);
     list("turns", facts_.turns);
     list("history", facts_.history.turns);
+    write_placement_facts(json_, report_);
     json_.key("remedies").array([&] {
       items(report_.kube_remedies);
       items(facts_.remedies);
@@ -62,6 +64,7 @@ class ReportWriter {
   void fields(const PodSetAssignment& pod_set) {
     json_.field("name", pod_set.name).field("count", pod_set.count);
     list("charges", pod_set.charges);
+    write_placement(json_, pod_set.placement, pod_set.delayed);
   }
 
   void fields(const Admission& admission) {

@@ -253,7 +253,8 @@ std::string general_advice(const ExplainReport& report) {
   if (facts.cause < Cause::kLoop || !facts.remedies.empty() || !report.kube_remedies.empty()) return "";
   if (facts.cause == Cause::kLoop) return "narrow the preemption policies of the queues in the loop";
   if (facts.cause == Cause::kNoClusterQueue) return "create that ClusterQueue, or submit it to another LocalQueue";
-  if (facts.cause == Cause::kMisconfigured) return "change the request, or the limit that it breaks";
+  if (facts.cause == Cause::kMisconfigured) return "change the request, or the limit or setting that refuses it";
+  if (facts.cause == Cause::kNoPlacement) return placement_advice(report);
   if (facts.inactive) return std::string(words_for(*facts.inactive).way_out);
   if (facts.cause == Cause::kDeactivated && facts.status.eviction && facts.status.eviction->cause)
     return std::string(words_for(*facts.status.eviction->cause).way_out);

@@ -12,6 +12,7 @@ ExplainReport make_report(const kube::Cluster& cluster, const Recorder<Kube>& re
   options.settle.max_cycles = std::min(options.settle.max_cycles, settle.max_cycles);
   ExplainReport report{cluster, *explain(recorder, options), cluster.scheduler().configuration()};
   report.kube_remedies = find_kube_remedies(report, options.settle);
+  report.placement = find_placement_facts(report);
   return report;
 }
 

@@ -8,6 +8,7 @@
 #include "allot/analysis/explain_recorder.hpp"
 #include "allot/analysis/explanation.hpp"
 
+#include "commands/explain/report/placement.hpp"
 #include "compiled/cluster.hpp"
 #include "output/json_writer.hpp"
 
@@ -27,6 +28,7 @@ struct ExplainReport {
   Explanation<Kube> facts;
   CohortTree<Kube> known;
   std::vector<KubeRemedy> kube_remedies{};
+  PlacementFacts placement{};
 
   [[nodiscard]] const std::string& key() const { return facts.workload.key; }
   [[nodiscard]] const Options& options() const { return cluster.scheduler().state().options(); }

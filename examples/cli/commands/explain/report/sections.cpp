@@ -157,6 +157,7 @@ Lines history_lines(const ExplainReport& report) {
 
 std::string_view head_words(Cause cause) {
   if (cause == Cause::kTooLarge) return "can never fit";
+  if (cause == Cause::kNoPlacement) return "has no place on the nodes";
   if (cause == Cause::kNoVictims || cause == Cause::kMayNotPreempt) return "lacks room and cannot preempt";
   if (cause == Cause::kNoEligibleFlavor || cause == Cause::kUncoveredResource) return "has no flavor that suits it";
   return "cannot start";
@@ -207,7 +208,8 @@ Lines idle_lines(const ExplainReport& report) {
 void add_present_turns(const ExplainReport& report, std::vector<Section>& all) {
   const Explanation<Kube>& facts = report.facts;
   if (facts.cause < Cause::kUncoveredResource || facts.turns.empty()) return;
-  const bool has_no_turn = facts.cause == Cause::kBehindHead || facts.cause >= Cause::kMissedRetry;
+  const bool has_no_turn =
+      facts.cause == Cause::kBehindHead || (facts.cause >= Cause::kMissedRetry && facts.cause != Cause::kNoPlacement);
   for (const TurnRecord<Kube>& turn : facts.turns) {
     const bool first = &turn == &facts.turns.front();
     const char* const title = has_no_turn ? "Flavors, if it had a turn now" : "Flavors";
@@ -226,6 +228,7 @@ std::vector<Section> sections(const ExplainReport& report) {
                            {"Ahead of it", blocker_lines(report)},
                            {"Usage of its queue's LocalQueues, of which the least goes first", usage_lines(report)}};
   add_present_turns(report, all);
+  all.push_back({"Placement", placement_lines(report)});
   all.push_back({"Idle, but out of its reach", idle_lines(report)});
   std::erase_if(all, [](const Section& section) { return section.lines.empty(); });
   return all;

@@ -94,6 +94,7 @@ std::string inactive_queue(const ExplainReport& report) {
       return queue + " is stopped by its stopPolicy";
     case InactiveReason::kFlavorNotFound:
     case InactiveReason::kAdmissionCheckNotFound:
+    case InactiveReason::kTopologyNotFound:
       return StrFormat("%s is inactive, as it names the missing %s", queue, objects);
     case InactiveReason::kAdmissionCheckInactive:
       return StrFormat("%s is inactive, as it names the inactive %s", queue, objects);
@@ -211,6 +212,8 @@ std::string why_waiting(const ExplainReport& report) {
              "would do";
     case Cause::kParkedWithShape:
       return StrFormat("it is parked untried because %s, which has the same shape, does not fit", others);
+    case Cause::kNoPlacement:
+      return no_placement(report);
     case Cause::kPodsNotReady:
       return StrFormat("waitForPodsReady.blockAdmission admits nothing until the pods of %s are ready", others);
     default:
@@ -257,7 +260,8 @@ std::string fate(const ExplainReport& report) {
   const auto& eviction = facts.history.last_eviction;
   const std::string past = eviction && eviction->by ? StrFormat("was preempted by %s, and ", *eviction->by) : "";
   const bool never = facts.cause == Cause::kTooLarge;
-  return past + (never ? "can never fit: " : "is waiting: ") + why_waiting(report) + idle_elsewhere(report);
+  return past + (never ? "can never fit: " : "is waiting: ") + why_waiting(report) + idle_elsewhere(report) +
+         idle_on_other_kind(report);
 }
 
 }  // namespace

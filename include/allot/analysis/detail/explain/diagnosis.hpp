@@ -105,6 +105,7 @@ class Diagnosis {
         }
       }
     }
+    if (result_.inactive == InactiveReason::kTopologyNotFound) return name_missing_topologies();
     if (result_.inactive < InactiveReason::kAdmissionCheckNotFound) return;
     for (const CheckRule& rule : queue_->checks) {
       const AdmissionCheck* check = find_named(known_.checks, rule.name);
@@ -181,9 +182,27 @@ class Diagnosis {
     const AttemptRecord<D>& attempt = turn.attempts.front();
     if (!attempt.uncovered.empty() || attempt.flavors.empty()) return Cause::kUncoveredResource;
     find_closest(attempt);
-    if (!result_.closest) return Cause::kNoEligibleFlavor;
+    if (!result_.closest) return chose_a_topology(attempt) ? Cause::kNoPlacement : Cause::kNoEligibleFlavor;
     if (turn.verdict == Verdict::kNoCandidates) return Cause::kNoVictims;
     return result_.closest->fit == Fit::kTooLarge ? Cause::kTooLarge : Cause::kMayNotPreempt;
+  }
+
+  // Every scan found a flavor, so what failed came after them.
+  [[nodiscard]] bool chose_a_topology(const AttemptRecord<D>& attempt) const {
+    return std::ranges::any_of(last_scan(attempt, *queue_), &FlavorRecord::chosen) &&
+           std::ranges::any_of(attempt.flavors, [this](const FlavorRecord& flavor) {
+             return flavor.chosen && !find_named(known_.flavors, flavor.flavor)->topology.empty();
+           });
+  }
+
+  void name_missing_topologies() {
+    for (const Flavor<D>& flavor : known_.flavors) {
+      const auto has_it = [&flavor](const ResourceGroup& group) { return lists(group, flavor.name); };
+      if (flavor.topology.empty() || find_named(known_.topologies, flavor.topology)) continue;
+      if (std::ranges::any_of(queue_->resource_groups, has_it)) {
+        result_.objects.push_back({ObjectKind::kTopology, flavor.topology});
+      }
+    }
   }
 
   void find_closest(const AttemptRecord<D>& attempt) {
@@ -196,7 +215,7 @@ class Diagnosis {
         if (resource.available_bound.borrowing_limit) continue;
         gather_kept(node.root(), node, {resource.resource, closest->flavor}, result_.idle);
       }
-    } else if (!attempt.flavors.empty() && !workload_.replaces) {
+    } else if (!attempt.flavors.empty() && !workload_.replaces && !chose_a_topology(attempt)) {
       const PodSet<D>& pod_set = workload_.pod_sets[attempt.flavors.back().pod_set];
       for (const ResourceGroup& group : queue_->resource_groups) {
         if (!lists(group, attempt.flavors.back().flavor)) continue;

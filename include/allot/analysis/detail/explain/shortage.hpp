@@ -106,6 +106,7 @@ void gather_unlisted(const Node& queue, const CohortTree<D>& known, const PodSet
   const auto& groups = find_named(known.queues, queue.name())->resource_groups;
   for (const Flavor<D>& flavor : known.flavors) {
     if (std::ranges::any_of(groups, [&](const ResourceGroup& group) { return lists(group, flavor.name); })) continue;
+    if (pod_set.topology && pod_set.topology->is_explicit() && flavor.topology.empty()) continue;
     for (const Node& cohort : ancestors(queue)) {
       const auto quota = cohort.quota(flavor.name, resource);
       if (!quota) continue;

@@ -43,7 +43,10 @@ template <Domain D>
 class WhatIf {
  public:
   WhatIf(const Scheduler<D>& scheduler, const typename D::Key& key, const ExplainOptions& options)
-      : scheduler_(scheduler), key_(key), options_(options), copy_cost_(scheduler.keys().size() + scheduler.state().machine_count() + kOverhead) {}
+      : scheduler_(scheduler),
+        key_(key),
+        options_(options),
+        copy_cost_(scheduler.keys().size() + scheduler.state().machine_count() + kOverhead) {}
 
   /// `change` takes a `Scheduler<D>&` and returns a `Result<>`. `settled` receives the copy.
   template <class Change>

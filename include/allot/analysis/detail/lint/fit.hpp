@@ -85,10 +85,13 @@ class FitLinter {
     const auto asked = std::ranges::find_if(demand, [&](const auto& entry) { return covers(group, entry.first); });
     if (asked == demand.end()) return std::nullopt;
     std::string why = absl::StrFormat("none of its flavors for %s suits these pods", asked->first);
+    // With a footprint of its own, some of its requests may be for quota alone.
+    const bool needs_topology = pod_set.topology && pod_set.topology->is_explicit() && !pod_set.footprint;
     double closest = -1;
     for (const FlavorQuotas& flavor : group.flavors) {
-      if (D::judge(pod_set.constraints, configured_.flavors.find(flavor.flavor)->traits) != Eligibility::kEligible)
-        continue;
+      const auto& known = *configured_.flavors.find(flavor.flavor);
+      if (D::judge(pod_set.constraints, known.traits) != Eligibility::kEligible) continue;
+      if (needs_topology && known.topology.empty()) continue;
       const auto lacking = std::ranges::find_if(demand, [&](const auto& entry) {
         return covers(group, entry.first) && entry.second > potential(flavor, entry.first);
       });

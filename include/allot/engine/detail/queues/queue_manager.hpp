@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -156,7 +155,7 @@ class QueueManager {
     regroup(tree, std::move(joined));
   }
 
-  /// A queue that has joined the tree in place, beside `sibling` or as a tree of its own. 
+  /// A queue that has joined the tree in place, beside `sibling` or as a tree of its own.
   void add_queue(const QuotaTree& tree, NodeId queue, NodeId sibling) {
     Member& member = nodes_[queue];
     member.pending = pending_.open();

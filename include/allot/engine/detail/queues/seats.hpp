@@ -24,7 +24,8 @@ class Seats {
   IdRange<SeatId> add_group(std::span<const NodeId> queues, std::uint32_t spare = 0) {
     const IdRange<SeatId> group{seats_.end_id(), size_of(queues)};
     seats_.resize(seats_.size() + queues.size() + spare, {.first = group.first});
-    for (std::uint32_t index = 0; index < group.count; ++index) seats_[next_id(group.first, index)].queue = queues[index];
+    for (std::uint32_t index = 0; index < group.count; ++index)
+      seats_[next_id(group.first, index)].queue = queues[index];
     seats_[group.first].count = group.count;
     words_.resize((seats_.size() + 63) / 64);
     return group;
@@ -53,7 +54,9 @@ class Seats {
   }
 
   [[nodiscard]] NodeId queue_at(SeatId seat) const { return seats_[seat].queue; }
-  [[nodiscard]] IdRange<SeatId> group_at(SeatId seat) const { return {seats_[seat].first, seats_[seats_[seat].first].count}; }
+  [[nodiscard]] IdRange<SeatId> group_at(SeatId seat) const {
+    return {seats_[seat].first, seats_[seats_[seat].first].count};
+  }
 
   void set_ready(SeatId seat, bool ready) { set(&Word::ready, seat, ready); }
   void set_active(SeatId seat, bool active) { set(&Word::active, seat, active); }
@@ -83,8 +86,8 @@ class Seats {
  private:
   struct Seat {
     NodeId queue = kNone;
- SeatId first = kNone;  // of its group
- std::uint32_t count = 0;  // of the group that it is the first of
+    SeatId first = kNone;     // of its group
+    std::uint32_t count = 0;  // of the group that it is the first of
   };
   struct Word {
     std::uint64_t ready = 0;

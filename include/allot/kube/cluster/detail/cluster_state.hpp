@@ -45,8 +45,8 @@ struct ClusterState {
   absl::flat_hash_map<std::string, WorkloadSource> sources{};
   /// The kind and name of a job, by the key of the Workload that it names as its own.
   absl::flat_hash_map<std::string, std::pair<std::string, std::string>> prebuilt{};
-  std::map<std::string, Stuck> stuck{};                ///< By the key that its workload would have.
-  std::map<std::string, std::string> successors{};     ///< Of the slices that have one, and are not finished yet.
+  std::map<std::string, Stuck> stuck{};             ///< By the key that its workload would have.
+  std::map<std::string, std::string> successors{};  ///< Of the slices that have one, and are not finished yet.
   Time last_arrival = Time::min();
   bool has_multi_kueue = false;
 

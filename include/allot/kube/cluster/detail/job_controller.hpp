@@ -251,7 +251,8 @@ class JobController {
     if (wanted.empty() && units.empty()) return note_not_queued(jobs_[id], job);
     const std::vector<AnyJob> earlier =
         before != nullptr ? children_of(*before, state_.catalog) : std::vector<AnyJob>();
-    const bool rolls_out = !stored && !earlier.empty() && !wanted.empty() && !same_template(earlier.front(), wanted.front());
+    const bool rolls_out =
+        !stored && !earlier.empty() && !wanted.empty() && !same_template(earlier.front(), wanted.front());
     if (rolls_out && !units.empty() && job.kind != "CronJob") {
       note(NoticeKind::kRecreated, jobs_[id].origin, "spec",
            "its template changes, so its workloads are deleted and created again; a rollout does that step by step");

@@ -105,8 +105,8 @@ class WorkloadController {
 
   std::optional<JobId> owner_of(const ObjectMeta& workload, const std::string& key) {
     if (const auto found = state_.prebuilt.find(key); found != state_.prebuilt.end()) {
- if (const auto job = state_.jobs.find(found->second.first, workload.ns, found->second.second)) return job;
-}
+      if (const auto job = state_.jobs.find(found->second.first, workload.ns, found->second.second)) return job;
+    }
     // The pods of a group all own its Workload, and so does the StatefulSet that they belong to.
     const std::vector<OwnerReference>& references = workload.owner_references;
     const OwnerReference* owner = controller_of(workload);

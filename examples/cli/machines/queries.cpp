@@ -1,0 +1,17 @@
+#include "machines/queries.hpp"
+
+#include "allot/policy/placement.hpp"
+
+namespace allot::cli {
+
+std::optional<TopologySurvey> survey_flavor(const State<kube::Domain>& state, std::string_view flavor) {
+  return survey_topology(state, flavor);
+}
+
+std::optional<PlacementFailure> why_not_placed(const State<kube::Domain>& state, const Workload<kube::Domain>& workload,
+                                               std::span<const std::string> flavors, const PlacementOptions& options) {
+  Scratch scratch;
+  return place(state, workload, flavors, scratch, options).failure;
+}
+
+}  // namespace allot::cli
