@@ -10,7 +10,7 @@ add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
 
 # The library.
 
-absl_names = ['flat_hash_map', 'flat_hash_set', 'hash', 'inlined_vector', 'int128', 'str_format', 'strings', 'time']
+absl_names = import('fs').read('.packaging/abseil.txt').split()
 absl_deps = []
 foreach name : absl_names
   absl_deps += dependency('absl_' + name)
@@ -47,7 +47,7 @@ endif
 
 cli = get_option('cli').disable_auto_if(meson.is_subproject())
 with_cli = true
-foreach name : ['yaml-0.1', 'nlohmann_json', 'CLI11', 'zlib']
+foreach name : ['yaml-0.1', 'nlohmann_json', 'CLI11', 'zlib', 'icu-uc']
   with_cli = with_cli and dependency(name, required: cli).found()
 endforeach
 
@@ -57,6 +57,8 @@ doctest_headers = dependency('doctest', required: tests, include_type: 'system')
 with_tests = doctest_headers.found() and dependency('rapidcheck', required: tests).found()
 benchmarks = get_option('benchmarks').disable_auto_if(meson.is_subproject()).require(with_cli, error_message: needs_cli)
 with_benchmarks = dependency('benchmark', required: benchmarks).found()
+c_library = get_option('liballot').require(with_cli, error_message: needs_cli)
+with_c_library = c_library.enabled() or (c_library.auto() and not meson.is_subproject())
 
 if with_cli
   subdir('examples')
@@ -70,6 +72,7 @@ endif
 
 summary({
   'command': with_cli,
+  'C library': with_c_library,
   'tests and examples': with_tests,
   'benchmarks': with_benchmarks,
   'CMake package': with_cmake_package}, bool_yn: true)

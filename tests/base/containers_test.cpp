@@ -23,7 +23,7 @@ enum class ThingId : std::uint32_t {};
 enum class OtherId : std::uint32_t {};
 
 constexpr std::uint32_t kThings = 200;
-constexpr int kSteps = 4000;
+constexpr int kOperations = 4000;
 
 template <class Container, class I>
 concept IndexedBy = requires(Container container, I id) { container[id]; };
@@ -39,7 +39,7 @@ TEST_CASE("containers: an OrderedList reads as a std::set does") {
   const auto links = [&](ThingId id) -> ListLinks<ThingId>& { return nodes[id]; };
   OrderedList<ThingId> list;
   Keyed plain;
-  for (int step = 0; step < kSteps; ++step) {
+  for (int step = 0; step < kOperations; ++step) {
     const auto id = id_at<ThingId>(random() % kThings);
     if (plain.erase({keys[id], id}) > 0) {
       list.erase(id, links);
@@ -68,7 +68,7 @@ TEST_CASE("containers: a PairingHeap has the top of a std::set, through erasures
   const Order order{&nodes, &keys};
   std::vector<PairingHeap<ThingId>> heaps(2);
   std::vector<Keyed> plain(2);
-  for (int step = 0; step < kSteps; ++step) {
+  for (int step = 0; step < kOperations; ++step) {
     const std::size_t own = random() % 2;
     const ThingId id = random() % 4 == 0 && !heaps[own].empty() ? heaps[own].top() : id_at<ThingId>(random() % kThings);
     if (random() % 100 == 0) {
@@ -96,7 +96,7 @@ TEST_CASE("containers: an Index finds what a std::set has, however the hashes co
     };  // near the end, so runs wrap
     Index<ThingId> index;
     std::set<ThingId> plain;
-    for (int step = 0; step < kSteps; ++step) {
+    for (int step = 0; step < kOperations; ++step) {
       const auto id = id_at<ThingId>(random() % kThings);
       REQUIRE(index.find(hash(id), [&](ThingId other) { return other == id; }) == (plain.contains(id) ? id : kNone));
       if (plain.insert(id).second) {
@@ -113,7 +113,7 @@ TEST_CASE("containers: Names numbers as a std::map would, by first use") {
   std::mt19937 random(3);
   Names<ThingId> names;
   std::map<std::string, ThingId> plain;
-  for (int step = 0; step < kSteps; ++step) {
+  for (int step = 0; step < kOperations; ++step) {
     const std::string name = std::to_string(random() % 1000);
     REQUIRE((names.find(name) != kNone) == plain.contains(name));
     const ThingId id = plain.emplace(name, id_at<ThingId>(plain.size())).first->second;
@@ -128,7 +128,7 @@ TEST_CASE_TEMPLATE("containers: a Slab holds what a std::map does, and so do its
   T slab;
   std::map<ThingId, std::string> plain;
   std::size_t most = 0;
-  for (int step = 0; step < kSteps; ++step) {
+  for (int step = 0; step < kOperations; ++step) {
     if (const auto id = id_at<ThingId>(random() % 600); plain.erase(id) > 0) {
       slab.release(id);
     } else {
@@ -149,7 +149,7 @@ TEST_CASE("containers: a SmallVector holds what a std::vector does, inline or no
   std::mt19937 random(5);
   SmallVector<int, 3> small;
   std::vector<int> plain;
-  for (int step = 0; step < kSteps; ++step) {
+  for (int step = 0; step < kOperations; ++step) {
     if (random() % 8 == 0) {
       plain.resize(random() % (plain.size() + 1));
       small.shrink_to(plain.size());

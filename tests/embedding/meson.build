@@ -1,4 +1,4 @@
-foreach name, program : {'quickstart': quickstart, 'custom_scheduler': custom_scheduler}
+foreach name, program : {'quickstart': quickstart, 'custom_scheduler': custom_scheduler, 'multicluster': multicluster}
   test(name, find_program('prints.sh'), suite: 'embedding',
     args: [meson.project_source_root() / 'examples' / name / 'output.txt', program])
 endforeach

@@ -210,7 +210,7 @@ TEST_CASE("Heads: they are gathered group by group") {
   detail::Heads<Zones> heads;
   std::set<std::string> groups;
   for (SeatId seat{}; seat != kNone;) {
-    seat = heads.gather(parts, seat);
+    seat = heads.gather(parts, seat, false);
     std::string keys;
     for (const detail::Head& head : heads.list()) keys += parts.data().key(head.workload);
     groups.insert(keys);

@@ -6,6 +6,7 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_format.h>
+#include <range/v3/algorithm/stable_sort.hpp>
 
 namespace allot::cli {
 namespace {
@@ -36,7 +37,7 @@ std::vector<const InputObject*> find_new_jobs(std::span<const InputObject* const
     return item->kind == Kind::kJob && !item->observed && !item->owned && item->earlier == nullptr;
   });
   if (jobs.size() < 2) return {};
-  std::ranges::stable_sort(jobs, {}, &InputObject::created);
+  ranges::stable_sort(jobs, std::less(), &InputObject::created);
   return jobs;
 }
 

@@ -46,7 +46,7 @@ template <class = Lazy>
       if (id != old_slice) ended.push_back(id);
     }
   }
-  if (roots.size() > 1) std::ranges::stable_sort(ended, {}, [&](ReservationId id) { return order.at(id); });
+  if (roots.size() > 1) std::ranges::sort(ended, {}, [&](ReservationId id) { return std::pair(order.at(id), id); });
   if (old_slice != kNone) timeline.dismiss(old_slice);
   std::for_each(ended.rbegin(), ended.rend(), [&](ReservationId& id) {
     timeline.occupy(id);

@@ -8,8 +8,8 @@
 namespace allot::cli {
 namespace {
 
-std::vector<JobSettings::Part> parts_of(const kube::AnyJob& job) {
-  std::vector<JobSettings::Part> parts;
+std::vector<StartedJob::Part> parts_of(const kube::AnyJob& job) {
+  std::vector<StartedJob::Part> parts;
   parts.reserve(job.pod_sets.size());
   for (const kube::PodSet& pods : job.pod_sets) {
     const kube::PodSpec& pod = pods.pod_template.spec;
@@ -91,12 +91,12 @@ class OutcomeFinder {
     return queue == nullptr ? "" : queue->spec.cluster_queue;
   }
 
-  [[nodiscard]] std::optional<JobSettings> settings_of(const std::string& key) const {
+  [[nodiscard]] std::optional<StartedJob> settings_of(const std::string& key) const {
     const InputObject* const origin = runner_.job_item(key);
     // The pods of a Deployment, say, are only gated: Kueue sets nothing on the object that was applied.
     const std::optional<kube::ManagedJob> managed = origin != nullptr ? runner_.job(key) : std::nullopt;
     if (!managed || managed->job.style != kube::JobStyle::kSuspended) return std::nullopt;
-    JobSettings settings{.job = origin, .suspend = managed->job.suspended, .managed_by = managed->job.managed_by};
+    StartedJob settings{.job = origin, .suspend = managed->job.suspended, .managed_by = managed->job.managed_by};
     settings.parts = parts_of(managed->job);
     if (managed->error) settings.error = managed->error->path + " " + managed->error->message;
     return settings;

@@ -121,8 +121,8 @@ class OutcomeTables {
     workloads_.cell(resources).cell(flavors);
   }
 
-  void add_job(const JobSettings& job) {
-    const auto add_part = [this](const JobSettings::Part& part) {
+  void add_job(const StartedJob& job) {
+    const auto add_part = [this](const StartedJob::Part& part) {
       jobs_.cell(std::to_string(part.parallelism))
           .cell(absl::StrJoin(part.node_selector, ",", absl::PairFormatter("=")));
     };

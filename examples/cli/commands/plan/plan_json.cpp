@@ -28,10 +28,10 @@ void write_toleration(JsonWriter& json, const kube::Toleration& toleration) {
   if (toleration.toleration_seconds) json.field("tolerationSeconds", *toleration.toleration_seconds);
 }
 
-void write_job(JsonWriter& json, const JobSettings& job) {
+void write_job(JsonWriter& json, const StartedJob& job) {
   json.field("kind", job.job->kind_name).field("name", job.job->key).field("suspend", job.suspend);
   json.field_unless_empty("managedBy", job.managed_by).field_unless_empty("error", job.error);
-  json.objects("podSets", job.parts, [&](const JobSettings::Part& part) {
+  json.objects("podSets", job.parts, [&](const StartedJob::Part& part) {
     json.field("name", part.name).field("parallelism", part.parallelism).field("nodeSelector", part.node_selector);
     json.objects("tolerations", part.tolerations, [&](const auto& toleration) { write_toleration(json, toleration); });
   });

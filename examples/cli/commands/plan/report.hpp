@@ -43,7 +43,7 @@ struct PlanReport {
 };
 
 /// What Kueue would leave in a job's spec.
-struct JobSettings {
+struct StartedJob {
   struct Part {
     std::string name{};  ///< Of the replicated job, or `main`.
     std::int32_t parallelism = 0;
@@ -83,7 +83,7 @@ struct WorkloadOutcome {
   std::string replaces{};
   std::optional<Seconds> time_left{};
   const Evictions* evictions = nullptr;
-  std::optional<JobSettings> job{};
+  std::optional<StartedJob> job{};
 };
 
 /// Of all workloads and stuck jobs, sorted.

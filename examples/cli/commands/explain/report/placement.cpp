@@ -212,7 +212,7 @@ bool is_other_kind(const ExplainReport& report, const FlavorRecord& flavor) {
 PlacementFacts find_placement_facts(const ExplainReport& report) {
   const AttemptRecord<Kube>* const attempt = full_attempt(report);
   if (attempt == nullptr || report.facts.status.admission || report.options().skip_placement) return {};
-  const KubeWorkload& workload = report.facts.workload;
+  const Workload<Kube>& workload = report.facts.workload;
   std::vector<std::string> flavors(workload.pod_sets.size());
   for (const FlavorRecord& flavor : attempt->flavors) {
     if (!flavor.chosen || !has_topology(report, flavor.flavor)) continue;

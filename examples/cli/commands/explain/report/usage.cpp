@@ -1,8 +1,11 @@
 // Admission fair sharing: what each LocalQueue of the workload's ClusterQueue has used, which orders the queue.
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
+
+#include <range/v3/algorithm/stable_sort.hpp>
 
 #include "commands/explain/report/words.hpp"
 #include "output/units.hpp"
@@ -24,7 +27,7 @@ std::vector<Account> accounts_of(const ExplainReport& report) {
     if (auto figures = report.cluster.scheduler().local_queue_usage(queue.ns, queue.name))
       accounts.push_back({&queue, std::move(*figures)});
   }
-  std::ranges::stable_sort(accounts, {}, [](const Account& account) { return account.figures.usage; });
+  ranges::stable_sort(accounts, std::less(), [](const Account& account) { return account.figures.usage; });
   return accounts;
 }
 

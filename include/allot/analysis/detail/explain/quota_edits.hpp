@@ -2,10 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include <range/v3/algorithm/stable_sort.hpp>
 #include <range/v3/range/conversion.hpp>
 #include <range/v3/view/map.hpp>
 
@@ -152,7 +154,7 @@ class QuotaPlanner {
         }
       }
     }
-    std::ranges::stable_sort(found, {}, [lack](const auto& user) {
+    ranges::stable_sort(found, std::less(), [lack](const auto& user) {
       return std::pair(user.first < lack, user.first < lack ? -user.first : user.first);
     });
     return found | ranges::views::values | ranges::to<std::vector>();

@@ -36,8 +36,10 @@ class Simulator {
     settling_.keep_resting = true;
     settling_.release_victims = options.grace_period <= Seconds{};
     std::iota(order_.begin(), order_.end(), std::size_t{0});
-    const auto sooner = [this](std::size_t a, std::size_t b) { return arrival_of(a) < arrival_of(b); };
-    if (!std::is_sorted(order_.begin(), order_.end(), sooner)) std::stable_sort(order_.begin(), order_.end(), sooner);
+    const auto sooner = [this](std::size_t a, std::size_t b) {
+      return std::pair(arrival_of(a), a) < std::pair(arrival_of(b), b);
+    };
+    if (!std::is_sorted(order_.begin(), order_.end(), sooner)) std::sort(order_.begin(), order_.end(), sooner);
     result_.jobs.resize(order_.size());
     now_ = result_.start = result_.end = order_.empty() ? opened_ : arrival_of(order_.front());
     for (const Key& key : scheduler.keys()) {

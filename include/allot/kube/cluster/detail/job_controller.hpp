@@ -3,12 +3,15 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <set>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include <range/v3/algorithm/stable_sort.hpp>
 
 #include "allot/kube/cluster/detail/cluster_state.hpp"
 #include "allot/kube/cluster/detail/job_workload.hpp"
@@ -65,7 +68,8 @@ class JobController {
       for (const auto& [key, stuck] : std::exchange(state_.stuck, {})) retry(stuck.job);
     }
     // A job's defaults depend on those of its owners.
-    std::ranges::stable_sort(announced_, {}, [this](const auto& entry) { return jobs_.ancestors(entry.first).size(); });
+    ranges::stable_sort(announced_, std::less(),
+                        [this](const auto& entry) { return jobs_.ancestors(entry.first).size(); });
     for (const auto& [id, change] : announced_) apply(id, *change);
     for (const JobId group : groups_) JobWorkload<>(state_, group, notices_).follow_group();
   }
@@ -233,7 +237,7 @@ class JobController {
              (record.workload.empty() ? !record.exists || record.finished : state_.is_finished(record.workload));
     });
     if (!makes_pods) return units;
-    std::ranges::stable_sort(units, {}, [this](JobId unit) {
+    ranges::stable_sort(units, std::less(), [this](JobId unit) {
       const std::optional<Status> status = state_.scheduler.status(jobs_[unit].workload);
       return std::pair(!status || !status->admitted_at, status ? status->reserved_at : Time());
     });

@@ -4,11 +4,14 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include <range/v3/algorithm/stable_sort.hpp>
 
 #include "allot/kube/api/conditions.hpp"
 #include "allot/kube/api/selectors.hpp"
@@ -196,7 +199,7 @@ class TopologyChecks {
   /// Check 3, which not every kind has.
   void check_groups() {
     const auto group = [](const Member& member) { return value_of(*member.annotations, kPodSetGroup); };
-    std::ranges::stable_sort(members_, {}, group);
+    ranges::stable_sort(members_, std::less(), group);
     for (const Member& member : members_) {
       const auto pair = std::ranges::equal_range(members_, group(member), {}, group);
       const auto same = [&pair](std::string_view key) {

@@ -139,7 +139,7 @@ class TopologyResolver {
         if ((members >> scan.pod_set & 1U) == 0 || !counts) continue;
         for (const ResourceRequest& own : scan.resources.of(resources)) asked.push_back({own, 0, scan.pod_set});
       }
-      std::ranges::stable_sort(asked, {}, [](const MemberRequest& each) { return each.own.order; });
+      std::ranges::sort(asked, {}, [](const MemberRequest& each) { return std::pair(each.own.order, each.pod_set); });
       while (!asked.empty()) merge_scan(members, asked);
     }
     sum_groups(requests_, pods);

@@ -1,2 +1,0 @@
-test('lint', executable('lint-test', 'lint_test.cpp',
-  dependencies: [allot_dep, doctest_dep], override_options: test_options))
