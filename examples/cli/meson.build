@@ -59,11 +59,12 @@ foreach level : ['0', 'g', '1', '2']
 endforeach
 
 json_dep = dependency('nlohmann_json')
-# Loading ICU as a shared library would cost more than a small run does.
-reader_deps = [dependency('yaml-0.1'), dependency('zlib'), dependency('icu-uc', static: true), dependency('absl_time')]
+icu_dep = dependency('icu-uc')
 
 # The command's own headers are included as "reader/document/document.hpp".
-cli_headers = declare_dependency(include_directories: '.', dependencies: [allot_dep, json_dep, reader_deps])
+cli_headers = declare_dependency(include_directories: '.',
+  dependencies: [allot_dep, json_dep, dependency('yaml-0.1'), dependency('zlib'), dependency('absl_time'),
+                 icu_dep.partial_dependency(compile_args: true)])
 cli_unit = {'dependencies': cli_headers, 'gnu_symbol_visibility': 'inlineshidden'}
 
 engine_lib = static_library('engine', engine_sources, override_options: unit_options['2'], kwargs: cli_unit)
@@ -73,7 +74,8 @@ command_lib = static_library('commands', command_sources, override_options: unit
 main_lib = static_library('main', 'main.cpp', override_options: unit_options['0'],
   dependencies: [cli_headers, dependency('CLI11')])
 
-reader_dep = declare_dependency(link_with: [object_lib, parser_lib, engine_lib], dependencies: cli_headers)
+reader_dep = declare_dependency(link_with: [object_lib, parser_lib, engine_lib], dependencies: [cli_headers, icu_dep])
 
+# Loading ICU as a shared library would cost more than a small run does.
 allot_exe = executable('allot', link_whole: [engine_lib, parser_lib, object_lib, command_lib, main_lib],
-  dependencies: cli_headers, install: true)
+  dependencies: [cli_headers, dependency('icu-uc', static: true)], install: true)

@@ -44,7 +44,7 @@ TEST_CASE("containers: an OrderedList reads as a std::set does") {
     if (plain.erase({keys[id], id}) > 0) {
       list.erase(id, links);
     } else {
-      keys[id] = random() % 50;
+      keys[id] = static_cast<std::uint32_t>(random() % 50);
       plain.emplace(keys[id], id);
       list.insert(id, links, [&](ThingId other) { return std::pair(keys[id], id) < std::pair(keys[other], other); });
     }
@@ -77,7 +77,7 @@ TEST_CASE("containers: a PairingHeap has the top of a std::set, through erasures
     } else if (plain[own].erase({keys[id], id}) > 0) {
       heaps[own].erase(id, order);
     } else if (!plain[1 - own].contains({keys[id], id})) {
-      keys[id] = random() % 50;
+      keys[id] = static_cast<std::uint32_t>(random() % 50);
       plain[own].emplace(keys[id], id);
       heaps[own].push(id, order);
     }

@@ -9,7 +9,7 @@ static_assert(allot::WorkloadAdapter<allot::Workload<>, allot::Simple> &&
               allot::WorkloadAdapter<farm::Render, farm::Domain>);
 static_assert(allot::Observer<std::vector<allot::Event<>>, allot::Simple> &&
               allot::Observer<void (*)(const allot::Event<>&), allot::Simple>);
-static_assert(allot::Hooks<allot::NoHooks, allot::Simple> && allot::Hooks<farm::SpareNearlyDone, farm::Domain>);
+static_assert(allot::Hooks<allot::NoHooks, allot::Simple> && allot::Hooks<allot::Recorder<farm::Domain>, farm::Domain>);
 static_assert(allot::kube::JobAdapter<allot::kube::Job> && allot::kube::JobAdapter<allot::kube::JobSet>);
 static_assert(allot::Dispatcher<allot::AllAtOnceDispatcher> && allot::Dispatcher<allot::IncrementalDispatcher>);
 

@@ -177,7 +177,7 @@ void for_first_scenarios(const std::string& family, int count, const Visitor& vi
 std::string first_of(const Breaches& breaches) { return breaches.empty() ? "" : breaches.begin()->second; }
 
 /// In how many runs each promise was broken.
-struct Breaches {
+struct BreachCounts {
   void add(const Breaches& breaches) {
     ++runs;
     for (const auto& entry : breaches) ++broken.at(static_cast<std::size_t>(entry.first));
@@ -206,7 +206,7 @@ TEST_CASE("promises: victims that are no longer spared do not make settle see a 
 }
 
 TEST_CASE("promises: each is broken on some random history without the improvements") {
-  Breaches tally;
+  BreachCounts tally;
   std::ignore = for_histories(150, [&](std::uint64_t seed, int length) {
     tally.add(audit_history(seed, length, Improvements::none()));
     return std::string();
@@ -216,7 +216,7 @@ TEST_CASE("promises: each is broken on some random history without the improveme
 }
 
 TEST_CASE("promises: kept on the inputs of the recorded scenarios") {
-  Breaches tally;
+  BreachCounts tally;
   for (const char* family : {"checks", "churn", "deadline", "elastic", "fair", "flat", "flavors", "mixed", "partial",
                              "podsready", "reports", "snapshot", "tree"}) {
     for_first_scenarios(family, count_from("ALLOT_SCENARIOS", 2), [&](cli::Scenario& scenario) {

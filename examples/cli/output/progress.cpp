@@ -16,7 +16,7 @@
 #include "reader/text/text.hpp"
 
 namespace allot::cli {
-namespace {
+namespace painting {
 
 struct Stage {
   std::mutex mutex;
@@ -43,7 +43,7 @@ class Tripwire : std::streambuf, public std::ostream {
   std::function<void()> act_;
 };
 
-}  // namespace
+}  // namespace painting
 
 class ProgressDisplay::Painter {
  public:
@@ -90,13 +90,13 @@ class ProgressDisplay::Painter {
     wake_.notify_one();
   }
 
-  Stage& stage_ = present_stage();
+  painting::Stage& stage_ = painting::present_stage();
   std::condition_variable wake_;
   Clock::time_point last_output_ = Clock::now();
   bool shown_ = false;
   bool ended_ = false;
-  Tripwire answer_{[this] { end(); }};
-  Tripwire remark_{[this] { wipe(false); }};
+  painting::Tripwire answer_{[this] { end(); }};
+  painting::Tripwire remark_{[this] { wipe(false); }};
   std::thread thread_{[this] { paint_until_ended(); }};
 };
 
@@ -105,11 +105,11 @@ ProgressDisplay::ProgressDisplay() : painter_(isatty(STDERR_FILENO) != 0 ? std::
 ProgressDisplay::~ProgressDisplay() = default;
 
 void note_stage(std::string stage) {
-  const std::scoped_lock lock(present_stage().mutex);
-  present_stage().text = std::move(stage);
-  present_stage().events = 0;
+  const std::scoped_lock lock(painting::present_stage().mutex);
+  painting::present_stage().text = std::move(stage);
+  painting::present_stage().events = 0;
 }
 
-void note_event() { present_stage().events.fetch_add(1, std::memory_order_relaxed); }
+void note_event() { painting::present_stage().events.fetch_add(1, std::memory_order_relaxed); }
 
 }  // namespace allot::cli

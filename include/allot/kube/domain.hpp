@@ -37,6 +37,9 @@ struct ConstraintsAccess;
 /// makes it. It is packed into one short string, since it is hashed for each workload but judged only for each shape.
 class Constraints {
  public:
+  // Not defaulted, since g++ 12 then sometimes leaves it undefined at link time.
+  Constraints() noexcept {}
+
   [[nodiscard]] Placement placement() const {
     detail::ByteReader bytes(bytes_);
     const std::uint64_t parts = bytes.number();
@@ -67,8 +70,8 @@ struct detail::ConstraintsAccess {
 [[nodiscard]] inline const Taint* untolerated_taint(const Placement& placement, const ResourceFlavorSpec& flavor) {
   const auto found = std::ranges::find_if(flavor.node_taints, [&](const Taint& taint) {
     const auto covers = [&taint](const Toleration& toleration) { return tolerates(toleration, taint); };
-    return detail::repels(taint) &&
-           std::ranges::none_of(placement.tolerations, covers) && std::ranges::none_of(flavor.tolerations, covers);
+    return detail::repels(taint) && std::ranges::none_of(placement.tolerations, covers) &&
+           std::ranges::none_of(flavor.tolerations, covers);
   });
   return found == flavor.node_taints.end() ? nullptr : &*found;
 }
