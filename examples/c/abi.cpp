@@ -80,7 +80,7 @@ allot_error* creating(allot_cluster** cluster, const auto& make) noexcept {
 }
 
 std::string_view bytes_of(const char* text, std::size_t length, std::string_view name) {
-  return {&non_null(text, name), length};
+  return length == 0 ? "" : std::string_view(&non_null(text, name), length);
 }
 
 allot::kube::Workload workload_of(const allot_job* job) {

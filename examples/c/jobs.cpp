@@ -14,6 +14,10 @@
 namespace allot::c {
 namespace {
 
+// A caller of version 1 passes these sizes for good. Once a struct grows, `read_struct` has to take them as well.
+static_assert(sizeof(void*) != 8 ||
+              (sizeof(allot_job) == 72 && sizeof(allot_pod_set) == 88 && sizeof(allot_news) == 32));
+
 /// A caller that was built against a later header may pass a larger struct, as long as it leaves the new fields zero.
 template <class Plain>
 Plain read_struct(const void* address, std::string_view name) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <absl/strings/str_format.h>
+#include <nlohmann/json.hpp>
 
 #include "improvements.hpp"
 #include "reader/manifest/manifest.hpp"
@@ -18,12 +19,14 @@ Improvements read_improvements(cli::Node list) {
   std::vector<std::string> words;
   for (const cli::Node word : list) words.emplace_back(word.text());
   const Result<Improvements> improvements = cli::parse_improvements(words);
-  must(improvements);
+  if (!improvements) refuse("options.improve", improvements.error().message);
   return *improvements;
 }
 
 Settings read_settings(std::string_view text) {
   const cli::Document document = cli::parse_document(text, "options");
+  // What is no JSON can still be YAML, and mean something else.
+  if (!text.empty() && !nlohmann::json::accept(text)) refuse("options", "is no valid JSON");
   const cli::Node options = document.root();
   if (options && !options.is_map()) refuse("options", "is no JSON object");
   Settings settings{.json = cli::to_json(options)};
@@ -68,7 +71,7 @@ struct Batch {
 void refuse_faults(const cli::Diagnostics& diagnostics) {
   const auto misleads = [](const cli::Diagnostic& one) {
     return one.severity == cli::Severity::kError || one.code == cli::code::kCutShort ||
-           one.code == cli::code::kNotModelled;
+           one.code == cli::code::kNotModelled || one.code == cli::code::kUnknownKind;
   };
   const auto fault = std::ranges::find_if(diagnostics.all(), misleads);
   if (fault == diagnostics.all().end()) return;

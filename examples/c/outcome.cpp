@@ -6,7 +6,7 @@
 namespace allot::c {
 
 static_assert(ALLOT_EVENT_EVICTED == static_cast<int>(EventType::kEvicted) &&
-              ALLOT_EVENT_UPDATED == static_cast<int>(EventType::kUpdated));
+              ALLOT_EVENT_PLACED == static_cast<int>(EventType::kPlaced));
 
 void OutcomeBuffer::clear() {
   events_.clear();

@@ -7,6 +7,7 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_format.h>
 #include <nlohmann/json.hpp>
+#include <zlib.h>
 
 #include "allot/engine/stored_status.hpp"
 #include "allot/kube/convert.hpp"
@@ -50,8 +51,8 @@ void each_field(PodSet<kube::Domain>& v, const auto& f) {
 }
 void each_field(ResourceAmount& v, const auto& f) { f("resource", v.resource)("amount", v.amount); }
 void each_field(TopologyRequest& v, const auto& f) {
-  f("required", v.required)("preferred", v.preferred)("unconstrained", v.unconstrained)("slices", v.slices)("group",
-                                                                                                            v.group);
+  f("required", v.required)("preferred", v.preferred)("unconstrained", v.unconstrained);
+  f("slices", v.slices)("group", v.group);
 }
 void each_field(SliceLayer& v, const auto& f) { f("level", v.level)("size", v.size); }
 void each_field(kube::Placement& v, const auto& f) {
@@ -127,7 +128,15 @@ struct FieldReader {
   }
 };
 
+/// The last field of the text, after `body`. A slip in a name or a number would otherwise load as another cluster.
+std::string seal_of(std::string_view body) {
+  return absl::StrFormat(R"(,"crc":"%08x"})", crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
+}
+
 Saved parse_saved(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of(" \r\n") + 1);
+  const std::string_view body = text.substr(0, text.rfind(','));
+  if (text.substr(body.size()) != seal_of(body)) refuse("saved", "is damaged, or is not what allot_save gave");
   Saved saved;
   try {
     const Json json = Json::parse(text);
@@ -207,7 +216,9 @@ std::string save_session(const Session& session) {
     for (const auto& pod_set : workload.model.pod_sets) workload.placements.push_back(pod_set.constraints.placement());
     workload.status = absl::Base64Escape(encode_status(*scheduler.status(key)));
   }
-  return FieldWriter::write(saved).dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::string body = FieldWriter::write(saved).dump(-1, ' ', false, Json::error_handler_t::replace);
+  body.pop_back();
+  return body.append(seal_of(body));
 }
 
 Session load_session(std::string_view text) {

@@ -72,7 +72,7 @@ func busyLab(t testing.TB) *Cluster {
 func TestReclaimWaitsForTheVictimsPods(t *testing.T) {
 	cluster, later := busyLab(t), noon.Add(time.Minute)
 	equal(t, cluster.Submit(gpuJob("home", "owner", 4), later), nil)
-	equal(t, must(cluster.Cycle(later)).Events[0], Event{Type: Evicted, At: later, Workload: "default/big",
+	equal(t, must(cluster.Cycle(later)).Events[1], Event{Type: Evicted, At: later, Workload: "default/big",
 		Reason: "Preempted", Preemption: "InCohortReclamation", By: "default/home"})
 	must(cluster.Cycle(later))
 	equal(t, must(cluster.Status("default/home")).State, "pending")

@@ -28,7 +28,7 @@ var codeWords = map[Code]string{Invalid: "invalid", NotFound: "not found", Alrea
 
 func (c Code) Error() string { return "allot: " + codeWords[c] }
 
-// Error is a refusal, after which nothing has changed.
+// Error is a refusal, after which nothing has changed but, for Apply and Erase, the clock.
 type Error struct {
 	Code    Code
 	Message string

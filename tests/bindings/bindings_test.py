@@ -53,6 +53,13 @@ def second(text):
     return int(datetime.datetime.fromisoformat(text).timestamp())
 
 
+def pod_set_words(pods):
+    """Its name, count, CPU and memory. A pod set that asks for no memory has 0."""
+    requests = pods["template"]["spec"]["containers"][0]["resources"]["requests"]
+    memory = int(requests.get("memory", "0Gi").removesuffix("Gi")) << 30
+    return pods["name"], pods["count"], 1000 * int(requests["cpu"]), memory
+
+
 def script():
     """The scenario as a verb, a time and arguments a line. Each step ends with a run."""
     for step in scenario["steps"]:
@@ -60,11 +67,10 @@ def script():
         if others := [item for item in step.get("objects", []) if item["kind"] != "Workload"]:
             yield "apply", now, json.dumps(others)
         for item in (item for item in step.get("objects", []) if item["kind"] == "Workload"):
-            metadata, spec, (pods,) = item["metadata"], item["spec"], item["spec"]["podSets"]
-            cpus = int(pods["template"]["spec"]["containers"][0]["resources"]["requests"]["cpu"])
+            metadata, spec = item["metadata"], item["spec"]
             yield ("submit", now, metadata["name"], metadata["uid"], spec["queueName"], spec["priority"],
-                   spec.get("maximumExecutionTimeSeconds", 0), second(metadata["creationTimestamp"]), pods["count"],
-                   1000 * cpus)
+                   spec.get("maximumExecutionTimeSeconds", 0), second(metadata["creationTimestamp"]),
+                   *(word for pods in spec["podSets"] for word in pod_set_words(pods)))
         if "workload" in step:
             news = {"finish": "SUCCEEDED", "release": "PODS_GONE",
                     "setActive": "ACTIVATED" if step.get("active") else "DEACTIVATED"}[step["op"]]
@@ -76,9 +82,10 @@ def play(cluster, verb, now, *arguments):
     if verb == "apply":
         cluster.apply(*arguments, now)
     elif verb == "submit":
-        name, uid, queue, priority, limit, created, count, cpu = arguments
-        cluster.submit(allot.Job(name, queue, [allot.PodSet(count, {"cpu": cpu})], "default", priority, limit, created,
-                                 uid), now)
+        name, uid, queue, priority, limit, created, *words = arguments
+        pod_sets = [allot.PodSet(count, {"cpu": cpu} | ({"memory": memory} if memory else {}), pods)
+                    for pods, count, cpu, memory in zip(*[iter(words)] * 4)]
+        cluster.submit(allot.Job(name, queue, pod_sets, "default", priority, limit, created, uid), now)
     elif verb == "report":
         cluster.report(arguments[1], allot.News(arguments[0]), now)
     else:
@@ -138,7 +145,7 @@ class OneScenario(unittest.TestCase):
             self.assert_recorded(map(spell, events) for events in results if events is not None)
 
     def test_saved_after_any_step_it_loads_as_it_was(self):
-        with allot.Cluster() as cluster:
+        with allot.Cluster(improve=[]) as cluster:
             for line in script():
                 if play(cluster, *line) is not None:
                     saved = cluster.save()
@@ -155,6 +162,7 @@ class Examples(unittest.TestCase):
 
     def test_the_go_package(self):
         self.assertEqual(run("gofmt", "-l", ".", folder="examples/go"), "")
+        run("go", "vet", "./...", folder="examples/go")
         self.assertIn("BenchmarkSubmitToFinish", run("go", "test", "-bench=.", "-benchtime=100x", folder="examples/go"))
 
     def test_the_library_exports_its_header_and_nothing_else(self):

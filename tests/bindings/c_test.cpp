@@ -40,6 +40,20 @@ struct Handle {
   allot_cluster* cluster = nullptr;
 };
 
+std::string bytes_in(const char* path) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path).rdbuf();
+  return bytes.str();
+}
+
+std::string load_fault(const std::string& saved) {
+  allot_cluster* cluster = nullptr;
+  const std::string fault = message_of(allot_load(saved.data(), saved.size(), &cluster));
+  CHECK(fault.empty() == (cluster != nullptr));
+  allot_destroy(cluster);
+  return fault;
+}
+
 std::string local_queue_text(const std::string& name, const std::string& target) {
   return "---\napiVersion: kueue.x-k8s.io/v1beta2\nkind: LocalQueue\nmetadata: {name: " + name + "}\nspec: {" + target +
          "}\n";
@@ -109,27 +123,59 @@ TEST_CASE("objects are applied all or not at all, and a refusal names its line")
   CHECK(handle.apply(sound + local_queue_text("a", "clusterQueue: z"))
             .starts_with("3 objects:10: spec.clusterQueue: cannot"));
   CHECK(handle.apply(sound + local_queue_text("c", "clusterQeue: x")).starts_with("0 objects:10: spec.clusterQeue"));
-  CHECK(handle.apply(R"({"kind": })").starts_with("0 objects:1: invalid JSON"));
+  CHECK(handle.apply(R"({"kind": "Job")").starts_with("0 objects:1: invalid JSON"));
+  for (const char* text : {R"({"kind": })", R"({"a": 1})", "{apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQeue}"}) {
+    CHECK(handle.apply(text).starts_with("0 objects:1: "));
+  }
+  CHECK(handle.apply("{apiVersion: v1, kind: Service, metadata: {name: unrelated}}") == "");
+  CHECK(message_of(allot_apply(handle.cluster, nullptr, 0, 0)) == "");
   CHECK(handle.saved() == before);
   CHECK(handle.apply(local_queue_text("b", "clusterQueue: z")) == "");
 }
 
-TEST_CASE("bad options and damaged saves are refused") {
+TEST_CASE("bad options, and nonsense under a right checksum, are refused") {
   allot_cluster* cluster = nullptr;
-  for (const char* options : {"{", "[]", R"({"improve": "all"})", R"({"improve": ["x"]})", R"({"maxCycles": 0})"}) {
+  for (const char* options :
+       {"{", "[]", R"({"improve": })", R"({"improve": "all"})", R"({"improve": ["x"]})", R"({"maxCycles": 0})"}) {
     CHECK(message_of(allot_create(options, &cluster)).starts_with("0 "));
   }
-  for (const std::string text :
-       {"", "{}", R"({"allot": 2})", R"({"allot": 1, "now": -1})", R"({"allot": 1, "workloads": [{}]})"}) {
-    CHECK(message_of(allot_load(text.data(), text.size(), &cluster)).starts_with("0 "));
-  }
   CHECK(cluster == nullptr);
+  CHECK(load_fault(fuzz::sealed(R"({"allot": 1)") + '\n') == "");
+  CHECK(load_fault(fuzz::sealed(R"({"allot": 2)")) == "0 saved: is from a later release");
+  for (const char* body : {"", "{", R"({"allot": 1, "now": -1)", R"({"allot": 1, "workloads": [{}])"}) {
+    CHECK(load_fault(fuzz::sealed(body)).starts_with("0 "));
+  }
+}
+
+TEST_CASE("a saved text that is cut short, or has a flipped bit, does not load") {
+  const Handle handle;
+  REQUIRE(handle.apply(local_queue_text("a", "clusterQueue: x")) == "");
+  const std::string saved = handle.saved();
+  CHECK(load_fault(saved) == "");
+  for (std::size_t at = 0; at < saved.size(); ++at) {
+    std::string flipped = saved;
+    flipped[at] ^= 1;
+    CHECK(load_fault(flipped).starts_with("0 saved: is damaged"));
+    CHECK(load_fault(saved.substr(0, at)).starts_with("0 saved: is damaged"));
+  }
+}
+
+TEST_CASE("a saved text of version 1 stays readable") {
+  const std::string saved = bytes_in(ALLOT_TEST_DATA "/../bindings/saved_v1.json");
+  Handle handle;
+  allot_destroy(handle.cluster);
+  REQUIRE(message_of(allot_load(saved.data(), saved.size(), &handle.cluster)) == "");
+  char* status = nullptr;
+  REQUIRE(message_of(allot_status(handle.cluster, "default/train", &status)) == "");
+  CHECK(std::string(status).find(R"("state": "admitted", "clusterQueue": "vision")") != std::string::npos);
+  allot_free(status);
+  std::int64_t deadline = 0;
+  CHECK(message_of(allot_next_timer(handle.cluster, &deadline)) == "");
+  CHECK(deadline == 660);
 }
 
 TEST_CASE("the fuzz target of the C interface accepts its seed, and keeps its promises when that is damaged") {
-  std::ostringstream bytes;
-  bytes << std::ifstream(ALLOT_TEST_DATA "/../fuzz/seeds/c/calls").rdbuf();
-  const std::string seed = bytes.str();
+  const std::string seed = bytes_in(ALLOT_TEST_DATA "/../fuzz/seeds/c/calls");
   REQUIRE(!seed.empty());
   CHECK(fuzz::c_interface(seed));
   std::minstd_rand random(1);

@@ -9,9 +9,17 @@
 #include <string>
 #include <string_view>
 
+#include <absl/strings/str_format.h>
+
 #include "allot/c/allot.h"
+#include "allot/engine/detail/byte_codec.hpp"
 
 namespace allot::fuzz {
+
+/// A saved text from all that stands before its checksum.
+inline std::string sealed(const std::string& body) {
+  return absl::StrFormat(R"(%s,"crc":"%08x"})", body, detail::crc32_of(body));
+}
 
 /// Each line of a text is one call: a letter, and then the call's text, or a byte for each of its numbers.
 class Calls {
@@ -132,10 +140,12 @@ class Calls {
       case 'o':
         return replace([this](allot_cluster** out) { return allot_create(std::string(rest_).c_str(), out); });
       case 'l': {
-        // Its own text, with the rest of the line written over it somewhere.
+        // Its own text, with the rest of the line written over it somewhere, and a checksum to match.
         std::string text = saved();
+        text.resize(text.rfind(','));
         const std::size_t at = static_cast<std::uint32_t>(number()) * std::size_t{31} % text.size();
         text.replace(at, rest_.size(), rest_);
+        text = sealed(text);
         allot_error* const error =
             replace([&](allot_cluster** out) { return allot_load(text.data(), text.size(), out); });
         if (error == nullptr) rest_ = {};

@@ -27,7 +27,7 @@ class Code(OpenEnum):
 
 
 class Error(Exception):
-    """A refusal, after which nothing has changed."""
+    """A refusal, after which nothing has changed but, for `apply` and `erase`, the clock."""
 
     def __init__(self, message: str, code: Code = Code.INVALID) -> None:
         super().__init__(message)

@@ -1,7 +1,7 @@
 /* allot from C99, and from any language that can call C: docs/bindings.md. Link liballot.so (pkg-config allot-c).
  *
  * - A function that can fail returns null, or an error that the caller frees. After an error nothing has changed,
- *   except that the clock may have moved.
+ *   except that a refused allot_apply or allot_erase may have moved the clock, as ALLOT_ADVANCE does.
  * - A struct that begins with `size` can grow. Zero one that you fill in, and set `size` to its `sizeof`. Of one that
  *   you are given, read only what lies within `size`.
  * - Strings are UTF-8 and end with a NUL. Where one is optional, null and "" are the same. Nothing that is passed in is
@@ -216,7 +216,7 @@ ALLOT_API allot_error* allot_decide(const allot_cluster* cluster, const allot_jo
 ALLOT_API allot_error* allot_earliest_start(const allot_cluster* cluster, const allot_job* job, char** answer);
 
 /* All that a restart needs, as text that the caller frees and that later releases load. Run the cluster first: events
- * that have not been fetched are not in it. */
+ * that have not been fetched are not in it. Store it byte for byte, as it ends with a checksum. */
 ALLOT_API allot_error* allot_save(const allot_cluster* cluster, char** saved);
 ALLOT_API allot_error* allot_load(const char* saved, size_t length, allot_cluster** cluster);
 

@@ -15,17 +15,23 @@ static const char* word(void) { return strtok(NULL, " \n"); }
 static int64_t number(void) { return strtoll(word(), NULL, 10); }
 
 static void submit(allot_cluster* cluster, int64_t now) {
-  allot_request cpu = {"cpu", 0};
-  allot_pod_set pods = {.size = sizeof pods, .requests = &cpu, .request_count = 1};
-  allot_job job = {.size = sizeof job, .pod_sets = &pods, .pod_set_count = 1};
+  allot_request requests[18][2];
+  allot_pod_set pod_sets[18];
+  allot_job job = {.size = sizeof job, .pod_sets = pod_sets};
   job.name = word();
   job.uid = word();
   job.queue = word();
   job.priority = (int32_t)number();
   job.time_limit = (int32_t)number();
   job.created = number();
-  pods.count = (int32_t)number();
-  cpu.amount = number();
+  for (const char* name = word(); name != NULL; name = word()) {
+    allot_request* asked = requests[job.pod_set_count];
+    allot_pod_set pods = {.size = sizeof pods, .name = name, .count = (int32_t)number(), .requests = asked};
+    asked[0] = (allot_request){"cpu", number()};
+    asked[1] = (allot_request){"memory", number()};
+    pods.request_count = asked[1].amount > 0 ? 2 : 1;
+    pod_sets[job.pod_set_count++] = pods;
+  }
   check(allot_submit(cluster, &job, now));
 }
 

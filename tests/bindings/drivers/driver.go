@@ -23,6 +23,23 @@ func scan(text string, values ...any) {
 	check(err)
 }
 
+func readJob(text string) (job allot.Job) {
+	var limit, created int64
+	scan(text, &job.Name, &job.UID, &job.Queue, &job.Priority, &limit, &created)
+	job.TimeLimit, job.Created = time.Duration(limit)*time.Second, time.Unix(created, 0)
+	for words := strings.Fields(text)[6:]; len(words) > 0; words = words[4:] {
+		var pods allot.PodSet
+		var cpu, memory int64
+		scan(strings.Join(words, " "), &pods.Name, &pods.Count, &cpu, &memory)
+		pods.Requests = map[string]int64{"cpu": cpu}
+		if memory > 0 {
+			pods.Requests["memory"] = memory
+		}
+		job.PodSets = append(job.PodSets, pods)
+	}
+	return job
+}
+
 func show(outcome allot.Outcome, err error) {
 	check(err)
 	for _, e := range outcome.Events {
@@ -43,17 +60,13 @@ func main() {
 	defer cluster.Close()
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		parts := strings.SplitN(lines.Text()+" ", " ", 3)
-		var second, limit, created, cpu int64
+		var second int64
 		scan(parts[1], &second)
 		switch now := time.Unix(second, 0); parts[0] {
 		case "apply":
 			check(cluster.Apply([]byte(parts[2]), now))
 		case "submit":
-			job := allot.Job{PodSets: make([]allot.PodSet, 1)}
-			scan(parts[2], &job.Name, &job.UID, &job.Queue, &job.Priority, &limit, &created, &job.PodSets[0].Count, &cpu)
-			job.TimeLimit, job.Created = time.Duration(limit)*time.Second, time.Unix(created, 0)
-			job.PodSets[0].Requests = map[string]int64{"cpu": cpu}
-			check(cluster.Submit(job, now))
+			check(cluster.Submit(readJob(parts[2]), now))
 		case "report":
 			var kind int
 			var workload string
