@@ -1,5 +1,6 @@
-"""examples/controller against a real API server: api_server_test.py PROGRAM.
+"""examples/controller against a real API server: api_server_test.py PROGRAM [FOLDER].
 
+FOLDER has connect.py, write and resources.yaml, as installed. The default is examples/controller.
 It starts etcd, kube-apiserver and, for its Job controller, kube-controller-manager, all from the PATH and on loopback.
 There are no nodes, so pods are created and stay pending.
 """
@@ -21,6 +22,7 @@ import urllib.request
 
 PROGRAM = os.path.abspath(sys.argv.pop(1))
 ROOT = pathlib.Path(__file__).resolve().parents[2]
+FILES = pathlib.Path(sys.argv.pop(1)).resolve() if sys.argv[1:] else ROOT / "examples/controller"
 KUEUE = "/apis/kueue.x-k8s.io/v1beta2"
 JOBS = "/apis/batch/v1/namespaces/default/jobs"
 WORKLOADS = KUEUE + "/namespaces/default/workloads"
@@ -85,7 +87,7 @@ class Server:
                    "--service-account-signing-key-file=key", f"--service-account-issuer={self.url}",
                    "--service-cluster-ip-range=10.0.0.0/24", "--disable-admission-plugins=ServiceAccount")
         until(lambda: self.answers("/api/v1/namespaces/default"), "the API server is up")
-        first = self.start(ROOT / "tests/embedding/connect", "test", PROGRAM, log="connect.log")
+        first = self.start(ROOT / "tests/embedding/connect", "test", PROGRAM, FILES, log="connect.log")
         try:
             until(lambda: (self.answers(KUEUE + "/localqueues") or {}).get("items"), "the docs' commands have run")
             create_job("first", "vision", 1, resource="nvidia.com/gpu", on=self)
@@ -190,7 +192,7 @@ class EndToEnd(unittest.TestCase):
         server.clear()
 
     def connect(self, program=PROGRAM):
-        self.controller = server.start(ROOT / "examples/controller/connect.py", "test", program, log=self.log)
+        self.controller = server.start(FILES / "connect.py", "test", program, log=self.log)
 
     def admissions(self):
         """From every version of every Workload since the test began, none of which may exceed the cohort's quota."""
