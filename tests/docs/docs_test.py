@@ -12,7 +12,8 @@ import subprocess
 import sys
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *(page for top in ("docs", "examples", "tests") for page in (ROOT / top).rglob("*.md"))]
+PAGES = [ROOT / "README.md", *(page for top in ("docs", "examples", "tests") for page in (ROOT / top).rglob("*.md")
+                               if "golden" not in page.relative_to(ROOT).parts)]
 BLOCK = re.compile(r"^(?:<!-- from: (?P<source>\S+) -->\n)?(?P<indent> *)```(?P<kind>\w*)\n(?P<body>.*?)^ *```$",
                    re.M | re.S)
 
