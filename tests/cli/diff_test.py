@@ -5,6 +5,7 @@ import unittest
 
 from harness import (NOON, ROOT, Case, cluster_queue, configuration, files_of, flavor, groups, job, kueue, queue,
                      running, setup, workload)
+from racks import gang, racks
 
 DATA = ROOT / "tests/data/changes"
 DUMP = [str(DATA / "queues.yaml"), str(DATA / "workloads.yaml")]
@@ -48,7 +49,7 @@ class Diff(Case):
     def test_moved_quota_evicts_and_each_form_says_so(self):
         change = [*DUMP, "--apply", str(DATA / "move-quota.yaml")]
         self.assertEqual(self.diff(*change, "--fail-on", "evicted", status=1)["lostHours"], {"nvidia.com/gpu": 32})
-        for form, ending in [("text", "txt"), ("json", "json"), ("markdown", "md")]:
+        for form, ending in [("text", "txt"), ("json", "json"), ("markdown", "markdown")]:
             self.assert_golden(f"diff-move.{ending}", self.allot("diff", *change, "-o", form).stdout)
 
     def test_an_empty_input_never_passes_a_gate(self):
@@ -84,6 +85,37 @@ class Diff(Case):
                 stranded = self.diff(present, "--apply", change, "--fail-on", "stranded", status=1)["stranded"]
                 self.assertEqual([(e["workload"], e["cause"]) for e in stranded], [("default/waits", cause)])
                 self.assertIn("; ", stranded[0]["message"])
+
+    def test_a_gang_that_no_rack_holds_is_stranded_before_its_turn(self):
+        present = [*racks(), *queue(cpu=4, queueingStrategy="StrictFIFO"), gang("a", 2), gang("b", 2), gang("c", 2)]
+        self.assertEqual(self.fates(present, "--apply", [gang("wide", 3), gang("next", 2)]),
+                         {"stranded": ["wide"], "waiting": ["next"]})
+        self.assertEqual(self.fates([*present, gang("wide", 3)], "--apply", queue(cpu=4), *EVERYTHING), {})
+
+    def test_a_gang_that_another_flavor_or_new_nodes_would_hold_is_not_stranded(self):
+        both = groups(4)
+        both[0]["flavors"] += groups(4, "wide")[0]["flavors"]
+        provisions = {"admissionChecksStrategy": {"admissionChecks": [{"name": "grow"}]}}
+        for objects in [
+            [*racks("wide", 4)[1:], *queue(resourceGroups=both, stopPolicy="None", queueingStrategy="StrictFIFO")],
+            [kueue("AdmissionCheck", "grow", controllerName="kueue.x-k8s.io/provisioning-request"),
+             *queue(queueingStrategy="StrictFIFO", **provisions)],
+        ]:
+            present = [*racks(), *objects, *(gang(f"g{n}", 2) for n in range(5))]
+            self.assertEqual(self.fates(present, "--apply", [gang("wide", 3)]), {"waiting": ["wide"]})
+
+    def test_a_queue_is_over_quota_on_a_flavor_that_it_no_longer_lists(self):
+        present = [flavor(), flavor("new"), *queue("a", cohortName="c"), *queue("b", cohortName="c"),
+                   running("x", 3, "a")]
+        change = [cluster_queue("a", cohortName="c", resourceGroups=groups(4, "new"))]
+        answer = self.diff(present, "--apply", change, *EVERYTHING, status=1)
+        self.assertEqual([(e["name"], e["used"], e["limit"]) for e in answer["overQuota"]], [("a", 3, 0)])
+        self.diff(present, change, "--apply", [cluster_queue("b", 3, cohortName="c")], *EVERYTHING)
+
+    def test_usage_has_its_unit_beside_a_quota_of_nothing(self):
+        present = [flavor(), *queue("a", 0, cohortName="c"), *queue("b", cohortName="c"), running("x", 3, "a")]
+        text = self.allot("diff", present, "--replace", [flavor(), *queue("b", cohortName="c")]).stdout
+        self.assertIn("- ClusterQueue a: cpu on standard 0; uses 3\n", text)
 
     def test_what_was_so_before_fails_no_gate(self):
         present = [*setup(), running("over", 6), workload("huge", 9), workload("lost", queue="none")]

@@ -27,7 +27,7 @@ template <Domain D>
   const detail::DiffSide<D> old_side(before.scheduler, before.settlement.loop);
   const detail::DiffSide<D> new_side(after.scheduler, after.settlement.loop);
   result.objects = detail::changed_objects(old_side, new_side);
-  result.over_quota = detail::new_overuses(before.scheduler.state(), after.scheduler.state());
+  result.over_quota = detail::new_overuses(old_side, new_side);
   detail::compare_workloads(old_side, new_side, events, wording, result);
   for (const auto& key : after.settlement.loop) {
     if (!old_side.loops(key)) result.loop.push_back(key);

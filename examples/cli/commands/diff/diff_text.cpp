@@ -1,5 +1,6 @@
 // A difference for people: on a terminal, or as a comment on a pull request.
 #include <algorithm>
+#include <map>
 #include <ostream>
 #include <span>
 
@@ -29,9 +30,11 @@ struct Listing {
 };
 
 std::string charges_text(const std::vector<Charge>& charges, CommonUnits& units) {
-  return absl::StrJoin(charges, ", ", [&units](std::string* out, const Charge& charge) {
-    absl::StrAppendFormat(out, "%s %s on %s", units.format(charge.resource, charge.amount), charge.resource,
-                          charge.flavor);
+  std::map<std::string, Row> by_flavor;
+  for (const Charge& charge : charges)
+    by_flavor[charge.flavor].push_back(units.format(charge.resource, charge.amount) + " " + charge.resource);
+  return absl::StrJoin(by_flavor, "; ", [](std::string* out, const auto& entry) {
+    absl::StrAppendFormat(out, "%s on %s", absl::StrJoin(entry.second, ", "), entry.first);
   });
 }
 

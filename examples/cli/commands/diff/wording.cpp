@@ -21,6 +21,7 @@ std::string quota_clause(const QuotaChange& change, ChangeKind kind) {
   const Quota from = change.from.value_or(Quota());
   const Quota to = change.to.value_or(Quota());
   CommonUnits units;
+  units.see(change.resource, change.used);
   for (const Quota* quota : {&from, &to}) {
     for (const Amount amount : {quota->nominal, quota->borrowing_limit.value_or(0), quota->lending_limit.value_or(0)})
       units.see(change.resource, amount);

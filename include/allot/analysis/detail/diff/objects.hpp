@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -78,24 +79,40 @@ template <Domain D>
   return changes;
 }
 
+/// The most that the node could be given. A queue borrows nothing of a pair that it does not list.
 template <Domain D>
-void gather_overuses(const State<D>& before, const Node& node, std::vector<Overuse>& overuses) {
-  if (node.under_cycle()) return;
-  const ObjectName name = object_name(node);
-  const std::optional<Node> earlier = find_node(before, name);
-  for (const QuotaFigures& quota : node.quotas()) {
-    const QuotaFigures was =
-        earlier ? earlier->quota(quota.flavor, quota.resource).value_or(QuotaFigures{}) : QuotaFigures{};
-    if (minus(quota.used, quota.potential) > std::max<Amount>(0, minus(was.used, was.potential)))
-      overuses.push_back({name, std::string(quota.flavor), std::string(quota.resource), quota.used, quota.potential});
+[[nodiscard]] Amount reach_of(const DiffSide<D>& side, const Node& node, const QuotaFigures& quota) {
+  const std::vector<ClusterQueue<D>>& all = side.configuration().queues;
+  const auto queue = std::ranges::lower_bound(all, node.name(), std::less(), &ClusterQueue<D>::name);
+  if (!node.is_queue() || queue == all.end() || queue->name != node.name()) return quota.potential;
+  for (const ResourceGroup& group : queue->resource_groups) {
+    const auto row = std::ranges::find(group.flavors, quota.flavor, &FlavorQuotas::flavor);
+    if (row != group.flavors.end() && std::ranges::count(row->quotas, quota.resource, &Quota::resource) > 0)
+      return quota.potential;
   }
-  for (const Node& child : children(node)) gather_overuses(before, child, overuses);
+  return 0;
 }
 
 template <Domain D>
-[[nodiscard]] std::vector<Overuse> new_overuses(const State<D>& before, const State<D>& after) {
+void gather_overuses(const DiffSide<D>& before, const DiffSide<D>& after, const Node& node,
+                     std::vector<Overuse>& overuses) {
+  if (node.under_cycle()) return;
+  const ObjectName name = object_name(node);
+  const std::optional<Node> earlier = find_node(before.scheduler().state(), name);
+  for (const QuotaFigures& quota : node.quotas()) {
+    const Amount limit = reach_of(after, node, quota);
+    if (quota.used <= limit) continue;
+    const std::optional<QuotaFigures> was = earlier ? earlier->quota(quota.flavor, quota.resource) : std::nullopt;
+    if (!was || minus(quota.used, limit) > minus(was->used, reach_of(before, *earlier, *was)))
+      overuses.push_back({name, std::string(quota.flavor), std::string(quota.resource), quota.used, limit});
+  }
+  for (const Node& child : children(node)) gather_overuses(before, after, child, overuses);
+}
+
+template <Domain D>
+[[nodiscard]] std::vector<Overuse> new_overuses(const DiffSide<D>& before, const DiffSide<D>& after) {
   std::vector<Overuse> overuses;
-  for (const Node& root : roots(after)) gather_overuses(before, root, overuses);
+  for (const Node& root : roots(after.scheduler().state())) gather_overuses(before, after, root, overuses);
   return overuses;
 }
 

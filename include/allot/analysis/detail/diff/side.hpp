@@ -13,6 +13,7 @@
 #include "allot/analysis/difference.hpp"
 #include "allot/analysis/lint.hpp"
 #include "allot/engine/scheduler.hpp"
+#include "allot/policy/earliest_start.hpp"
 
 namespace allot::detail {
 
@@ -28,6 +29,9 @@ class DiffSide {
       queue.consumed.clear();  // It moves with each admission, and is no setting.
       local_queues_[{queue.ns, queue.name}] = queue.stop_policy;
     }
+    if (known_.topologies.empty() || scheduler.state().options().skip_placement) return;
+    idle_.emplace(scheduler.state());
+    for (const Key& key : scheduler.keys()) static_cast<void>(idle_->release(key));
   }
   DiffSide(const DiffSide&) = delete;  // Its index points into its configuration.
   DiffSide& operator=(const DiffSide&) = delete;
@@ -64,7 +68,7 @@ class DiffSide {
     workload.queue = result.queue;
     std::optional<LintFinding> finding = lint(scheduler_.state(), workload, wording);
     if (finding) result.message = std::move(finding->message);
-    return finding || status.waiting == WaitReason::kTopologyPlacementFailed ? because(Cause::kTooLarge) : std::nullopt;
+    return finding || has_no_place(std::move(workload)) ? because(Cause::kTooLarge) : std::nullopt;
   }
 
  private:
@@ -75,10 +79,18 @@ class DiffSide {
     return !queue || queue->inactive() == InactiveReason::kTerminating;
   }
 
+  // Its status would not tell: behind a head, or short of quota, it has not been tried on the machines.
+  [[nodiscard]] bool has_no_place(Workload<D> workload) const {
+    workload.replaces.reset();
+    return idle_ && earliest_start(*idle_, Request<D>{workload, scheduler_.now()}, scratch_).outlook == Outlook::kNever;
+  }
+
   const Scheduler<D>& scheduler_;
   CohortTree<D> known_;
   absl::flat_hash_set<Key, absl::Hash<Key>> loop_;
   absl::flat_hash_map<Address, StopPolicy> local_queues_;
+  std::optional<State<D>> idle_;  // With nothing running, where placement counts.
+  mutable Scratch scratch_;
 };
 
 }  // namespace allot::detail
