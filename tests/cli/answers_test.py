@@ -6,6 +6,7 @@ import unittest
 
 from harness import (NOON, ROOT, Case, as_text, cluster_queue, conditions, configuration, flavor, groups, job, kueue,
                      queue, running, setup, workload)
+from racks import gang, racks
 
 DATA = ROOT / "tests/data/changes"
 TYPO = str(DATA / "flavor-typo.yaml")
@@ -116,6 +117,28 @@ class Remedies(Case):
         self.assertIn("from 0 to 6, as the WorkloadPriorityClass high (50) does", self.explain("b", objects + classes))
         self.assertIn("takes a new WorkloadPriorityClass", self.explain("b", objects + classes[:1]))
 
+    def test_a_slice_never_outranks_the_one_that_it_succeeds(self):
+        def elastic(pods):
+            return job("grow", pods, metadata={"annotations": {"kueue.x-k8s.io/elastic-job": "true"}})
+        gates = configuration(featureGates={"ElasticJobsViaWorkloadSlices": True})
+        present = [gates, *setup(preemption={"withinClusterQueue": "LowerPriority"}), running("a", 1, priority=5),
+                   elastic(2)]
+        self.assertIn("Raise its priority from 0 to 6. It then evicts default/a.",
+                      self.explain("grow", present, [elastic(4)]))
+        self.assertNotIn("Raise its priority", self.explain("grow", present, [elastic(5)]))
+
+    def test_a_smaller_gang_is_made_of_whole_slices(self):
+        sliced = gang("a", 4, slice_required_topology="rack", slice_size="2")
+        self.assertIn("from 4 to 2.", self.explain("a", [*racks(size=4), *queue(cpu=3), sliced]))
+
+    def test_a_gang_can_wait_for_the_rack_that_comes_free_first(self):
+        def ending(name, seconds):
+            return gang(name, 2, labels={"kueue.x-k8s.io/max-exec-time-seconds": str(seconds)})
+        for first, second, soonest in [(100, 50, "b"), (50, 100, "a")]:
+            text = self.explain("c", [*racks(), *queue(cpu=8), ending("a", first), ending("b", second)], [gang("c", 2)])
+            self.assertIn(f"Wait for default/{soonest} to finish.", text)
+            self.assertIn("standard: fits its quota", text)
+
     def test_a_search_that_is_cut_short_says_so(self):
         line = [*setup(1), running("first"), *(workload(f"w{n}") for n in range(300))]
         told = json.loads(self.allot("explain", "--workload", "w299", line, "-o", "json").stdout)
@@ -167,7 +190,7 @@ class Plan(Case):
         for resource, written, shown in [
             ("cpu", ["500m", "2"], ["0.5", "2"]), ("cpu", ["500m", "20m"], ["500m", "20m"]),
             ("memory", ["512Mi", "2Gi"], ["0.5Gi", "2Gi"]), ("memory", ["100Mi", "2Gi"], ["100Mi", "2048Mi"]),
-            ("memory", ["20G", "1Gi"], ["~18.6Gi", "1Gi"]),
+            ("memory", ["20G", "1Gi"], ["~18.6Gi", "1Gi"]), ("memory", ["50Ti", "30G"], ["51200Gi", "~27.9Gi"]),
         ]:
             objects = [workload(name, requests={resource: amount}) for name, amount in zip("ab", written)]
             self.assertEqual(re.findall(resource + r"=(\S+)", self.allot("plan", objects).stdout), shown)

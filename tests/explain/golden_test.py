@@ -35,6 +35,11 @@ MUST_TELL = {
     "10131": {"green-normal": ["preempted by default/blue-claim"]},
 }
 
+# These are told by the notes that all commands share, so only the phrase is pinned.
+NOTED = {"1243": ("sweep", "never grows"), "3210": ("red-server-0", "kube-scheduler"), "5711": ("tune", "submitter"),
+         "5527": ("grow", "a slice keeps its flavor"), "12417": ("serve-0", "takes its flavor from the workers"),
+         "14007": ("render-1", "the factor is always 1"), "16010": ("train", "only an account")}
+
 CAUSES = {
     "no-local-queue": "NoLocalQueue", "no-cluster-queue": "NoClusterQueue", "stopped-and-too-large": "QueueInactive",
     "local-queue-stopped": "LocalQueueStopped", "flavor-missing": "QueueInactive", "cohort-cycle": "CohortCycle",
@@ -65,7 +70,11 @@ class Explain(unittest.TestCase):
         self.assertEqual(path.read_text(), text)
 
     def test_every_report_tells_what_its_user_needs(self):
-        self.assertEqual(set(MUST_TELL), {folder.name for folder in REPORTS.iterdir() if folder.is_dir()})
+        self.assertEqual({*MUST_TELL, *NOTED}, {folder.name for folder in REPORTS.iterdir() if folder.is_dir()})
+        for report, (name, phrase) in NOTED.items():
+            with self.subTest(report):
+                done = explain(name, waves(report))
+                self.assertIn(phrase, re.sub(r"\s+", " ", done.stdout + done.stderr))
         for report, workloads in MUST_TELL.items():
             with self.subTest(report):
                 text = ""

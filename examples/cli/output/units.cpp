@@ -67,9 +67,11 @@ Unit unit_for_all(std::string_view resource, const std::vector<Amount>& amounts)
   if (amounts.empty()) return {};
   Choice best = shortest_exact(resource, amounts);
   if (best.longest <= kLongestExact || !counts_bytes(resource)) return best.unit;
-  const Amount tenth = std::ranges::max(amounts) / 10;
+  // The smallest amount should not round to nothing, unless the largest would then be too long to read.
+  const auto [smallest, largest] = std::ranges::minmax(amounts);
+  const Amount most = std::max(std::min(smallest, largest / 10), largest / kKilo);
   for (const Unit& unit : kUnits) {
-    if (unit.suffix.ends_with('i') && unit.size <= tenth) best.unit = unit;
+    if (unit.suffix.ends_with('i') && unit.size <= most) best.unit = unit;
   }
   return best.unit;
 }

@@ -126,7 +126,7 @@ void write_explanation(const Run& run, const std::vector<Caveat>& caveats, const
   }
   if (print_caveats(caveats, std::cout)) std::cout << '\n';
   write_text(std::cout, report);
-  if (starts_later) std::cout << '\n' << printable(starts->sentence(*start)) << '\n';
+  if (starts_later) write_paragraph(std::cout, starts->sentence(*start));
 }
 
 }  // namespace

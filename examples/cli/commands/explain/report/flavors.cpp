@@ -43,6 +43,7 @@ std::string flavor_verdict(const ExplainReport& report, const FlavorRecord& flav
   constexpr auto kWords =
       std::to_array<std::string_view>({"fits", "fits by reclaiming quota", "fits by preempting in its own queue",
                                        "no room, and no victims", "no room, and no victims are sought", "too small"});
+  if (flavor.fit == Fit::kFits && flavor.chosen && report.placement.now) return "fits its quota";
   const std::string words(kWords.at(static_cast<std::size_t>(flavor.fit)));
   return flavor.fit < Fit::kNoCandidates && !flavor.chosen ? words + ", but another flavor is preferred" : words;
 }

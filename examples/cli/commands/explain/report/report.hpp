@@ -77,6 +77,8 @@ void write_usage(JsonWriter& json, const ExplainReport& report);
 
 // text.cpp, json.cpp
 void write_text(std::ostream& out, const ExplainReport& report);
+/// After an empty line, and wrapped like the rest.
+void write_paragraph(std::ostream& out, const std::string& text);
 /// The members of an object, to which the caller may add.
 void write_fields(JsonWriter& json, const ExplainReport& report);
 

@@ -63,6 +63,7 @@ std::string may_not_preempt(const ExplainReport& report) {
 }
 
 std::string no_victims(const ExplainReport& report) {
+  if (report.placement.after_evictions) return no_placement(report);
   const Preemption& policy = report.queue().preemption;
   const bool never = policy.within_cluster_queue == PreemptionPolicy::kNever &&
                      (policy.reclaim_within_cohort == PreemptionPolicy::kNever || report.queue().cohort.empty());

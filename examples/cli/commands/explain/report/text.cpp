@@ -54,8 +54,7 @@ void write_remedies(std::ostream& out, const ExplainReport& report) {
                 StrFormat("It would %s with %s", report.facts.cause == Cause::kLoop ? "run undisturbed" : "start",
                           lines.size() == 1 ? "this (tried on a copy)" : "any one of these (each tried on a copy)"));
   } else if (const std::string advice = general_advice(report); !advice.empty()) {
-    out << '\n';
-    write_wrapped(out, "", "No small change was found that lets it start. In general: " + advice + ".", 0);
+    write_paragraph(out, "No small change was found that lets it start. In general: " + advice + ".");
   }
   for (std::size_t index = 0; index < lines.size(); ++index)
     write_wrapped(out, StrFormat("  %d. ", index + 1), lines[index], 5);
@@ -63,6 +62,8 @@ void write_remedies(std::ostream& out, const ExplainReport& report) {
 }
 
 }  // namespace
+
+void write_paragraph(std::ostream& out, const std::string& text) { write_wrapped(out << '\n', "", text, 0); }
 
 void write_text(std::ostream& out, const ExplainReport& report) {
   write_wrapped(out, "", summary(report), 0, Colour::kBold);

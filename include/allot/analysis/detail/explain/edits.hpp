@@ -167,6 +167,9 @@ Result<> make_edit(Scheduler<D>& scheduler, const typename D::Key& key, const Ed
     case EditKind::kRecreate:
       return undo_and_redo(scheduler, edit, scheduler.configuration());
     case EditKind::kPriority:
+      // The slices of a job share its priority, so one never comes to outrank the one that it succeeds.
+      if (const auto workload = scheduler.workload(key); workload && workload->replaces)
+        static_cast<void>(scheduler.set_priority(*workload->replaces, static_cast<std::int32_t>(edit.to), now));
       return scheduler.set_priority(key, static_cast<std::int32_t>(edit.to), now);
     case EditKind::kCount:
       return scheduler.resize(key, {{edit.target, static_cast<std::int32_t>(edit.to)}}, now);

@@ -64,7 +64,16 @@ class QuotaPlanner {
       const ClusterQueue<D>& queue = *find_named(known_.queues, workload_.queue);
       const FlavorRecord* flavor =
           solo.turn.attempts.empty() ? nullptr : closest_flavor(solo.turn.attempts.front(), queue);
-      if (flavor == nullptr || flavor->fit == Fit::kTooLarge || !lacks_room(*flavor)) return std::vector<Key>();
+      if (flavor != nullptr && flavor->fit == Fit::kTooLarge) return std::vector<Key>();
+      if (flavor == nullptr || !lacks_room(*flavor)) {
+        // Quota does not say whose machines it needs, so all go, and those that can come back do.
+        for (const Key& key : placed_holders()) {
+          if (state_.release(key)) gone.push_back(key);
+        }
+        if (!fits()) return std::vector<Key>();
+        if (gone.size() > kMaxDepartures) return std::nullopt;
+        break;
+      }
       const std::size_t before = gone.size();
       const auto resource = std::ranges::find_if(flavor->resources, [](auto& r) { return shortfall(r) > 0; });
       for (const Key& key : users(flavor->flavor, *resource)) {
@@ -135,6 +144,21 @@ class QuotaPlanner {
   bool may_stay(const Key& key) {
     if (!state_.restore(*scheduler_.workload(key), *scheduler_.status(key))) return false;
     return fits() || !state_.release(key);
+  }
+
+  // Of all trees, as they may share machines. Who ends last comes first.
+  [[nodiscard]] std::vector<Key> placed_holders() const {
+    std::vector<std::pair<Time, Key>> found;
+    if (known_.topologies.empty()) return {};
+    for (const Key& key : scheduler_.keys()) {
+      const std::optional<Running<D>> holder = state_.running(key);
+      if (!holder || workload_.replaces == key) continue;
+      const Admission admission = *scheduler_.status(key)->admission;
+      if (std::ranges::any_of(admission.pod_sets, [](const auto& pod_set) { return pod_set.placement.has_value(); }))
+        found.emplace_back(holder->deadline().value_or(Time::max()), key);
+    }
+    ranges::stable_sort(found, std::greater(), &std::pair<Time, Key>::first);
+    return found | ranges::views::values | ranges::to<std::vector>();
   }
 
   // Those under the node that binds. One that is large enough by itself comes first, the smallest such.

@@ -193,8 +193,12 @@ class RoomSearch {
 
   Found fewer_pods(const PodSet<D>& pod_set) {
     const std::int32_t fewest = std::max(pod_set.reclaimable + 1, pod_set.min_count.value_or(1));
-    return trials_.least(pod_set.count - fewest - 1, [&](std::int64_t step) {
-      return Edits{{EditKind::kCount, {}, {}, {}, pod_set.name, pod_set.count, pod_set.count - 1 - step}};
+    const bool sliced = pod_set.topology && !pod_set.topology->slices.empty();
+    const std::int64_t unit = sliced ? std::max(1, pod_set.topology->slices.front().size) : 1;
+    const std::int64_t most = (pod_set.count - 1) / unit * unit;
+    if (most < fewest) return std::nullopt;
+    return trials_.least((most - fewest) / unit, [&](std::int64_t step) {
+      return Edits{{EditKind::kCount, {}, {}, {}, pod_set.name, pod_set.count, most - step * unit}};
     });
   }
 
