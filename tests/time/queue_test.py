@@ -7,7 +7,7 @@ import subprocess
 import sys
 import unittest
 
-from harness import ALLOT, NOON, ROOT, Case, flavor, job, queue, running, setup, workload
+from harness import ALLOT, NOON, ROOT, Case, checked_setup, flavor, job, queue, running, setup, workload
 
 DATA = ROOT / "tests/data/time"
 THIRD_IN_LINE = str(DATA / "third-in-line.yaml")
@@ -42,6 +42,24 @@ class Queue(Case):
                           ("default/huge", "never", [], False)])
         entries = self.waiting(objects, "--assume-runtime", "1d2h", "--now", NOON)
         self.assertEqual(entries["default/next"]["start"], "2026-01-02T14:00:00Z")
+
+    def test_a_job_that_waits_for_a_check_is_listed(self):
+        objects = [*checked_setup(), workload("a", 4)]
+        entry = self.waiting(objects)["default/a"]
+        self.assertEqual((entry["outlook"], entry["why"]),
+                         ("unknown", "it has quota, and waits for the admission check gate"))
+        self.assertEqual(self.waiting(objects, "--checks", "ready"), {})
+
+    def test_each_obstacle_is_named(self):
+        entries = self.waiting(str(ROOT / "tests/explain/causes.yaml"))
+        for name, words in [("no-local-queue", "no LocalQueue opne"), ("no-cluster-queue", "no ClusterQueue gone"),
+                            ("wrong-namespace", "namespace"), ("above-its-limit", "requests are not allowed"),
+                            ("check-rejected", "rejected it"), ("held", "an eviction keeps it out")]:
+            self.assertIn(words, entries["default/" + name]["why"])
+
+    def test_sizes_share_a_unit(self):
+        objects = [workload(name, requests={"memory": size}) for name, size in [("a", "512Mi"), ("b", "2Gi")]]
+        self.assertRegex(self.allot("queue", objects).stdout, r"0.5Gi memory.*\n.* 2Gi memory")
 
     def test_jobs_go_by_their_own_names_and_can_be_picked(self):
         elsewhere = {"namespace": "lab"}

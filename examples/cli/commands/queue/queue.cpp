@@ -13,6 +13,7 @@
 #include "output/format.hpp"
 #include "output/progress.hpp"
 #include "output/table.hpp"
+#include "output/units.hpp"
 #include "reader/text/text.hpp"
 #include "waves/caveats.hpp"
 
@@ -118,13 +119,17 @@ void print_queue_text(const WaveRunner& runner, const Starts& starts, const std:
   }
   TextTable table(
       {{"QUEUE"}, {"PLACE", Align::kRight}, {"JOB"}, {"SIZE"}, {"WAITED", Align::kRight}, {"START"}, {"WHY"}});
-  const auto request = [](std::string* text, const auto& entry) {
-    absl::StrAppendFormat(text, "%s %s", format_amount(entry.first, entry.second), entry.first);
+  CommonUnits units;
+  for (const WaitingJob& job : jobs) {
+    for (const auto& [resource, amount] : job.requests) units.see(resource, amount);
+  }
+  const auto request = [&units](std::string* text, const auto& entry) {
+    absl::StrAppendFormat(text, "%s %s", units.format(entry.first, entry.second), entry.first);
   };
   bool any_unknown = false;
   for (const WaitingJob& job : jobs) {
     const Outlook outlook = job.start == nullptr ? Outlook::kNever : job.start->outlook;
-    any_unknown |= outlook == Outlook::kUnknown;
+    any_unknown |= outlook == Outlook::kUnknown && !job.start->waits_for.empty();
     table.cell(job.queue.empty() ? "-" : job.queue).cell(job.place == 0 ? "-" : std::to_string(job.place));
     table.cell(own_name(runner, job), Colour::kBold).cell(absl::StrJoin(job.requests, ", ", request));
     table.cell(job.waited ? format_duration(*job.waited) : "");

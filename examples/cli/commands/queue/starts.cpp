@@ -18,13 +18,11 @@ std::string_view why_never(std::optional<WaitReason> reason) {
     case WaitReason::kExceedsMaxQuota:
       return "it is larger than all that its queue could get";
     case WaitReason::kNoMatchingFlavor:
-      return "no flavor of its queue suits it";
+      return "no flavor of its queue suits it, or has all that it asks for";
     case WaitReason::kTopologyPlacementFailed:
       return "its pods would not fit even on empty nodes";
     case WaitReason::kSuspended:
       return "its queue is stopped or inactive";
-    case WaitReason::kMisconfigured:
-      return "its queue is missing, or does not take it";
     case WaitReason::kDeactivated:
       return "it is deactivated";
     case WaitReason::kAdmissionGated:
@@ -34,10 +32,36 @@ std::string_view why_never(std::optional<WaitReason> reason) {
   }
 }
 
+std::string why_turned_away(const KubeScheduler& scheduler, const std::string& key) {
+  const KubeWorkload workload = *scheduler.workload(key);
+  const std::string queue = scheduler.cluster_queue(key);
+  if (queue.empty())
+    return workload.local_queue.empty() ? "it names no LocalQueue" : "there is no LocalQueue " + workload.local_queue;
+  if (!scheduler.state().queue(queue)) return "there is no ClusterQueue " + queue;
+  return workload.misconfigured ? "its requests are not allowed" : "its queue does not select its namespace";
+}
+
+// What keeps a workload waiting whoever ends. Empty if there is nothing of the kind.
+std::string why_held(const Status& status) {
+  for (const CheckStatus& check : status.checks) {
+    if (check.state == CheckState::kRejected) return absl::StrFormat("the admission check %s rejected it", check.name);
+    if (status.admission && check.state != CheckState::kReady)
+      return "it has quota, and waits for the admission check " + check.name;
+  }
+  if (status.admission) return "it has quota, and waits for a place on the nodes";
+  return status.hold && !status.backoff && !status.deactivated ? "an eviction keeps it out of its queue" : "";
+}
+
 }  // namespace
 
 Starts::Starts(const WaveRunner& runner, const StartForecastOptions& options)
     : runner_(runner), forecast_(forecast_kube(runner.scheduler(), options)) {
+  // The forecast has checks say yes at once. Until they do, such a job has not started, and nobody knows when it will.
+  for (const std::string& key : runner.scheduler().keys()) {
+    const auto holder = runner.scheduler().state().running(key);
+    if (holder && !holder->admitted_at() && !holder->evicted())
+      forecast_.workloads.push_back({.workload = key, .outlook = Outlook::kUnknown});
+  }
   by_key_.reserve(all().size());
   for (const KubeStart& start : all()) by_key_[start.workload] = &start;
 }
@@ -90,6 +114,11 @@ std::string Starts::when(const KubeStart& start) const {
 std::string Starts::why(const KubeStart& start) const {
   const bool several = start.waits_for.size() + start.other_holders > 1;
   if (start.behind) return absl::StrFormat("behind %s in a StrictFIFO queue", names(start, {*start.behind}, 0));
+  if (start.outlook == Outlook::kNever && start.reason == WaitReason::kMisconfigured)
+    return why_turned_away(runner_.scheduler(), start.workload);
+  if (!start.at) {
+    if (std::string held = why_held(*runner_.scheduler().status(start.workload)); !held.empty()) return held;
+  }
   if (start.outlook == Outlook::kNever) return std::string(why_never(start.reason));
   if (start.waits_for.empty() && start.at) return "at its turn";
   if (start.waits_for.empty()) {
