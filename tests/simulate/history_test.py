@@ -8,6 +8,7 @@ import subprocess
 import unittest
 
 from harness import ALLOT, ROOT, Case, cluster_queue, conditions, flavor, groups, kueue, queue, running, setup, workload
+from racks import racks
 
 DATA = ROOT / "tests/data/time"
 HOUR = 3600
@@ -86,19 +87,35 @@ class History(Case):
         self.assertEqual(self.column("start"), [0, 0, 0, 0])
 
     def test_a_row_names_a_level_and_waits_for_one_domain_of_it(self):
-        def node(index):
-            labels = {"pool": "standard", "rack": str(index // 2), "kubernetes.io/hostname": f"n{index}"}
-            status = {"allocatable": {"cpu": 1, "pods": 10}, "conditions": [{"type": "Ready", "status": "True"}]}
-            return {"apiVersion": "v1", "kind": "Node", "metadata": {"name": f"n{index}", "labels": labels},
-                    "status": status}
-        objects = [kueue("Topology", "racks", levels=[{"nodeLabel": "rack"}, {"nodeLabel": "kubernetes.io/hostname"}]),
-                   kueue("ResourceFlavor", "standard", nodeLabels={"pool": "standard"}, topologyName="racks"), *queue()]
         trace = "submit,runtime,cpu,pods,topology\n0,10,1,1,rack\n0,50,1,1,rack\n0,50,1,1,rack\n1,5,1,2,rack\n"
-        self.simulate([*objects, *map(node, range(4))], trace)
+        self.simulate([*racks(), *queue()], trace)
         self.assertEqual(self.column("start"), [0, 0, 0, 50])
-        self.simulate(objects, trace)
+        self.simulate([*racks()[:2], *queue()], trace)
         self.assertEqual(self.column("start"), [0, 0, 0, 10])
         self.assertEqual([each["code"] for each in self.answer["runs"][0]["caveats"]], ["placement-not-checked"])
+
+    def test_a_level_that_no_topology_has_is_refused(self):
+        (self.folder / "t.csv").write_text("submit,runtime,cpu,preferred_topology\n0,1,1,rack\n0,1,1,rakc\n")
+        arguments = "simulate", [*racks(), *queue()], "--trace", "t.csv"
+        self.assert_refused('t.csv:3: preferred_topology: is "rakc", which is no level', *arguments)
+        self.assertIn("2 finished", self.allot(*arguments, "--map", "preferred_topology=").stdout)
+
+    def test_steps_need_not_stand_right_under_their_job(self):
+        def sacct(*ids):
+            rows = (f"{each}|2026-03-02T08:00:00|01:00:00|INVALID|cpu=1\n" for each in ids)
+            return "JobID|Submit|Elapsed|Timelimit|AllocTRES\n" + "".join(rows)
+        self.simulate(setup(), sacct("1", "2_7", "1.0", "2_7.0", "3+0", "3+0.1"))
+        self.assertEqual(self.column("name"), [1, "2_7", "3+0"])
+        self.simulate(setup(), sacct("1.0", "2.0"))
+        self.assertEqual(self.total["jobs"], 2)
+
+    def test_the_runs_and_the_jobs_that_are_left_are_told_in_words(self):
+        self.simulate(setup(), "submit,runtime,cpu\n0,1,5\n", "--compare-improve", "recommended,backfill",
+                      "--report", "page.html")
+        text = self.allot(*self.arguments).stdout
+        self.assertIn("B: 1.json with recommended, backfill: 0 finished", text)
+        self.assertRegex(text, r"A: Still waiting at the end, as \w+ .* \(ExceedsMaxQuota\): ")
+        self.assertIn("B: 1.json with recommended, backfill.", (self.folder / "page.html").read_text().split("<svg")[0])
 
     def test_queues_are_renamed(self):
         trace = "submit,runtime,cpu,partition\n0,1,1,GPU\n0,1,1,debug\n0,1,1,a\n0,1,1,b\n"

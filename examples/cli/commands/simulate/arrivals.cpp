@@ -36,6 +36,23 @@ kube::PodSet pod_set_of(const TraceShape& shape) {
   return pod_set;
 }
 
+// A level that a job's own flavors lack is an answer: it never starts. One that the cluster lacks is a slip.
+Result<> check_level(const TraceShape& shape, const std::vector<Topology>& topologies) {
+  const bool required = !shape.required_topology.empty();
+  const std::string& level = required ? shape.required_topology : shape.preferred_topology;
+  if (level.empty()) return {};
+  std::set<std::string_view> levels;
+  for (const Topology& topology : topologies) levels.insert(topology.levels.begin(), topology.levels.end());
+  if (levels.contains(level)) return {};
+  const std::string field = required ? "topology" : "preferred_topology";
+  return Error{
+      .path = field,
+      .message = absl::StrFormat(
+          "is %s, which is no level of a Topology; expected %s, or --map %s= for none", quote(level),
+          levels.empty() ? "a Topology among the manifests" : one_of(std::vector(levels.begin(), levels.end())),
+          field)};
+}
+
 }  // namespace
 
 TraceArrivals::TraceArrivals(const Trace& trace, const std::string& file, CohortTree<kube::Domain>& tree,
@@ -67,6 +84,13 @@ TraceArrivals::TraceArrivals(const Trace& trace, const std::string& file, Cohort
                          .field = "queue",
                          .message = known->second.error().message});
       }
+    }
+    if (const Result<> level = check_level(shape, tree.topologies); !level) {
+      diagnostics.add({.code = code::kInvalidValue,
+                       .file = file,
+                       .line = row.line,
+                       .field = level.error().path,
+                       .message = level.error().message});
     }
     shapes_[row.shape] = known->second ? convert(shape, *known->second, row.line) : Converted{};
   }

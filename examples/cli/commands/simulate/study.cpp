@@ -11,6 +11,7 @@
 
 #include "improvements.hpp"
 #include "output/format.hpp"
+#include "output/names.hpp"
 #include "output/table.hpp"
 #include "reader/text/text.hpp"
 
@@ -125,6 +126,18 @@ std::string run_prefix(const Study& study, const StudyRun& run) {
   return &run == &study.runs.front() ? "A: " : "B: ";
 }
 
+std::string run_title(const StudyRun& run) {
+  std::vector<std::string> words = improvement_words(run.options.improvements);
+  const std::vector<std::string> recommended = improvement_words(Improvements::recommended());
+  const auto is_recommended = [&](const std::string& word) { return std::ranges::count(recommended, word) > 0; };
+  if (std::ranges::count_if(words, is_recommended) == std::ssize(recommended)) {
+    std::erase_if(words, is_recommended);
+    words.emplace(words.begin(), "recommended");
+  }
+  return absl::StrFormat("%s%s%s", absl::StrJoin(run.options.paths, " "), words.empty() ? "" : " with ",
+                         absl::StrJoin(words, ", "));
+}
+
 std::vector<std::string> QueueAcrossRuns::resources() const {
   std::set<std::string> names;
   for (const QueueReport* report : reports) {
@@ -175,10 +188,8 @@ std::vector<std::string> headlines(const Study& study) {
     lines.push_back("Columns not used: " + first_few(unused, std::identity{}, kMostColumns));
   }
   for (const StudyRun& run : study.runs) {
-    const std::vector<std::string> words = improvement_words(run.options.improvements);
-    lines.push_back(absl::StrFormat("%s%s%s%s: %d finished in %s", run_prefix(study, run),
-                                    absl::StrJoin(run.options.paths, " "), words.empty() ? "" : " with ",
-                                    absl::StrJoin(words, ", "), run.simulation.total.finished,
+    lines.push_back(absl::StrFormat("%s%s: %d finished in %s", run_prefix(study, run), run_title(run),
+                                    run.simulation.total.finished,
                                     format_duration(run.simulation.end - run.simulation.start)));
   }
   if (study.runs.size() > 1) {
@@ -213,12 +224,12 @@ std::vector<std::string> remarks(const Study& study) {
   for (const StudyRun& run : study.runs) {
     const Simulation& simulation = run.simulation;
     const std::string prefix = run_prefix(study, run);
-    std::map<std::string_view, std::vector<std::size_t>> by_reason;
+    std::map<std::string, std::vector<std::size_t>> by_reason;
     for (const StrandedArrival& stranded : simulation.stranded) {
-      by_reason[stranded.reason ? to_string(*stranded.reason) : "not admitted"].push_back(stranded.index);
+      by_reason[stranded.reason ? in_words(*stranded.reason) : "it is not admitted"].push_back(stranded.index);
     }
     for (const auto& [reason, jobs] : by_reason) {
-      lines.push_back(absl::StrFormat("%sStill waiting at the end, %s: %s", prefix, reason, first_few(jobs, job)));
+      lines.push_back(absl::StrFormat("%sStill waiting at the end, as %s: %s", prefix, reason, first_few(jobs, job)));
     }
     if (!simulation.loop.empty()) lines.push_back(prefix + "Preemption loop: " + first_few(simulation.loop, job));
     for (const Caveat& caveat : run.caveats) lines.push_back(prefix + caveat.message);

@@ -44,6 +44,8 @@ void measure(Study& study);
 
 /// `A: ` or `B: ` if there are two.
 [[nodiscard]] std::string run_prefix(const Study& study, const StudyRun& run);
+/// `queues.yaml with backfill`.
+[[nodiscard]] std::string run_title(const StudyRun& run);
 
 /// One queue in each run: null where a run has none of that name.
 struct QueueAcrossRuns {

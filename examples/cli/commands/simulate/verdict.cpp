@@ -77,8 +77,10 @@ std::vector<std::string> verdict(const Study& study) {
   std::vector<std::string> lines{study.runs.size() == 1 ? verdict_of_one(first)
                                                         : verdict_of_two(first, study.runs.back().simulation)};
   lines.reserve(1 + study.runs.size());
-  for (const StudyRun& run : study.runs)
-    lines.push_back(run_prefix(study, run) + summary_of(run.simulation, main_resource(study)));
+  for (const StudyRun& run : study.runs) {
+    const std::string which = study.runs.size() == 1 ? "" : run_prefix(study, run) + run_title(run) + ". ";
+    lines.push_back(which + summary_of(run.simulation, main_resource(study)));
+  }
   return lines;
 }
 

@@ -274,6 +274,7 @@ class TraceDecoder {
   Seconds read_limit() {
     const std::string word = lower_case(cell(limit_));
     if (word == "unlimited" || word == "infinite" || word == "inf" || word == "partition_limit") return {};
+    if (table_.slurm && word == "invalid") return {};
     return read_duration(limit_).value_or(Seconds{});
   }
 

@@ -129,8 +129,9 @@ bool SlurmTable::is_step(std::span<const std::string> cells) {
   if (!id_) return name_ && (cells[*name_] == "batch" || cells[*name_] == "extern");
   const std::string_view id = cells[*id_];
   const std::size_t dot = id.find('.');
-  if (dot == std::string_view::npos) job_ = id;
-  return dot != std::string_view::npos && (id.substr(0, dot) == job_ || names_step(id.substr(dot + 1)));
+  // Where no id is without a point, a program has made numbers of them, and `7001.0` is a job.
+  after_job_ |= dot == std::string_view::npos;
+  return dot != std::string_view::npos && (after_job_ || names_step(id.substr(dot + 1)));
 }
 
 void SlurmTable::complete(std::vector<std::string>& cells, const Layout& layout) const {

@@ -25,7 +25,7 @@ class SlurmTable {
   /// Whether the column goes into the added ones, or tells steps from jobs.
   [[nodiscard]] bool reads(std::size_t column) const;
 
-  /// Call it for the rows in their order: a step follows its job.
+  /// Call it for the rows in their order: steps follow their jobs.
   [[nodiscard]] bool is_step(std::span<const std::string> cells);
 
   /// Appends the added cells, and empties the run time of a job that never started. Throws `CellError`.
@@ -36,7 +36,7 @@ class SlurmTable {
 
   Position id_, name_, allocated_, requested_, cpus_, memory_, nodes_, start_;
   std::vector<std::string> folded_;
-  std::string job_;
+  bool after_job_ = false;
 };
 
 }  // namespace allot::cli::detail
