@@ -33,7 +33,8 @@ class Shell(Case):
         for words, offered in [
             ("di", "diff"), ("diff --re", "--replace"), ("diff -o m", "markdown"), ("diff --output = m", "markdown"),
             ("diff --fail-on evicted,s", "evicted,stranded"), ("check --ignore never", "never-fits"),
-            ("plan --improve no-o", "no-overcommit"), ("completion z", "zsh"), ("diff --apply x", ""), ("plan x", ""),
+            ("plan --improve no-overc", "no-overcommit"), ("completion z", "zsh"), ("diff --apply x", ""),
+            ("plan x", ""),
         ]:
             script = (f"source <(allot completion bash); COMP_WORDS=(allot {words}); COMP_CWORD={len(words.split())};"
                       'set +e; _allot; echo "${COMPREPLY[*]}"')

@@ -3,6 +3,8 @@
 import json
 import os
 import pty
+import re
+import resource
 import subprocess
 import unittest
 
@@ -39,9 +41,9 @@ class Usage(Case):
     def test_every_field_of_improvements_has_its_name(self):
         header = (ROOT / "include/allot/model/options.hpp").read_text()
         fields = header.split("struct Improvements {")[1].split("recommended()")[0]
-        names = [line.split("///")[0].replace("{}", " ").split()[1] for line in fields.splitlines() if "///<" in line]
+        names = re.findall(r"^  [\w:<>]+ (\w+)(?: =|{})", fields, re.M)
         offered = [line.split()[0] for line in self.allot("improvements").stdout.splitlines()[3:]]
-        self.assertEqual(sorted(word.split("=")[0] for word in offered), sorted(name.replace("_", "-") for name in names))
+        self.assertEqual(sorted(word.replace("=DEPTH", "-depth").split("=")[0] for word in offered), sorted(name.replace("_", "-") for name in names))
 
     def test_bad_input_leaves_no_result(self):
         (self.folder / "cut.yaml").write_text("kind: [")
@@ -55,6 +57,21 @@ class Usage(Case):
         with open("/dev/full", "w") as full:
             result = subprocess.run([ALLOT, "plan", "-"], input=as_text(setup()), text=True, stdout=full, stderr=subprocess.PIPE)
         self.assertEqual((result.returncode, result.stderr), (2, "allot: standard output could not be written\n"))
+
+    def test_running_out_of_memory_is_an_error(self):
+        def under(megabytes, *arguments):
+            limit = lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20,) * 2)
+            return subprocess.run([ALLOT, *arguments], cwd=self.folder, text=True, capture_output=True, preexec_fn=limit)
+
+        least = next((size for size in range(16, 512, 4) if under(size, "--version").returncode == 0), None)
+        if least is None:
+            self.skipTest("a sanitizer's shadow memory is past any limit")
+        (self.folder / "t.csv").write_text("submit,runtime,cpu\n" + "0,1,1\n" * 2_000_000)
+        (self.folder / "q.json").write_text(as_text(setup()))
+        for more in (4, 12, 28, 60):
+            result = under(least + more, "simulate", "q.json", "--trace", "t.csv")
+            self.assertEqual((result.returncode, result.stdout, result.stderr),
+                             (2, "", "allot: the input needs more memory than there is\n"))
 
     def test_a_file_name_stays_text(self):
         name = os.fsdecode(b'a\x1b[2J"\xff.json')
