@@ -3,8 +3,8 @@
 import json
 import unittest
 
-from harness import (NOON, ROOT, Case, cluster_queue, configuration, files_of, flavor, groups, job, kueue, queue,
-                     running, setup, workload)
+from harness import (NOON, ROOT, Case, as_text, cluster_queue, configuration, files_of, flavor, groups, job, kueue,
+                     queue, running, setup, workload)
 from racks import gang, racks
 
 DATA = ROOT / "tests/data/changes"
@@ -158,6 +158,21 @@ class Diff(Case):
         answer = self.diff(present, "--apply", fair, "--fail-on", "evicted", status=1)
         self.assertEqual(answer["configuration"][0]["field"], "fairSharing.preemptionStrategies")
         self.assertEqual([entry["workload"] for entry in answer["started"]], ["default/z"])
+
+    def test_a_default_is_no_change_of_an_unknown_configuration(self):
+        self.assertNotIn("waitForPodsReady", self.allot("diff", setup(), "--apply", [configuration()]).stdout)
+        shorter = [configuration(waitForPodsReady={"timeout": "5m"})]
+        self.assertIn("waitForPodsReady.timeout 30m -> 5m", self.allot("diff", setup(), "--apply", shorter).stdout)
+
+    def test_a_patch_that_is_left_out_passes_no_gate(self):
+        overlay = self.folder / "overlay"
+        overlay.mkdir()
+        (overlay / "base.json").write_text(as_text(setup()))
+        (overlay / "cut.json").write_text(as_text([cluster_queue(cpu=1)]))
+        (overlay / "kustomization.yaml").write_text("apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n"
+                                                    "resources: [base.json]\npatches: [{path: cut.json}]\n")
+        answer = self.diff([*setup(), running("a", 4)], "--replace", "overlay", *EVERYTHING, status=5)
+        self.assertFalse(answer["complete"])
 
     def test_a_drained_queue_loses_its_running_work(self):
         answer = self.diff([*setup(), running("a", 2)], "--apply", [cluster_queue(stopPolicy="HoldAndDrain")],

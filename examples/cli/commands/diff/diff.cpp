@@ -87,8 +87,15 @@ DiffReport make_report(const Baseline& before, const WaveRunner& after, const st
          .message = absl::StrFormat("Kueue can make no Workload for it: %s %s", job.error.path, job.error.message)});
   }
   result.objects = report_objects(result.difference.objects, removed, before.scheduler, after.scheduler());
-  result.configuration = changed_fields(before.configuration, after.catalog().configuration());
+  kube::Configuration present = before.configuration;
+  const kube::Configuration& proposed = after.catalog().configuration();
+  // It is on by default, so without the present Configuration nothing says that it was off.
+  if (after.waves().configuration_source() == nullptr && proposed.wait_for_pods_ready && !present.wait_for_pods_ready)
+    present.wait_for_pods_ready.emplace();
+  result.configuration = changed_fields(present, proposed);
   result.caveats = after.caveats();
+  // A patch that is left out may be the very change.
+  for (Caveat& caveat : result.caveats) caveat.incomplete |= caveat.code == code::kUnapplied;
   // What the answer assumes or lacks stays. What would have befallen some workloads anyway does not.
   std::erase_if(result.caveats, [&](const Caveat& caveat) {
     return !caveat.incomplete && !caveat.workloads.empty() &&
