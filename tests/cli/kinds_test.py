@@ -1,5 +1,6 @@
 """Every kind of job, from its manifest to the plan."""
 
+import json
 import unittest
 
 from harness import Case, configuration, flavor, groups, job, kueue, queue, setup, template, workload
@@ -96,6 +97,19 @@ class KindsTest(Case):
             self.assertEqual(plan.states.keys(), names)
             self.assertIn("integrations.frameworks does not name", plan.stderr)
 
+    def test_a_configuration_among_other_objects_is_an_excerpt(self):
+        plan = self.plan([configuration(), *setup()], [pod()])
+        self.assertEqual(plan.states, {"x": "admitted"})
+        self.assertEqual([caveat["code"] for caveat in plan.json["caveats"]], ["partial-configuration"])
+        whole = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "kueue-manager-config"},
+                 "data": {"controller_manager_config.yaml": json.dumps(configuration())}}
+        self.assertEqual(self.plan([whole, *setup()], [pod()]).states, {})
+        self.assertEqual(self.plan([configuration()], setup(), [pod()]).states, {})
+
+    def test_a_pod_stands_for_its_group(self):
+        text = self.allot("explain", "--workload", "b", setup(), [member("a", 2), member("b", 2)]).stdout
+        self.assertIn("default/x is admitted", text)
+
     def test_a_default_queue_takes_pods_that_name_none(self):
         plan = self.plan([flavor(), *queue("default")], [pod(labels={}), apps("Deployment", 2, name="d", labels={})])
         self.assertEqual(plan.states, {"x": "admitted", "d-0": "admitted", "d-1": "admitted"})
@@ -156,7 +170,7 @@ class DevicesTest(Case):
         self.assertEqual(self.plan(self.cluster(8), [self.JOB], [self.CLAIM]).states, {"j": "admitted"})
 
     def test_a_class_that_is_not_mapped_is_never_admitted(self):
-        text = self.allot("explain", "j", self.cluster(8, mapped=False), [self.CLAIM, self.JOB]).stdout
+        text = self.allot("explain", "--workload", "j", self.cluster(8, mapped=False), [self.CLAIM, self.JOB]).stdout
         self.assertIn("resources.deviceClassMappings", text)
 
 
@@ -176,6 +190,20 @@ class GatesTest(Case):
                 with self.subTest(gate=gate, enabled=enabled):
                     plan = self.plan([configuration(featureGates={gate: enabled}), *setup()], [item])
                     self.assertEqual((plan.states, plan.stderr), ({"j": state}, ""))
+
+    def test_gates_in_flags_and_helm_values_count(self):
+        def flags(name, enabled):
+            pods = {"spec": {"containers": [{"name": "manager", "args": [f"--feature-gates={name}={enabled}"]}]}}
+            return queued("apps/v1", "Deployment", "kueue-controller-manager", {}, template=pods)
+
+        def values(name, enabled):
+            return {"kueue": {"controllerManager": {"featureGates": [{"name": name, "enabled": enabled}]}}}
+        shrinks = job("j", 6, metadata={"annotations": {"kueue.x-k8s.io/job-min-parallelism": "2"}})
+        for place in (flags, values):
+            for enabled, state in [(True, "admitted"), (False, "pending")]:
+                plan = self.plan(setup(), [shrinks], [place("PartialAdmission", enabled)])
+                self.assertEqual((plan.states, plan.stderr), ({"j": state}, ""))
+            self.assertFalse(self.plan([place("PriorityBoost", True)], status=5).json["complete"])
 
     def test_without_topology_a_flavor_needs_no_nodes(self):
         gates = {"TopologyAwareScheduling": False, "TASProfileMixed": False}

@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from harness import ROOT, Case
+from harness import ROOT, Case, template
 
 FOLDER = ROOT / "tests/data/validation"
 POD = "spec.template.spec."
@@ -34,7 +34,7 @@ REFUSED = {
     "job-two-topology-annotations": "spec.template.metadata.annotations",
     "job-slice-size-alone": "spec.template.metadata.annotations",
     "topology-hostname-not-last": "spec.levels",
-    "pod-group-without-count": "metadata.annotations",
+    "pod-group-without-count": "metadata.labels[kueue.x-k8s.io/pod-group-name]",
     "queue-misspelt-field": QUOTA + "borowingLimit",
     "queue-old-cohort-field": "spec.cohort",
     "queue-beta1-new-field": "spec.cohortName",
@@ -85,6 +85,18 @@ class Verdicts(Case):
                 with self.subTest(name):
                     first = self.check(*before, name, status=1)["errors"][0]
                     self.assertEqual((first["file"], first["field"][:len(field)]), (f"{name}.yaml", field))
+
+    def test_the_rules_for_pods_hold_in_each_kind(self):
+        pods = template({"nvidia.com/gpu": 1})
+        for version, kind, spec, path in [
+            ("v1", "Pod", pods["spec"], "spec."), ("apps/v1", "Deployment", {"template": pods}, POD),
+            ("apps/v1", "StatefulSet", {"template": pods}, POD),
+            ("batch/v1", "CronJob", {"jobTemplate": {"spec": {"template": pods}}}, "spec.jobTemplate." + POD),
+        ]:
+            item = {"apiVersion": version, "kind": kind, "spec": spec,
+                    "metadata": {"name": "x", "labels": {"kueue.x-k8s.io/queue-name": "main"}}}
+            errors = json.loads(self.allot("check", [item], "-o", "json", status=1).stdout)["errors"]
+            self.assertEqual([error["field"] for error in errors], [path + "containers[0].resources.requests" + GPU])
 
     def test_what_passes(self):
         for name, code in PASSED.items():

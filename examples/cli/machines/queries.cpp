@@ -14,4 +14,11 @@ std::optional<PlacementFailure> why_not_placed(const State<kube::Domain>& state,
   return place(state, workload, flavors, scratch, options).failure;
 }
 
+Decision<kube::Domain> decide_alone(const State<kube::Domain>& state, Workload<kube::Domain> workload,
+                                    const std::string& queue, Time now, Scratch& scratch) {
+  workload.local_queue.clear();
+  workload.queue = queue;
+  return decide(state, Request<kube::Domain>{workload, now}, scratch);
+}
+
 }  // namespace allot::cli

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "allot/kube/domain.hpp"
+#include "allot/policy/decide.hpp"
 #include "allot/policy/placement_report.hpp"
 #include "allot/quota/state.hpp"
 
@@ -20,5 +21,9 @@ namespace allot::cli {
                                                              const Workload<kube::Domain>& workload,
                                                              std::span<const std::string> flavors,
                                                              const PlacementOptions& options = {});
+
+/// As if it were the only head of `queue`.
+[[nodiscard]] Decision<kube::Domain> decide_alone(const State<kube::Domain>& state, Workload<kube::Domain> workload,
+                                                  const std::string& queue, Time now, Scratch& scratch);
 
 }  // namespace allot::cli

@@ -51,6 +51,22 @@ std::string describe(const ExcludedMachines& excluded) {
   return absl::StrFormat("%s %s not match the node affinity", nodes, one ? "does" : "do");
 }
 
+std::string describe(const TopologyAssignment& placement) {
+  constexpr std::size_t kMostDomains = 8;
+  const std::vector<DomainAssignment>& domains = placement.domains;
+  std::string text;
+  std::string last_parent;
+  for (const auto& [path, count] : std::span(domains).first(std::min(domains.size(), kMostDomains))) {
+    if (path.empty()) continue;
+    const std::string parent = absl::StrJoin(path.begin(), path.end() - 1, "/");
+    const bool moves_on = std::exchange(last_parent, parent) != parent;
+    if (!text.empty()) text += moves_on ? "; " : ", ";
+    absl::StrAppendFormat(&text, "%s%s%s (%d)", moves_on ? parent : "", moves_on ? ": " : "", path.back(), count);
+  }
+  if (domains.size() > kMostDomains) absl::StrAppendFormat(&text, " and %d more", domains.size() - kMostDomains);
+  return text;
+}
+
 void write_excluded(JsonWriter& json, const std::vector<ExcludedMachines>& excluded) {
   json.objects("excluded", excluded, [&json](const ExcludedMachines& group) {
     json.field("reason", to_string(group.why.reason)).field_unless_empty("subject", group.why.subject);
@@ -70,6 +86,7 @@ void write_placement(JsonWriter& json, const std::optional<TopologyAssignment>& 
 }
 
 PlacementWords::PlacementWords(const State<kube::Domain>& state) {
+  if (state.machine_count() == 0) return;
   const CohortTree<kube::Domain> known = state.configuration();
   for (const Flavor<kube::Domain>& flavor : known.flavors) {
     const auto topology = std::ranges::find(known.topologies, flavor.topology, &Topology::name);
@@ -98,24 +115,12 @@ std::vector<std::string> PlacementWords::path_of(const PodSetAssignment& pod_set
 }
 
 std::string PlacementWords::of(const PodSetAssignment& pod_set) const {
-  constexpr std::size_t kMostDomains = 8;
   if (!pod_set.placement) {
     return pod_set.delayed == DelayedPlacement::kPending ? "placed once its admission checks are ready" : "";
   }
-  const std::vector<DomainAssignment>& domains = pod_set.placement->domains;
-  std::string text;
-  std::string last_parent;
-  for (const DomainAssignment& domain : std::span(domains).first(std::min(domains.size(), kMostDomains))) {
-    const std::vector<std::string> path = path_of(pod_set, domain);
-    if (path.empty()) continue;
-    const std::string parent = absl::StrJoin(path.begin(), path.end() - 1, "/");
-    const bool moves_on = std::exchange(last_parent, parent) != parent;
-    if (!text.empty()) text += moves_on ? "; " : ", ";
-    absl::StrAppendFormat(&text, "%s%s%s (%d)", moves_on ? parent : "", moves_on ? ": " : "", path.back(),
-                          domain.count);
-  }
-  if (domains.size() > kMostDomains) absl::StrAppendFormat(&text, " and %d more", domains.size() - kMostDomains);
-  return text;
+  TopologyAssignment spelt = *pod_set.placement;
+  for (DomainAssignment& domain : spelt.domains) domain.values = path_of(pod_set, domain);
+  return describe(spelt);
 }
 
 }  // namespace allot::cli

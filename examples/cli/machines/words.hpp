@@ -16,12 +16,17 @@
 
 namespace allot::cli {
 
+inline constexpr std::string_view kEveryLevel = "a node counts only if it has the label of every level";
+
 /// What one domain of a level is called: `node`, or `rack` for `example.com/rack`.
 [[nodiscard]] std::string level_noun(std::string_view level);
 
 /// `node-1 and node-2 lack the label example.com/rack`.
 [[nodiscard]] std::string describe(const ExcludedMachines& excluded);
 void write_excluded(JsonWriter& json, const std::vector<ExcludedMachines>& excluded);
+
+/// `node-1 (2), node-2 (2)`, with the levels that the placement states.
+[[nodiscard]] std::string describe(const TopologyAssignment& placement);
 
 /// As Kueue's `topologyAssignment` in v1beta1.
 void write_placement(JsonWriter& json, const std::optional<TopologyAssignment>& placement, DelayedPlacement delayed);

@@ -15,6 +15,7 @@ namespace allot::cli {
 namespace {
 
 constexpr std::string_view kGetConfiguration = "kubectl get configmap kueue-manager-config -n kueue-system -o yaml";
+constexpr Seconds kUsualHalfLife{7 * 24 * 60 * 60};  // The default of 0 would forget the usage that a dump shows.
 
 void add_matching_labels(const kube::LabelSelector& selector, Labels& labels) {
   labels.insert(selector.match_labels.begin(), selector.match_labels.end());
@@ -34,6 +35,11 @@ bool waits_for_quota(const kube::Workload& workload) {
 
 void DumpEvidence::see(const kube::Object& object, const Source& source) {
   if (const auto* const workload = std::get_if<kube::Workload>(&object)) see_workload(*workload);
+  if (const auto* const node = std::get_if<kube::Node>(&object)) stored_nodes_ |= is_stored(node->metadata);
+  if (const auto* const flavor = std::get_if<kube::ResourceFlavor>(&object))
+    has_topology_ |= !flavor->spec.topology_name.empty();
+  if (const auto* const door = std::get_if<kube::LocalQueue>(&object))
+    keeps_usage_ |= !door->consumed_resources.empty();
   const auto* const queue = std::get_if<kube::ClusterQueue>(&object);
   if (queue == nullptr && !std::holds_alternative<kube::Cohort>(object)) return;
   stored_queues_ |= queue != nullptr && is_stored(queue->metadata);
@@ -90,6 +96,10 @@ kube::Configuration DumpEvidence::infer_configuration(const Waves& waves, std::v
     result.fair_sharing.emplace();
     shown.emplace_back("fair sharing is on");
   }
+  if (keeps_usage_) {
+    result.admission_fair_sharing = AdmissionFairSharing{.half_life = kUsualHalfLife};
+    shown.emplace_back("admission fair sharing is on (its weights are taken as 1, and its half-life as a week)");
+  }
   std::vector<std::string>& excluded = result.resources.exclude_resource_prefixes;
   for (const std::string& name : free_) {
     const auto next = charged_.lower_bound(name);
@@ -142,6 +152,11 @@ std::map<std::string, Labels, std::less<>> DumpEvidence::infer_namespaces(const 
 }
 
 void DumpEvidence::ask_for_missing_kinds(const Waves& waves, std::vector<Caveat>& caveats) const {
+  if (stored_nodes_ && has_topology_ && !waves.has_kind("Pod")) {
+    caveats.push_back({.code = "no-pods",
+                       .message = "The dump has Nodes and no Pods, so only the placements of Workloads take room on "
+                                  "them. Add the output of: kubectl get pods -A -o json"});
+  }
   // Every cluster has Namespaces, so a dump without them was not taken whole.
   if (!stored_queues_ || waves.has_kind("Namespace")) return;
   std::vector<std::string> kinds;

@@ -30,7 +30,10 @@ class DumpEvidence {
 
   bool stored_queues_ = false;
   bool fair_sharing_ = false;
+  bool keeps_usage_ = false;
   bool waits_for_pods_ = false;
+  bool stored_nodes_ = false;
+  bool has_topology_ = false;
   Names charged_;
   Names free_;                                            // Asked for, and not charged.
   Names unexplained_;                                     // Charged, and not asked for.

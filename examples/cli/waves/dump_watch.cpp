@@ -15,7 +15,9 @@ void DumpWatch::see(const KubeEvent& event, const WaveRunner& runner) {
   const std::string& actor = event.by() != nullptr ? *event.by() : key;
   const InputObject* const item = runner.item(actor);
   const bool by_a_turn = type == EventType::kReserved || event.by() != nullptr;
-  if (by_a_turn && !disturbed_ && item != nullptr && item->parked) retried_.insert({key, actor});
+  // A victim of a retry has its next turn only because of that retry.
+  const bool by_retry = retried_.contains(actor) || (item != nullptr && item->parked);
+  if (by_a_turn && !disturbed_ && by_retry) retried_.insert({key, actor});
   const InputObject* const own = runner.item(key);
   if (own == nullptr || own->kind != Kind::kWorkload || !own->observed) return;
   if (type == EventType::kReserved) started_.insert(key);

@@ -73,6 +73,16 @@ void merge_templates(kube::AnyJob& mine, const kube::AnyJob& live, const kube::A
   merge_templates(mine.child[0], live.child[0], child);
 }
 
+bool same_templates(const kube::AnyJob& a, const kube::AnyJob& b) {
+  const auto spec = [](const kube::PodSet& pods) -> const kube::PodSpec& { return pods.pod_template.spec; };
+  return std::ranges::equal(a.pod_sets, b.pod_sets, {}, spec, spec) && a.child.size() == b.child.size() &&
+         (a.child.empty() || same_templates(a.child[0], b.child[0]));
+}
+
+bool is_template_path(std::string_view path) {
+  return path.starts_with("spec.template") || path == "spec.leaderWorkerTemplate" || path == "spec.containers";
+}
+
 // Of a Job's template, only where it runs may change, and only while it is suspended.
 bool changes_fixed_template(const kube::AnyJob& mine, const kube::AnyJob& applied, bool suspended) {
   const kube::PodSpec& after = mine.pod_sets.front().pod_template.spec;
@@ -102,6 +112,13 @@ class Merge {
     field("spec.topologyName", mine.spec.topology_name, live.spec.topology_name);
   }
 
+  void spec(kube::Node& mine, const kube::Node& live) const {
+    field("spec.taints", mine.taints, live.taints);
+    field("spec.unschedulable", mine.unschedulable, live.unschedulable);
+    mine.allocatable = live.allocatable;
+    mine.conditions = live.conditions;
+  }
+
   void spec(kube::AdmissionCheck& mine, const kube::AdmissionCheck& live) const {
     field("spec.parameters", mine.spec.parameters, live.spec.parameters);
     if (mine.conditions.empty()) mine.conditions = live.conditions;
@@ -121,6 +138,7 @@ class Merge {
     field("spec.clusterQueue", mine.spec.cluster_queue, live.spec.cluster_queue);
     field("spec.stopPolicy", mine.spec.stop_policy, live.spec.stop_policy);
     field("spec.fairSharing.weight", mine.spec.weight, live.spec.weight);
+    if (mine.consumed_resources.empty()) mine.consumed_resources = live.consumed_resources;
   }
 
   void spec(kube::ClusterQueue& queue, const kube::ClusterQueue& live_queue) const {
@@ -159,7 +177,11 @@ class Merge {
       std::erase_if(mine.fixed, [](const kube::FixedField& fixed) { return fixed.path == "spec.template"; });
     }
     merge_templates(mine, live, applied);
-    std::erase_if(mine.fixed, [&](const kube::FixedField& fixed) { return keeps(fixed.path); });
+    // What others have added to the live templates stays, and so is no change.
+    const bool unchanged = same_templates(mine, live);
+    std::erase_if(mine.fixed, [&](const kube::FixedField& fixed) {
+      return keeps(fixed.path) || (unchanged && is_template_path(fixed.path));
+    });
     if (mine.kind == "Job" ? keeps("spec.parallelism")
                            : mine.style != kube::JobStyle::kSuspended && keeps("spec.replicas")) {
       mine.replicas = live.replicas;

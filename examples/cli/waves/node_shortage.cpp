@@ -51,7 +51,7 @@ std::vector<Caveat> find_node_shortages(const Waves& waves, const kube::Cluster&
   for (const allot::Node root : roots(cluster.scheduler().state())) add_quotas(root, supplies);
   for (const Wave& wave : waves.all()) {
     for (const InputObject& item : wave.items) {
-      if (item.packed.index() != kube::kIndexOf<kube::Node> || !item.last || item.deleted) continue;
+      if (item.kind != Kind::kNode || !item.last || item.deleted) continue;
       add_node(item.as<kube::Node>(), cluster.catalog(), supplies);
     }
   }

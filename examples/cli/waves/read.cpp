@@ -87,7 +87,7 @@ Incoming to_incoming(kube::Object&& object, Source source, Change change, Names&
   InputObject item{.kind = static_cast<Kind>(object.index()),
                    .deleted = change == Change::kDeleted,
                    .stored = is_stored(metadata),
-                   .observed = is_stored(metadata) || watched,
+                   .observed = is_stored(metadata) || watched || metadata.deletion_timestamp,
                    .owned = controller_of(metadata) != nullptr,
                    .key = metadata.ns.empty() ? name : metadata.ns + '/' + name,
                    .source = std::move(source),
@@ -97,6 +97,8 @@ Incoming to_incoming(kube::Object&& object, Source source, Change change, Names&
   }
   if (auto* const workload = std::get_if<kube::Workload>(&object)) summarise(*workload, item, queues);
   if (const auto* const job = std::get_if<kube::AnyJob>(&object)) summarise(*job, item, queues);
+  if (const auto* const node = std::get_if<kube::Node>(&object))
+    item.observed |= !node->allocatable.empty() || !node->conditions.empty();
   item.packed = kube::PackedObject(object);
   return {std::move(item), metadata.creation_timestamp.has_value(), metadata.name.empty(), watched};
 }
@@ -173,9 +175,16 @@ void refuse_empty_inputs(Diagnostics& diagnostics) {
 }  // namespace
 
 void Waves::read(const CommonOptions& options, DumpEvidence& evidence, Diagnostics& diagnostics) {
-  ManifestReader reader(
-      diagnostics, {.default_namespace = options.ns, .improvements = options.improvements, .strict = options.strict});
   std::vector<std::vector<Incoming>> arrivals;
+  const auto take_gate = [&](std::string_view gate) {
+    const bool in_force = arrivals.size() <= options.present_paths;
+    if (in_force) flipped_gates_.emplace_back(gate);
+    return in_force;
+  };
+  ManifestReader reader(diagnostics, {.default_namespace = options.ns,
+                                      .improvements = options.improvements,
+                                      .strict = options.strict,
+                                      .take_gate = take_gate});
   Clock clock;
   const auto configure = [&](kube::Configuration& configuration, Manifest& manifest) {
     if (arrivals.size() > options.present_paths) {
@@ -189,6 +198,7 @@ void Waves::read(const CommonOptions& options, DumpEvidence& evidence, Diagnosti
     }
     configuration_ = std::move(configuration);
     configured_at_ = std::move(manifest.source);
+    configuration_embedded_ = manifest.embedded;
     if (manifest.change == Change::kDeleted) configured_at_.reset();
   };
   const auto take = [&](Manifest&& manifest) {

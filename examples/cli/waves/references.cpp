@@ -14,7 +14,10 @@ namespace {
 
 class ReferenceCheck {
  public:
-  explicit ReferenceCheck(const Waves& waves) : waves_(waves) {}
+  ReferenceCheck(const Waves& waves, bool strict)
+      : waves_(waves),
+        needs_topologies_(waves.configuration().gates.topology_aware_scheduling &&
+                          (strict || waves.has_kind("Node") || waves.has_kind("Topology"))) {}
 
   void visit(const InputObject& item) {
     item_ = &item;
@@ -96,6 +99,12 @@ class ReferenceCheck {
     }
   }
 
+  void follow(const kube::ResourceFlavor& flavor) {
+    if (!needs_topologies_) return;
+    need(Kind::kTopology, flavor.spec.topology_name, "on a cluster the queues that list this flavor are inactive",
+         "spec.topologyName");
+  }
+
   void follow(const kube::Cohort& cohort) {
     need(Kind::kCohort, cohort.spec.parent_name, "it is a new cohort without quota", "spec.parentName");
     follow_groups(cohort.spec.resource_groups, "no queue can use this quota");
@@ -142,6 +151,7 @@ class ReferenceCheck {
   }
 
   const Waves& waves_;
+  bool needs_topologies_;
   const InputObject* item_ = nullptr;
   std::map<Kind, std::vector<std::string_view>> known_;
   std::vector<Missing> missing_;
@@ -177,9 +187,9 @@ std::string path_in(const InputObject& origin, const std::string& path) {
          (rest.empty() ? "" : ".template.spec" + rest);
 }
 
-void check_references(const Waves& waves, Diagnostics& diagnostics) {
+void check_references(const Waves& waves, bool strict, Diagnostics& diagnostics) {
   check_multipliers(waves, diagnostics);
-  ReferenceCheck check(waves);
+  ReferenceCheck check(waves, strict);
   for (const Wave& wave : waves.all()) {
     for (const InputObject& item : wave.items) {
       if (item.last && !item.deleted) check.visit(item);

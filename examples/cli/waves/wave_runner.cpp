@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
+
+#include "allot/kube/api/conditions.hpp"
+#include "allot/kube/jobs/pod_group.hpp"
 
 #include "output/progress.hpp"
 #include "waves/merge.hpp"
@@ -44,6 +48,12 @@ const char* code_of(const kube::Notice& notice) {
       break;
   }
   return notice.error.code == ErrorCode::kLimit ? code::kLimit : code::kInvalidValue;
+}
+
+bool ends_pods(const kube::Node& node) {
+  const kube::Condition* const ready = kube::find_condition(node.conditions, "Ready");
+  return (ready != nullptr && ready->status != kube::ConditionStatus::kTrue) ||
+         std::ranges::count(node.taints, "NoExecute", &kube::Taint::effect) > 0;
 }
 
 /// The flavors with a topology, if the input has no machines for them.
@@ -101,6 +111,7 @@ bool WaveRunner::next_wave(std::span<const kube::Change> also) {
     }
     apply(std::exchange(changes, {}));
   }
+  end_pods_on_failed_nodes();
   stuck_.clear();
   for (const auto& [key, job] : cluster_.stuck()) stuck_.emplace_hint(stuck_.end(), key, Stuck{job, at(job.origin)});
   if (wave_ == waves_->all().size()) warn_of_stuck_jobs();
@@ -134,11 +145,28 @@ std::vector<std::string> WaveRunner::keys_called(std::string_view name) const {
   std::vector<std::string> keys;
   if (ns_ != "default") keys = cluster_.keys_called(absl::StrFormat("%s/%s", ns_, name));
   if (keys.empty()) keys = cluster_.keys_called(name);
+  if (keys.empty()) keys = keys_of_pod(name);
   const auto is_anothers = [&](const std::string& key) { return owner(key) != owner(keys.front()); };
   if (keys.size() < 2 || std::ranges::any_of(keys, is_anothers)) return keys;
   const auto waits = [this](const std::string& key) { return !scheduler().status(key).value_or(Status()).admission; };
   const auto waiting = std::ranges::find_if(keys, waits);
   return {waiting != keys.end() ? *waiting : keys.front()};
+}
+
+std::vector<std::string> WaveRunner::keys_of_pod(std::string_view name) const {
+  std::set<std::string> keys;
+  for (const Wave& wave : waves_->all()) {
+    for (const InputObject& item : wave.items) {
+      if (item.kind_name != "Pod" || (item.key != name && item.name() != name)) continue;
+      const auto pod = item.as<kube::AnyJob>();
+      const kube::OwnerReference* const controller = controller_of(pod.metadata);
+      std::string_view above = kube::group_name(pod);
+      if (above.empty() && controller != nullptr) above = controller->name;
+      std::ranges::move(cluster_.keys_called(absl::StrFormat("%s/%s", item.ns(), above)),
+                        std::inserter(keys, keys.end()));
+    }
+  }
+  return {keys.begin(), keys.end()};
 }
 
 kube::Change WaveRunner::change_for(const InputObject& item) const {
@@ -195,6 +223,15 @@ void WaveRunner::apply(std::span<const kube::Change> changes) {
     diagnostics_->add(waves_->at(notice.origin)
                           .source.diagnose(notice.refused() ? Severity::kError : Severity::kWarning, code_of(notice),
                                            notice.error.path, notice.error.message));
+  }
+}
+
+// Like victims, they stop at once. What a dump shows on such a node is still running there.
+void WaveRunner::end_pods_on_failed_nodes() {
+  for (const InputObject& item : waves_->all()[wave_ - 1].items) {
+    if (item.kind != Kind::kNode || item.deleted || item.earlier == nullptr) continue;
+    if (ends_pods(item.as<kube::Node>()) && !ends_pods(item.earlier->as<kube::Node>()))
+      (void)scheduler().fail_machine(item.key, scheduler().now());
   }
 }
 

@@ -90,7 +90,7 @@ class WaveRunner {
   [[nodiscard]] std::string owner(const std::string& key) const { return cluster_.owner(key); }
 
   /// As `Cluster::keys_called`. If several namespaces have the name, that of `-n` counts. Of one owner's several
-  /// workloads it gives one: the first that waits, if any does.
+  /// workloads it gives one: the first that waits, if any does. A Pod's name stands for its group or its owner.
   [[nodiscard]] std::vector<std::string> keys_called(std::string_view name) const;
 
   struct Stuck : kube::StuckJob {
@@ -103,10 +103,12 @@ class WaveRunner {
   [[nodiscard]] const InputObject* at(std::optional<kube::Origin> origin) const {
     return origin ? &waves_->at(*origin) : nullptr;
   }
+  [[nodiscard]] std::vector<std::string> keys_of_pod(std::string_view name) const;
   [[nodiscard]] kube::Change change_for(const InputObject& item) const;
   [[nodiscard]] std::vector<kube::Change> configuration_of(std::size_t wave) const;
   [[nodiscard]] std::vector<std::vector<const InputObject*>> arrivals();
   void apply(std::span<const kube::Change> changes);
+  void end_pods_on_failed_nodes();
   void warn_of_stuck_jobs();
   void record(const KubeSettlement& settlement, const Overdrafts& overdrafts);
 

@@ -7,6 +7,7 @@
 #include <absl/strings/str_join.h>
 
 #include "output/format.hpp"
+#include "reader/jobs/gates.hpp"
 #include "reader/text/text.hpp"
 #include "waves/dump_evidence.hpp"
 #include "waves/merge.hpp"
@@ -30,6 +31,10 @@ void add_reading_caveats(std::span<const Diagnostic> diagnostics, std::vector<Ca
   }
 }
 
+bool any_object(const Waves& waves, const std::function<bool(const InputObject&)>& test) {
+  return std::ranges::any_of(waves.all(), [&](const Wave& wave) { return std::ranges::any_of(wave.items, test); });
+}
+
 }  // namespace
 
 std::string_view to_string(Kind kind) {
@@ -39,7 +44,9 @@ std::string_view to_string(Kind kind) {
                                                         {Kind::kRuntimeClass, "RuntimeClass"},
                                                         {Kind::kPriorityClass, "PriorityClass"},
                                                         {Kind::kWorkloadPriorityClass, "WorkloadPriorityClass"},
+                                                        {Kind::kTopology, "Topology"},
                                                         {Kind::kResourceFlavor, "ResourceFlavor"},
+                                                        {Kind::kNode, "Node"},
                                                         {Kind::kAdmissionCheck, "AdmissionCheck"},
                                                         {Kind::kCohort, "Cohort"},
                                                         {Kind::kClusterQueue, "ClusterQueue"},
@@ -66,12 +73,37 @@ Waves::Waves(const CommonOptions& options, Diagnostics& diagnostics) {
   read(options, evidence, diagnostics);
   index();
   find_start(options.present_paths);
-  if (!configured_at_) configuration_ = evidence.infer_configuration(*this, caveats_);
+  complete_configuration(evidence);
   configuration_.improvements = options.improvements;
   namespaces_ = evidence.infer_namespaces(*this, caveats_);
   evidence.ask_for_missing_kinds(*this, caveats_);
-  check_references(*this, diagnostics);
+  check_references(*this, options.strict, diagnostics);
   add_reading_caveats(std::span(diagnostics.all()).subspan(known_faults), caveats_);
+}
+
+void Waves::complete_configuration(const DumpEvidence& evidence) {
+  if (!configured_at_) {
+    configuration_ = evidence.infer_configuration(*this, caveats_);
+  } else if (!configuration_embedded_ && !configured_at_->has("integrations")) {
+    // The file that Kueue reads holds nothing else. Among other objects it is an excerpt, which says nothing of kinds.
+    const std::string file = configured_at_->file();
+    const auto is_neighbour = [&file](const InputObject& item) { return item.source.file() == file; };
+    const auto is_other_job = [](const InputObject& item) {
+      return item.kind == Kind::kJob && item.kind_name != "Job";
+    };
+    if (any_object(*this, is_other_job) && any_object(*this, is_neighbour)) {
+      configuration_.job_kinds = kube::all_job_kinds();
+      caveats_.push_back({.code = "partial-configuration",
+                          .message = absl::StrFormat("The Configuration in %s stands among other objects and has no "
+                                                     "integrations, so it is taken for an excerpt, and every kind of "
+                                                     "job is queued. As its whole file, Kueue would queue only Jobs.",
+                                                     file)});
+    }
+  }
+  for (const std::string& gate : flipped_gates_) {
+    flip_gate(gate, configuration_);
+    if (proposed_configuration_) flip_gate(gate, *proposed_configuration_);
+  }
 }
 
 const InputObject* Waves::find(Kind kind, std::string_view key) const {

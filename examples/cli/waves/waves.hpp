@@ -93,6 +93,7 @@ class Waves {
   [[nodiscard]] std::size_t first_whole_wave(std::string_view queue_name) const;
   // waves.cpp
   void index();
+  void complete_configuration(const DumpEvidence& evidence);
   void assume_active(InputObject& item);
 
   std::set<std::string, std::less<>> kinds_;
@@ -101,6 +102,8 @@ class Waves {
   std::vector<const InputObject*> by_origin_;
   kube::Configuration configuration_;
   std::optional<Source> configured_at_;
+  bool configuration_embedded_ = false;
+  std::vector<std::string> flipped_gates_;  // Outside the Configuration.
   std::optional<kube::Configuration> proposed_configuration_;
   Time now_{};
   bool dated_ = false;

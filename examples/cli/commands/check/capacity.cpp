@@ -18,18 +18,31 @@ using KubeTree = CohortTree<kube::Domain>;
 struct Promise {
   Amount nominal = 0;
   std::size_t holders = 0;
+  std::set<std::string> flavors{};
 };
 
-// By flavor, then by resource.
-std::map<std::string, std::map<std::string, Promise>> promises_of(const KubeTree& known) {
-  std::map<std::string, std::map<std::string, Promise>> promises;
-  const auto add = [&promises](const auto& holder) {
+using Promises = std::map<std::string, Promise>;  // By resource.
+
+// By the first of the flavors that select the very same nodes.
+std::map<std::string, Promises> promises_of(const KubeTree& known, const std::set<std::string>& left_out) {
+  std::map<std::pair<Labels, std::string>, std::string> by_nodes;
+  std::map<std::string, std::string> first_of;
+  for (const auto& flavor : known.flavors) {
+    if (left_out.contains(flavor.name)) continue;
+    first_of[flavor.name] =
+        by_nodes.try_emplace({flavor.traits.node_labels, flavor.topology}, flavor.name).first->second;
+  }
+  std::map<std::string, Promises> promises;
+  const auto add = [&](const auto& holder) {
     for (const ResourceGroup& group : holder.resource_groups) {
       for (const FlavorQuotas& row : group.flavors) {
+        if (!first_of.contains(row.flavor)) continue;
         for (const Quota& quota : row.quotas) {
           if (quota.nominal == 0 || quota.nominal == kUnlimited) continue;  // Neither is a promise.
-          Promise& promise = promises[row.flavor][quota.resource];
-          promise = {plus(promise.nominal, quota.nominal), promise.holders + 1};
+          Promise& promise = promises[first_of[row.flavor]][quota.resource];
+          promise.nominal = plus(promise.nominal, quota.nominal);
+          promise.flavors.insert(row.flavor);
+          ++promise.holders;
         }
       }
     }
@@ -89,12 +102,17 @@ std::string overpromise(const std::string& resource, const Promise& promise, con
                         : absl::StrFormat("its %s %s %s%s", count_of(all.machines, "usable node"),
                                           all.machines == 1 ? "has" : "have", figure(room.capacity),
                                           room.others > 0 ? ", of which other pods take " + figure(room.others) : "");
+  std::string shared;
+  if (promise.flavors.size() > 1) {
+    shared = absl::StrFormat(" and others that select the same nodes (%s)",
+                             some_of(std::vector(promise.flavors.begin(), promise.flavors.end())));
+  } else if (promise.holders > 1) {
+    shared = absl::StrFormat(", over %d queues and cohorts", promise.holders);
+  }
   return absl::StrFormat(
       "nominal quota promises %s %s on this flavor%s, but %s; lower the quota by %s or add nodes, "
       "unless an autoscaler does",
-      figure(promise.nominal), resource,
-      promise.holders > 1 ? absl::StrFormat(", over %d queues and cohorts", promise.holders) : "", nodes,
-      figure(promise.nominal - usable));
+      figure(promise.nominal), resource, shared, nodes, figure(promise.nominal - usable));
 }
 
 }  // namespace
@@ -105,7 +123,7 @@ void check_capacity(const WaveRunner& runner, Diagnostics& diagnostics) {
   const std::vector<Machine> machines = state.machines();
   const KubeTree known = runner.scheduler().configuration();
   const std::set<std::string> elsewhere = flavors_provided_elsewhere(known);
-  auto promises = promises_of(known);
+  auto promises = promises_of(known, elsewhere);
   for (const auto& flavor : known.flavors) {
     const InputObject* const item = runner.waves().find(Kind::kResourceFlavor, flavor.name);
     if (item == nullptr || elsewhere.contains(flavor.name)) continue;
@@ -115,14 +133,15 @@ void check_capacity(const WaveRunner& runner, Diagnostics& diagnostics) {
     if (!flavor.topology.empty() && survey.topology.empty()) continue;  // Its missing Topology is reported.
     for (const ExcludedMachines& group : survey.excluded) {
       if (group.why.reason != Exclusion::kMissingLevel) continue;
-      diagnostics.add(item->source.diagnose(
-          Severity::kWarning, code::kNodesNotCounted, "spec.topologyName",
-          describe(group) + "; a node counts only if it has the label of every level of the topology"));
+      diagnostics.add(item->source.diagnose(Severity::kWarning, code::kNodesNotCounted, "spec.topologyName",
+                                            absl::StrFormat("%s; %s of the topology", describe(group), kEveryLevel)));
     }
     for (const auto& [resource, promise] : promises[flavor.name]) {
       std::string message = overpromise(resource, promise, survey.all);
       if (message.empty() || is_made_up(resource, runner.catalog().configuration().resources)) continue;
-      diagnostics.add(item->source.diagnose(Severity::kWarning, code::kQuotaAboveNodes, "spec", std::move(message)));
+      const InputObject* const named = runner.waves().find(Kind::kResourceFlavor, *promise.flavors.begin());
+      diagnostics.add((named != nullptr ? named : item)
+                          ->source.diagnose(Severity::kWarning, code::kQuotaAboveNodes, "spec", std::move(message)));
     }
   }
 }

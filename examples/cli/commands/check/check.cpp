@@ -33,11 +33,20 @@ std::size_t count_objects(const Waves& waves) {
   return count;
 }
 
+/// Whether all that bears on the queues was there, and was understood.
+bool checked_all(const Diagnostics& diagnostics) {
+  return std::ranges::none_of(diagnostics.all(), [](const Diagnostic& fault) {
+    return fault.severity == Severity::kWarning && (fault.code == code::kCutShort || fault.code == code::kNotModelled);
+  });
+}
+
 void print_totals(const Diagnostics& diagnostics, const Waves& waves, std::ostream& out) {
   out << count_of(diagnostics.errors(), "error") << ", " << count_of(diagnostics.warnings(), "warning");
   if (diagnostics.omitted() > 0) out << " (" << diagnostics.omitted() << " not listed)";
   if (diagnostics.ok()) out << " in " << count_of(count_objects(waves), "object");
   out << (diagnostics.full() ? "; reading stopped there.\n" : ".\n");
+  if (!checked_all(diagnostics))
+    out << "Incomplete: the input is cut short, or uses what is not modelled; --ignore CODE accepts that.\n";
 }
 
 // As commands to GitHub Actions. A diagnostic has no line break, so its text cannot start another.
@@ -83,7 +92,8 @@ void print_faults_json(const Diagnostics& diagnostics, const Waves& waves, std::
   json.object([&] {
     json.objects("errors", in_reading_order(diagnostics, Severity::kError), write_fault);
     json.objects("warnings", in_reading_order(diagnostics, Severity::kWarning), write_fault);
-    json.field("omitted", diagnostics.omitted())
+    json.field("complete", checked_all(diagnostics))
+        .field("omitted", diagnostics.omitted())
         .field("objects", count_objects(waves))
         .field("skipped", waves.skipped());
   });
@@ -146,7 +156,8 @@ Exit run_check(const CheckOptions& options) {
   report(Diagnostics(), waves);
   bool fails = !diagnostics.ok();
   for (const std::string& word : options.fail_on) fails |= fails_on(word, diagnostics);
-  return fails ? Exit::kFailed : Exit::kDone;
+  if (fails) return Exit::kFailed;
+  return checked_all(diagnostics) ? Exit::kDone : Exit::kIncomplete;
 }
 
 }  // namespace allot::cli

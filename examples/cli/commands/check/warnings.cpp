@@ -7,6 +7,7 @@
 #include "allot/kube/requests.hpp"
 
 #include "compiled/analysis.hpp"
+#include "machines/queries.hpp"
 #include "output/format.hpp"
 #include "reader/text/text.hpp"
 #include "waves/references.hpp"
@@ -76,7 +77,10 @@ class WarningPass {
     if (finding.rule == LintRule::kInactiveQueue) {
       // A missing reference has been reported, with its name.
       const auto why = scheduler_.state().queue(item->key)->inactive();
-      if (why == InactiveReason::kFlavorNotFound || why == InactiveReason::kAdmissionCheckNotFound) return;
+      if (why == InactiveReason::kFlavorNotFound || why == InactiveReason::kAdmissionCheckNotFound ||
+          why == InactiveReason::kTopologyNotFound) {
+        return;
+      }
     }
     warn(*item, to_string(finding.rule), manifest_path(finding.path), finding.message);
   }
@@ -115,6 +119,11 @@ class WarningPass {
     if (const auto finding = lint(scheduler_.state(), workload, kInManifestUnits)) {
       warn(origin, to_string(finding->rule), path_in(origin, manifest_path(finding->path)),
            quote(key) + " " + finding->message);
+    } else if (scheduler_.state().machine_count() > 0 &&
+               decide_alone(scheduler_.state(), workload, workload.queue, scheduler_.now(), scratch_).reason() ==
+                   WaitReason::kTopologyPlacementFailed) {
+      warn(origin, to_string(LintRule::kNeverFits), "spec",
+           quote(key) + " has no place on the nodes even if no other workload runs; allot explain says what is short");
     }
   }
 
@@ -139,6 +148,7 @@ class WarningPass {
   const KubeScheduler& scheduler_;
   Diagnostics& diagnostics_;
   absl::flat_hash_set<const InputObject*> jobs_seen_;
+  Scratch scratch_;
 };
 
 }  // namespace

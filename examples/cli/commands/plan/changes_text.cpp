@@ -5,6 +5,7 @@
 #include <absl/strings/str_format.h>
 
 #include "commands/plan/report.hpp"
+#include "machines/words.hpp"
 #include "output/format.hpp"
 #include "output/names.hpp"
 #include "output/table.hpp"
@@ -12,17 +13,18 @@
 namespace allot::cli {
 namespace {
 
+std::string plural_of_kind(std::string_view name) {
+  if (name == "Topology") return "Topologies";
+  return absl::StrFormat("%s%s", name, name.ends_with('s') ? "es" : "s");
+}
+
 std::string list_objects(const Wave& wave) {
   std::map<std::pair<Kind, std::string_view>, std::size_t> counts;
   for (const InputObject& item : wave.items) ++counts[{item.kind, item.kind_name}];
   std::string text;
   for (const auto& [kind, count] : counts) {
     const std::string_view name = kind.second;
-    append_clause(text, ", ",
-                  absl::StrFormat("%d %s%s", count, name,
-                                  count == 1            ? ""
-                                  : name.ends_with('s') ? "es"
-                                                        : "s"));
+    append_clause(text, ", ", absl::StrFormat("%d %s", count, count == 1 ? std::string(name) : plural_of_kind(name)));
   }
   return text.empty() ? "no objects" : text;
 }
@@ -43,7 +45,17 @@ std::string describe_reservation(const RecordedEvent& event) {
   return absl::StrFormat("in %s: %s", event.cluster_queue, pods);
 }
 
+std::string describe_placement(const RecordedEvent& event) {
+  std::string text;
+  for (const RecordedPodSet& pod_set : event.pod_sets) {
+    const std::string name = event.pod_sets.size() > 1 ? pod_set.name + " " : "";
+    append_clause(text, "; ", name + "on " + describe(pod_set.topology.value_or(TopologyAssignment())));
+  }
+  return text;
+}
+
 std::string describe_event(const RecordedEvent& event) {
+  if (event.type == "placed") return describe_placement(event);
   if (!event.preemption.empty())
     return absl::StrFormat("by %s, %s", event.by, in_words(*from_string<PreemptionReason>(event.preemption)));
   if (!event.by.empty()) return "by " + event.by;
@@ -106,6 +118,7 @@ std::string headline(const PlanReport& plan) {
   for (const auto& [number, what] : {std::pair{count(kAdmitted, kWaits), "admitted"},
                                      {count(kReserved, kAdmitted), "given quota"},
                                      {plan.evictions.size(), "evicted"},
+                                     {count(kPlaced, kAdmitted), "moved to other nodes"},
                                      {count(kDeactivated, kWaits), "deactivated"},
                                      {count(kDemoted, kWaits), "demoted"}}) {
     if (number == 0) continue;

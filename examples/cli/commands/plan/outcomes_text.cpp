@@ -67,7 +67,7 @@ class OutcomeTables {
     if (outcome.job && jobs_seen_.insert(outcome.job->job).second) add_job(*outcome.job);
   }
 
-  void print(std::ostream& out) const {
+  void print(const TextTable& placements, std::ostream& out) const {
     TextTable folded({{"", Align::kRight}, {}, {}});
     for (const auto& [kind, number] : folded_)
       folded.cell(std::to_string(number)).cell(to_string(kind.first), colour_of(kind.first)).cell(kind.second);
@@ -79,6 +79,7 @@ class OutcomeTables {
       table.print(out, title.empty() ? "" : "  ");
     };
     section(workloads_, "");
+    section(placements, "");
     section(jobs_, "");
     section(folded, "Unchanged (--all lists them)");
     section(ways_out, "Ways out (allot explain --workload NAME tries them)");
@@ -197,8 +198,7 @@ void print_outcomes(const WaveRunner& runner, const PlanReport& plan, bool all, 
     return !listed;
   });
   for_each_outcome(runner, plan, keys, [&tables](const WorkloadOutcome& outcome) { tables.add(outcome); });
-  tables.print(out);
-  print_placements(runner, keys, out);
+  tables.print(list_placements(runner, keys), out);
 
   out << '\n' << tables.totals();
   if (!plan.evictions.empty()) out << "; " << plan.evictions.size() << " evicted on the way";

@@ -1,6 +1,5 @@
 // Where each gang lands.
 #include <optional>
-#include <ostream>
 
 #include "commands/plan/report.hpp"
 #include "machines/words.hpp"
@@ -8,9 +7,8 @@
 
 namespace allot::cli {
 
-void print_placements(const WaveRunner& runner, std::span<const std::string> keys, std::ostream& out) {
+TextTable list_placements(const WaveRunner& runner, std::span<const std::string> keys) {
   const KubeScheduler& scheduler = runner.scheduler();
-  if (scheduler.state().machine_count() == 0) return;
   const PlacementWords words(scheduler.state());
   TextTable table({{"WORKLOAD"}, {"POD SET"}, {"PLACEMENT (PODS)"}});
   for (const std::string& key : keys) {
@@ -22,7 +20,7 @@ void print_placements(const WaveRunner& runner, std::span<const std::string> key
       if (!where.empty()) table.row({key, pod_sets.size() > 1 ? pod_set.name : "", where});
     }
   }
-  if (!table.empty()) table.print(out << '\n');
+  return table;
 }
 
 }  // namespace allot::cli

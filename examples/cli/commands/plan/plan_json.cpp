@@ -8,7 +8,7 @@
 namespace allot::cli {
 namespace {
 
-void write_pod_set(JsonWriter& json, const PodSetOutcome& pod_set, bool holds_quota) {
+void write_pod_set(JsonWriter& json, const PodSetOutcome& pod_set, bool holds_quota, const PlacementWords& words) {
   json.field("name", pod_set.name).field("count", pod_set.count).field("requestedCount", pod_set.requested);
   if (holds_quota) {
     json.key("flavors").object([&] {
@@ -20,6 +20,7 @@ void write_pod_set(JsonWriter& json, const PodSetOutcome& pod_set, bool holds_qu
       json.key(charge.resource).literal(format_number(charge.resource, charge.amount));
   });
   write_placement(json, pod_set.placement, pod_set.delayed);
+  if (pod_set.placement) json.field("where", words.of({.charges = pod_set.charges, .placement = pod_set.placement}));
 }
 
 void write_toleration(JsonWriter& json, const kube::Toleration& toleration) {
@@ -37,14 +38,14 @@ void write_job(JsonWriter& json, const StartedJob& job) {
   });
 }
 
-void write_outcome(JsonWriter& json, const WorkloadOutcome& outcome) {
+void write_outcome(JsonWriter& json, const WorkloadOutcome& outcome, const PlacementWords& words) {
   json.field("workload", outcome.key).field("owner", outcome.owner).field("state", to_string(outcome.phase));
   json.field_unless_empty("reason", outcome.reason.code).field_unless_empty("cause", outcome.reason.cause);
   json.field_unless_empty("message", outcome.reason.words).field_unless_empty("wayOut", outcome.reason.way_out);
   json.field_unless_empty("localQueue", outcome.local_queue).field_unless_empty("clusterQueue", outcome.cluster_queue);
   json.field("priority", outcome.priority);
   json.objects("podSets", outcome.pod_sets,
-               [&](const auto& pod_set) { write_pod_set(json, pod_set, outcome.holds_quota); });
+               [&](const auto& pod_set) { write_pod_set(json, pod_set, outcome.holds_quota, words); });
   if (!outcome.checks.empty()) {
     json.key("checks").object([&] {
       for (const CheckStatus& check : outcome.checks) json.field(check.name, to_string(check.state));
@@ -78,7 +79,9 @@ void write_event(JsonWriter& json, std::size_t wave, const RecordedEvent& event,
     if (event.past_seconds) json.field("pastSeconds", *event.past_seconds);
     if (event.pod_sets.empty()) return;
     json.objects("podSets", event.pod_sets, [&](const RecordedPodSet& pod_set) {
-      json.field("name", pod_set.name).field("count", pod_set.count).field("flavors", pod_set.flavors);
+      json.field("name", pod_set.name);
+      if (event.type != "placed") json.field("count", pod_set.count).field("flavors", pod_set.flavors);
+      write_placement(json, pod_set.topology, {});
     });
   });
 }
@@ -86,6 +89,7 @@ void write_event(JsonWriter& json, std::size_t wave, const RecordedEvent& event,
 void print_plan_json(const WaveRunner& runner, const PlanReport& plan, std::ostream& out) {
   const Waves& waves = runner.waves();
   const KubeSettlement outcome = runner.outcome();
+  const PlacementWords words(runner.scheduler().state());
   JsonWriter json(out);
   json.object([&] {
     json.field("result", to_string(outcome.rest));
@@ -103,7 +107,7 @@ void print_plan_json(const WaveRunner& runner, const PlanReport& plan, std::ostr
     });
     json.key("workloads").array([&] {
       for_each_outcome(runner, plan, all_keys(runner),
-                       [&](const WorkloadOutcome& next) { json.object([&] { write_outcome(json, next); }); });
+                       [&](const WorkloadOutcome& next) { json.object([&] { write_outcome(json, next, words); }); });
     });
     json.field_unless_empty("loop", outcome.loop);
   });

@@ -8,6 +8,8 @@
 
 #include "allot/kube/requests.hpp"
 
+#include "machines/queries.hpp"
+#include "machines/words.hpp"
 #include "output/format.hpp"
 #include "output/names.hpp"
 
@@ -77,6 +79,12 @@ Reason ReasonFinder::of_waiting(const KubeWorkload& workload, const Status& stat
                                   : because("its ClusterQueue does not select its namespace",
                                             "label the namespace, or widen the namespaceSelector");
   }
+  if (status.waiting == WaitReason::kWaitingForQuota) return of_short(workload, status, queue);
+  if (status.waiting == WaitReason::kTopologyPlacementFailed) {
+    Reason reason = plain_reason(status);
+    reason.words += unlabelled_nodes_of(queue);
+    return reason;
+  }
   if (status.waiting != WaitReason::kPendingEvaluation) return plain_reason(status);
   if (status.hold) return because("an eviction keeps it out of its queue", "submit it again");
   if (std::ranges::any_of(status.checks, [](const CheckStatus& check) { return check.state >= CheckState::kRetry; }))
@@ -84,6 +92,58 @@ Reason ReasonFinder::of_waiting(const KubeWorkload& workload, const Status& stat
   const std::string& head = head_of(queue);
   if (head.empty() || head == workload.key) return plain_reason(status);
   return because("behind " + head, "let the head of the queue start, or set queueingStrategy to BestEffortFIFO");
+}
+
+// Kueue has one code for want of quota and for want of room on the nodes.
+Reason ReasonFinder::of_short(const KubeWorkload& workload, const Status& status, const std::string& queue) {
+  const KubeScheduler& scheduler = runner_.scheduler();
+  Reason reason = plain_reason(status);
+  const std::vector<std::string> flavors =
+      scheduler.state().machine_count() == 0 ? std::vector<std::string>() : topology_flavors_of(queue);
+  if (flavors.empty()) return reason;
+  if (!on_quota_alone_) {
+    Options options = scheduler.state().options();
+    options.skip_placement = true;
+    on_quota_alone_.emplace(scheduler).set_options(options, scheduler.now());
+  }
+  const auto decision = decide_alone(on_quota_alone_->state(), workload, queue, scheduler.now(), scratch_);
+  if (decision.outcome() == Outcome::kWait) return reason;
+  const auto is_placed = [&flavors](const PodSetAssignment& pod_set) {
+    return std::ranges::find_first_of(pod_set.charges, flavors, {}, &Charge::flavor) != pod_set.charges.end();
+  };
+  if (std::ranges::none_of(decision.admission().pod_sets, is_placed)) return reason;
+  // If it would have a place, it only waits for its next turn.
+  if (decide_alone(scheduler.state(), workload, queue, scheduler.now(), scratch_).outcome() != Outcome::kWait)
+    return reason;
+  reason.words = decision.outcome() == Outcome::kAdmit ? "its quota is free, but the nodes have no room for it"
+                                                       : "evictions would free its quota, but no room on the nodes";
+  reason.way_out = "wait for room on the nodes, add nodes, or ask for a wider level";
+  return reason;
+}
+
+std::vector<std::string> ReasonFinder::topology_flavors_of(const std::string& queue) const {
+  std::vector<std::string> names;
+  for (const kube::ResourceGroup& group : runner_.catalog().find<kube::ClusterQueue>(queue)->spec.resource_groups) {
+    for (const kube::FlavorQuotas& row : group.flavors) {
+      const auto* const flavor = runner_.catalog().find<kube::ResourceFlavor>(row.name);
+      if (flavor != nullptr && !flavor->spec.topology_name.empty()) names.push_back(row.name);
+    }
+  }
+  return names;
+}
+
+// Empty, or it begins with `; `.
+const std::string& ReasonFinder::unlabelled_nodes_of(const std::string& queue) {
+  const auto [words, is_new] = unlabelled_nodes_.try_emplace(queue);
+  if (!is_new) return words->second;
+  for (const std::string& flavor : topology_flavors_of(queue)) {
+    const TopologySurvey survey = survey_flavor(runner_.scheduler().state(), flavor).value_or(TopologySurvey());
+    for (const ExcludedMachines& group : survey.excluded) {
+      if (group.why.reason != Exclusion::kMissingLevel) continue;
+      return words->second = absl::StrFormat("; %s, and %s", describe(group), kEveryLevel);
+    }
+  }
+  return words->second;
 }
 
 // Empty unless the queue is StrictFIFO.

@@ -1,8 +1,10 @@
 // Why a workload holds no quota, in a few words, and what can be done about it.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <absl/container/flat_hash_map.h>
 
@@ -26,10 +28,16 @@ class ReasonFinder {
 
  private:
   [[nodiscard]] Reason of_waiting(const KubeWorkload& workload, const Status& status, const std::string& queue);
+  [[nodiscard]] Reason of_short(const KubeWorkload& workload, const Status& status, const std::string& queue);
   const std::string& head_of(const std::string& queue);
+  const std::string& unlabelled_nodes_of(const std::string& queue);
+  [[nodiscard]] std::vector<std::string> topology_flavors_of(const std::string& queue) const;
 
   const WaveRunner& runner_;
   absl::flat_hash_map<std::string, std::string> heads_;
+  absl::flat_hash_map<std::string, std::string> unlabelled_nodes_;
+  std::optional<KubeScheduler> on_quota_alone_;
+  Scratch scratch_;
 };
 
 /// What the status alone says.

@@ -16,6 +16,7 @@
 
 #include "commands/plan/reasons.hpp"
 #include "output/json_writer.hpp"
+#include "output/table.hpp"
 #include "reader/scenario/scenario.hpp"
 #include "waves/wave_runner.hpp"
 
@@ -96,8 +97,8 @@ void for_each_outcome(const WaveRunner& runner, const PlanReport& plan, std::spa
 void print_changes(const WaveRunner& runner, const PlanReport& plan, std::ostream& out);
 /// Without `all`, a large input's workloads that are finished or unchanged are only counted.
 void print_outcomes(const WaveRunner& runner, const PlanReport& plan, bool all, std::ostream& out);
-/// Prints nothing unless one of them is on a topology.
-void print_placements(const WaveRunner& runner, std::span<const std::string> keys, std::ostream& out);
+/// Empty unless one of them is on a topology.
+[[nodiscard]] TextTable list_placements(const WaveRunner& runner, std::span<const std::string> keys);
 void print_plan_json(const WaveRunner& runner, const PlanReport& plan, std::ostream& out);
 void write_event(JsonWriter& json, std::size_t wave, const RecordedEvent& event, bool awaits_retry);
 

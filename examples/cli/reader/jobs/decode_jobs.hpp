@@ -1,8 +1,6 @@
 // The decoders of the kinds of job, of what their pods are made from, and of the settings that bear on them.
 #pragma once
 
-#include <string_view>
-
 #include "allot/kube/api/configuration.hpp"
 #include "allot/kube/api/devices.hpp"
 #include "allot/kube/api/job_kinds.hpp"
@@ -31,7 +29,5 @@ namespace allot::cli::detail {
 
 /// Adds the kinds that are queued and the classes of devices. Call it last: a gate can undo other settings.
 void decode_job_settings(const Field& object, kube::Configuration& configuration);
-/// For a gate on the controller's command line, which no Configuration learns of: warns unless that changes nothing.
-void check_feature_gate(const Field& place, std::string_view gate, bool enabled);
 
 }  // namespace allot::cli::detail

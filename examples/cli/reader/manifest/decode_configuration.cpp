@@ -2,6 +2,9 @@
 #include <cmath>
 
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_format.h>
+
+#include "allot/kube/domain.hpp"
 
 #include "reader/jobs/decode_jobs.hpp"
 #include "reader/manifest/kinds.hpp"
@@ -13,8 +16,10 @@ namespace {
 bool is_enabled(const Field& section, Version version) {
   const Field enable = section["enable"];
   if (version != Version::kV1Beta2) return enable.boolean().value_or(false);
-  if (enable)
-    enable.warn(code::kUnknownField, "belongs to v1beta1 and is ignored; in v1beta2 the section is on if it is there");
+  if (enable) {
+    enable.reject(code::kUnknownField,
+                  "belongs to v1beta1, so Kueue does not start; in v1beta2 the section is on if it is there");
+  }
   return static_cast<bool>(section);
 }
 
@@ -143,7 +148,17 @@ kube::Configuration decode_settings(const Field& object, Version version, bool i
 }  // namespace
 
 kube::Configuration decode_configuration(const Field& object, Version version) {
-  return decode_settings(object, version, version == Version::kV1Beta2);
+  kube::Configuration configuration = decode_settings(object, version, version == Version::kV1Beta2);
+  for (const std::string& name : {std::string("kube-system"), configuration.ns}) {
+    if (!kube::Domain::admits(configuration.managed_jobs_namespace_selector, name, {})) continue;
+    object["managedJobsNamespaceSelector"].reject(
+        code::kInvalidValue,
+        absl::StrFormat("matches the namespace %s, so Kueue does not start; exclude it with a NotIn on "
+                        "kubernetes.io/metadata.name",
+                        name));
+    break;
+  }
+  return configuration;
 }
 
 kube::Configuration decode_scenario_configuration(const Field& config) {

@@ -2,14 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
 
 #include <absl/strings/str_format.h>
-#include <absl/strings/str_split.h>
 
 #include "allot/kube/api/names.hpp"
 
-#include "reader/jobs/decode_jobs.hpp"
 #include "reader/manifest/kinds.hpp"
 #include "reader/text/text.hpp"
 
@@ -69,39 +66,9 @@ void check_queue_label(const Field& object, std::string_view kind) {
                       kind));
 }
 
-void check_gate_list(const Field& place, std::string_view list) {
-  for (const absl::string_view setting :
-       absl::StrSplit(absl::string_view(list.data(), list.size()), ',', absl::SkipWhitespace())) {
-    const std::pair<std::string, std::string> parts = absl::StrSplit(setting, absl::MaxSplits('=', 1));
-    const std::string value = lower_case(trim(parts.second));
-    check_feature_gate(place, trim(parts.first), value == "true" || value == "t" || value == "1");
-  }
-}
-
 bool mentions_kueue(Node node) { return node.key().starts_with("kueue") || std::ranges::any_of(node, mentions_kueue); }
 
 }  // namespace
-
-void check_controller(const Field& deployment) {
-  const Node root = deployment.node();
-  constexpr std::string_view kFlag = "feature-gates";
-  for (const Node container : root["spec"]["template"]["spec"]["containers"]) {
-    const bool is_kueue = container["image"].text().find("kueue") != std::string_view::npos ||
-                          root["metadata"]["name"].text().ends_with("kueue-controller-manager");
-    if (!is_kueue) continue;
-    for (const Node arguments : {container["command"], container["args"]}) {
-      bool follows_flag = false;
-      for (const Node argument : arguments) {
-        std::string_view text = argument.text();
-        if (follows_flag) check_gate_list(deployment.at(argument), text);
-        text.remove_prefix(std::min(text.find_first_not_of('-'), text.size()));
-        follows_flag = text == kFlag;
-        if (text.starts_with(kFlag) && !follows_flag)
-          check_gate_list(deployment.at(argument), text.substr(kFlag.size() + 1));
-      }
-    }
-  }
-}
 
 bool is_bystander(const Kind& kind, Node object) {
   return kind.job != nullptr && kind.name != "Job" && kind.name != "JobSet" && !mentions_kueue(object);

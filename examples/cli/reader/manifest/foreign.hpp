@@ -11,9 +11,6 @@ namespace allot::cli::detail {
 /// Warns of a kind or API group that is nearly one of ours, and of an object that Kueue would queue.
 void check_foreign(const Field& object, std::string_view kind, std::string_view api_version);
 
-/// Warns of feature gates in the arguments of Kueue's own Deployment.
-void check_controller(const Field& deployment);
-
 /// Whether it is of a kind that any application has, such as a Deployment, and says nothing of Kueue.
 [[nodiscard]] bool is_bystander(const Kind& kind, Node object);
 

@@ -6,6 +6,9 @@
 
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
+#include "reader/text/text.hpp"
 
 namespace allot::cli::detail {
 namespace {
@@ -39,7 +42,58 @@ const char* is_second(const Field& field, std::string_view first, std::string_vi
   return set && field.choice<bool>({{first, false}, {second, true}}).value_or(false) ? "true" : "false";
 }
 
+void add_gate_list(const Field& place, std::string_view list, std::vector<GateSetting>& settings) {
+  for (const absl::string_view setting :
+       absl::StrSplit(absl::string_view(list.data(), list.size()), ',', absl::SkipWhitespace())) {
+    const std::pair<std::string, std::string> parts = absl::StrSplit(setting, absl::MaxSplits('=', 1));
+    const std::string value = lower_case(trim(parts.second));
+    settings.push_back({place, std::string(trim(parts.first)), value == "true" || value == "t" || value == "1"});
+  }
+}
+
+// Other charts have a list of this name too.
+Node find_helm_gates(Node values) {
+  const Node list = values["controllerManager"]["featureGates"];
+  if (std::ranges::any_of(list, [](Node gate) { return is_gate(gate["name"].text()); })) return list;
+  for (const Node part : values) {
+    if (const Node found = find_helm_gates(part)) return found;
+  }
+  return {};
+}
+
 }  // namespace
+
+std::vector<GateSetting> gates_in_helm_values(const Field& document) {
+  std::vector<GateSetting> settings;
+  for (const Node gate : find_helm_gates(document.node())) {
+    settings.push_back({document.at(gate), std::string(gate["name"].text()),
+                        gate["enabled"].boolean().value_or(gate["enabled"].text() == "true")});
+  }
+  return settings;
+}
+
+std::vector<GateSetting> gates_in_arguments(const Field& deployment) {
+  constexpr std::string_view kFlag = "feature-gates";
+  const Node root = deployment.node();
+  std::vector<GateSetting> settings;
+  for (const Node container : root["spec"]["template"]["spec"]["containers"]) {
+    const bool is_kueue = container["image"].text().find("kueue") != std::string_view::npos ||
+                          root["metadata"]["name"].text().ends_with("kueue-controller-manager");
+    if (!is_kueue) continue;
+    for (const Node arguments : {container["command"], container["args"]}) {
+      bool follows_flag = false;
+      for (const Node argument : arguments) {
+        std::string_view text = argument.text();
+        if (follows_flag) add_gate_list(deployment.at(argument), text, settings);
+        text.remove_prefix(std::min(text.find_first_not_of('-'), text.size()));
+        follows_flag = text == kFlag;
+        if (text.starts_with(kFlag) && !follows_flag)
+          add_gate_list(deployment.at(argument), text.substr(kFlag.size() + 1), settings);
+      }
+    }
+  }
+  return settings;
+}
 
 Node find_in_helm_values(Node document) {
   if (const Node text = document["managerConfig"]["controllerManagerConfigYaml"]; text.is_string()) return text;

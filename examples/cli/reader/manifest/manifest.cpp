@@ -161,7 +161,7 @@ class ManifestPass {
     const std::string api_version = field["apiVersion"].name(envelope.api_version);
     const detail::Kind* const kind = detail::find_kind(name);
     const std::string_view group = detail::split_api_version(api_version).group;
-    if (name == "Deployment") detail::check_controller(field);
+    if (name == "Deployment") detail::check_gates(detail::gates_in_arguments(field), options_.take_gate);
     if (detail::is_kustomization(field.node(), *file_)) {
       detail::check_kustomization(field, *file_);
       count_skipped("Kustomization");
@@ -239,7 +239,9 @@ class ManifestPass {
     set_derived_defaults(manifest.object);
     check_required(manifest.object, field);
     findings.add_invalid(detail::validate(manifest.object, options_.improvements), manifest.source);
+    if (findings.strict()) findings.add_invalid(detail::validate_pods(manifest.object), manifest.source);
     if (!findings.ok()) return;
+    manifest.embedded = origin.lines_before != 0 || origin.only_line != 0;
     if (options_.keep_json) manifest.json = whole_json(field.node(), kind.name, api_version);
     handler_(std::move(manifest));
   }
@@ -256,9 +258,12 @@ class ManifestPass {
   // Kueue's configuration, where a Helm chart or an operator takes it.
   bool read_installer(const Field& object, Change change) {
     const bool stored = is_stored(object.node());
+    const std::vector<detail::GateSetting> gates = detail::gates_in_helm_values(object);
+    detail::check_gates(gates, options_.take_gate);
     if (const Node text = detail::find_in_helm_values(object.node())) return read_scalar(text, true, stored, change);
     const std::optional<std::string> text = detail::from_openshift(object);
-    return text && read_embedded(parse_document(*text).root(), {*file_, 0, object.node().line(), stored}, change);
+    if (!text) return !gates.empty();
+    return read_embedded(parse_document(*text).root(), {*file_, 0, object.node().line(), stored}, change);
   }
 
   // Unless it is `ours`, it may be a script or a note that merely mentions the API group.

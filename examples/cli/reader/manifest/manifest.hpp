@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "allot/model/options.hpp"
@@ -27,6 +28,7 @@ struct Manifest {
   Source source{};
   Change change = Change::kNone;
   std::string json{};  ///< With `ManifestOptions::keep_json`: all of it as it was given, with its kind and API version.
+  bool embedded = false;  ///< A Configuration within another object, or within Helm values.
 };
 
 /// An object that was reported instead of being handed over. Its names are the file's bytes, and may be invalid.
@@ -45,6 +47,9 @@ struct ManifestOptions {
   /// As `kubectl apply`: an unknown field is an error, and not a warning. Objects that a server has stored are exempt.
   bool strict = false;
   bool keep_json = false;
+  /// Is offered the feature gates that are set outside a Configuration, for `flip_gate`. Those not taken draw a
+  /// warning.
+  std::function<bool(std::string_view)> take_gate{};
 };
 
 using ManifestHandler = std::function<void(Manifest&&)>;

@@ -1,6 +1,8 @@
 #include "reader/manifest/validate.hpp"
 
 #include <algorithm>
+#include <map>
+#include <string>
 
 #include "allot/kube/validate/configuration.hpp"
 #include "allot/kube/validate/core.hpp"
@@ -33,6 +35,22 @@ std::vector<Error> validate(const Object& object, const Improvements& improvemen
     const auto known = errors.begin() + of_metadata;
     if (std::ranges::find(errors.begin(), known, error.path, &Error::path) == known) errors.push_back(std::move(error));
   }
+  return errors;
+}
+
+std::vector<Error> validate_pods(const Object& object) {
+  static const std::map<std::string, std::string> kTemplates{{"Pod", ""},
+                                                             {"Deployment", "spec.template."},
+                                                             {"StatefulSet", "spec.template."},
+                                                             {"CronJob", "spec.jobTemplate.spec.template."}};
+  const auto* const job = std::get_if<kube::AnyJob>(&object);
+  if (job == nullptr || !kTemplates.contains(job->kind)) return {};
+  const std::vector<kube::PodSet>& pod_sets = (job->child.empty() ? *job : job->child.front()).pod_sets;
+  if (pod_sets.empty()) return {};
+  std::vector<Error> errors =
+      kube::validate_core(kube::Job{.spec = {.pod_template = {.spec = pod_sets.front().pod_template.spec}}});
+  for (Error& error : errors)
+    error.path.replace(0, std::string_view("spec.template.").size(), kTemplates.at(job->kind));
   return errors;
 }
 

@@ -96,6 +96,14 @@ std::string lack_of_room(const ExplainReport& report, const PlacementFailure& fa
                          ? StrFormat("; there is room for %d in all, but it is scattered", failure.total)
                          : "");
   }
+  std::size_t unsuited = 0;
+  for (const ExcludedMachines& group : failure.excluded) {
+    const Exclusion why = group.why.reason;
+    if (why == Exclusion::kTaint || why == Exclusion::kSelector || why == Exclusion::kAffinity)
+      unsuited += group.machines.size();
+  }
+  if (unsuited > 0 && unsuited >= report.placement.nodes)
+    return StrFormat("no node of flavor %s suits %s", failure.flavor, pods);
   const ResourceFit* const fit = scarcest(failure);
   if (fit != nullptr && fit->free / fit->per_pod >= failure.wanted && fit->most_on_one < fit->per_pod) {
     return StrFormat("a pod needs %s on one %s, and the %s that are free are scattered, %s",
@@ -111,6 +119,16 @@ std::string lack_of_room(const ExplainReport& report, const PlacementFailure& fa
                                    fit->free / fit->per_pod >= failure.wanted ? ", but scattered" : ""));
 }
 
+std::string slices_of(const ExplainReport& report, const PlacementFailure& failure) {
+  const auto& request = report.facts.workload.pod_sets[failure.pod_set].topology;
+  if (!request || request->slices.empty()) return "";
+  std::vector<std::string> layers;
+  layers.reserve(request->slices.size());
+  for (const SliceLayer& layer : request->slices)
+    layers.push_back(StrFormat("of %d within one %s", layer.size, level_noun(layer.level)));
+  return "; they count only in whole slices " + listed(layers);
+}
+
 // Nodes of other hardware are no news, unless they are all there is.
 std::vector<ExcludedMachines> telling_exclusions(const PlacementFailure& failure) {
   std::vector<ExcludedMachines> groups = failure.excluded;
@@ -124,7 +142,7 @@ std::string exclusions_text(const PlacementFailure& failure) {
   std::ranges::transform(groups, parts.begin(), [](const ExcludedMachines& group) { return cli::describe(group); });
   const bool levels =
       std::ranges::any_of(groups, [](const auto& group) { return group.why.reason == Exclusion::kMissingLevel; });
-  return listed(parts) + (levels ? ", and a node counts only if it has the label of every level" : "");
+  return listed(parts) + (levels ? StrFormat(", and %s", kEveryLevel) : "");
 }
 
 std::string failure_text(const ExplainReport& report, const PlacementFailure& failure) {
@@ -142,7 +160,7 @@ std::string failure_text(const ExplainReport& report, const PlacementFailure& fa
     case PlacementFault::kNoRoom:
       break;
   }
-  return lack_of_room(report, failure);
+  return lack_of_room(report, failure) + slices_of(report, failure);
 }
 
 std::string eviction_text(const ExplainReport& report) {
@@ -159,7 +177,7 @@ std::string eviction_text(const ExplainReport& report) {
 }
 
 std::vector<std::string> failure_lines(const ExplainReport& report, const PlacementFailure& failure) {
-  std::vector<std::string> lines{StrFormat("On flavor %s, %s", failure.flavor, failure_text(report, failure))};
+  std::vector<std::string> lines{StrFormat("%s: %s", failure.flavor, failure_text(report, failure))};
   for (const LevelFit& fit : failure.levels) {
     lines.push_back(fit.pods == 0 ? StrFormat("  %s: none has room for a pod", fit.level)
                                   : StrFormat("  %s: the best is %s, with room for %d", fit.level,
@@ -242,7 +260,8 @@ std::string no_placement(const ExplainReport& report) {
   if (facts.after_evictions) return StrFormat("%s, and %s", failure_text(report, *facts.now), eviction_text(report));
   const PlacementFailure& failure = facts.on_empty_nodes.value_or(*facts.now);
   const std::string excluded = exclusions_text(failure);
-  const bool for_room = facts.on_empty_nodes && failure.fault == PlacementFault::kNoRoom;
+  const bool for_room =
+      facts.on_empty_nodes && facts.on_empty_nodes != facts.now && failure.fault == PlacementFault::kNoRoom;
   return StrFormat("%s%s%s%s", for_room ? "even if no other workload ran, " : "", failure_text(report, failure),
                    excluded.empty() ? "" : "; ", excluded);
 }
@@ -295,15 +314,18 @@ std::vector<std::string> placement_lines(const ExplainReport& report) {
     const PlacementWords words(report.cluster.scheduler().state());
     for (const PodSetAssignment& pod_set : admission->pod_sets) {
       if (const std::string where = words.of(pod_set); !where.empty())
-        lines.push_back(StrFormat("%s is on %s", pod_set.name, where));
+        lines.push_back(StrFormat("%s is %s%s", pod_set.name, pod_set.placement ? "on " : "", where));
     }
   }
   if (!facts.now) return lines;
   lines = failure_lines(report, *facts.now);
   if (facts.after_evictions) lines.push_back("Preemption does not help: " + eviction_text(report));
   if (facts.now->fault != PlacementFault::kNoRoom) return lines;
-  lines.push_back(facts.on_empty_nodes ? "Even if no other workload ran, " + failure_text(report, *facts.on_empty_nodes)
-                                       : "It would have a place if no other workload ran");
+  if (!facts.on_empty_nodes) {
+    lines.emplace_back("It would have a place if no other workload ran");
+  } else if (facts.on_empty_nodes != facts.now) {
+    lines.push_back("Even if no other workload ran, " + failure_text(report, *facts.on_empty_nodes));
+  }
   return lines;
 }
 
