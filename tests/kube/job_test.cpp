@@ -53,7 +53,8 @@ TEST_CASE("a Workload takes the configured labels, and each variable once") {
   const Workload workload = *make_workload(job, Catalog({.label_keys_to_copy = {"cost", "absent"}}));
   CHECK(workload.metadata.labels == Labels{{"cost", "a"}, {"kueue.x-k8s.io/job-uid", "u1"}});
   CHECK(workload.spec.pod_sets[0].pod_template.spec.containers[0].env == std::vector<EnvVar>{{"A", "3"}, {"B", "2"}});
-  CHECK(workload.spec.pod_sets[0].topology_request == TopologyRequest{.required = "rack"});
+  CHECK(workload.spec.pod_sets[0].topology_request ==
+        TopologyRequest{.required = "rack", .pod_index_label = "batch.kubernetes.io/job-completion-index"});
 }
 
 TEST_CASE("a namespace is selected by its labels") {

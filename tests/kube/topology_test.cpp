@@ -80,7 +80,7 @@ TEST_CASE("a Topology's levels are validated, and cannot change") {
 TEST_CASE("a Node becomes a machine, and a heartbeat changes nothing") {
   const auto node = [](const std::string& heartbeat) {
     return to_model(from_yaml<Node>(R"(
-metadata: {name: n}
+metadata: {name: n1}
 spec: {taints: [{key: gpu, value: "yes", effect: NoSchedule}, {key: old, effect: PreferNoSchedule}]}
 status: {allocatable: {cpu: 1500m}, conditions: [{type: Ready, status: Unknown, lastHeartbeatTime: )" +
                                     heartbeat + "}]}"));

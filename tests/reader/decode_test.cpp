@@ -120,7 +120,8 @@ TEST_CASE("sections of a Configuration are switched on as their version says") {
   const auto config = [](const std::string& rest, const std::string& version) {
     return decoded<kube::Configuration>(configuration(rest, version));
   };
-  CHECK(config("fairSharing: {enable: false}\nwaitForPodsReady: {timeout: 1m}", "v1beta1") == kube::Configuration{});
+  CHECK(config("fairSharing: {enable: false}\nwaitForPodsReady: {timeout: 1m}", "v1beta1") ==
+        kube::Configuration{.job_kinds = {"batch/Job"}});
   CHECK(config("fairSharing: {enable: true}", "v1beta1").fair_sharing == FairSharing{FairStrategy::kBoth});
   CHECK(config("waitForPodsReady: {enable: true}", "v1beta1").wait_for_pods_ready ==
         WaitForPodsReady{.timeout = Seconds{300}, .block_admission = true});
