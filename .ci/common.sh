@@ -2,7 +2,7 @@
 
 build_dir=${BUILD_DIR:-build}
 command_packages='g++ meson ninja-build pkgconf cmake libabsl-dev librange-v3-dev libyaml-dev nlohmann-json3-dev
-  libcli11-dev zlib1g-dev'
+  libcli11-dev zlib1g-dev libicu-dev'
 test_packages="$command_packages doctest-dev librapidcheck-dev"
 benchmark_packages="$command_packages libbenchmark-dev"
 

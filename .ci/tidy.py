@@ -14,9 +14,10 @@ NOT_TO_COMPILE = {ROOT / "tests/hygiene/bad_models.cpp"}
 # Most of a unit's time goes to the headers, so the units under these folders are read as one. Names that are private
 # to a file must differ within a group, as they must within a unity build.
 GROUPS = {
-    "command": ["examples/cli"],
-    "tests": ["tests/allocations", "tests/explain", "tests/kube", "tests/lint", "tests/reader", "tests/simulate",
-              "tests/vectors"],
+    "command": ["examples/cli", "examples/c"],
+    "core": ["tests/core-tests.p", "tests/libschedulers.a.p", "tests/allocations-test.p"],
+    "kube": ["tests/kube-tests.p", "tests/c-tests.p", "tests/vectors"],
+    "bench": ["bench/allot-bench.p"],
 }
 
 
@@ -50,7 +51,7 @@ def main(folder: pathlib.Path) -> int:
     units |= sources.difference(NOT_TO_COMPILE, *map(sources_of, units))
 
     def tidy(unit: pathlib.Path) -> bool:
-        done = subprocess.run(["clang-tidy-19", "--quiet", f"-p={merged}", f"--config-file={ROOT}/.clang-tidy",
+        done = subprocess.run(["clang-tidy-22", "--quiet", f"-p={merged}", f"--config-file={ROOT}/.clang-tidy",
                                f"--extra-arg=-I{ROOT}/examples/cli", "--extra-arg=-fexceptions", unit],
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         print(done.stdout if done.returncode else f"{os.path.relpath(unit, ROOT)}: clean", flush=True)

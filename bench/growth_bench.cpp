@@ -115,28 +115,5 @@ void one_quota(benchmark::State& timer) {
 }
 BENCHMARK(one_quota)->Apply(two_sizes<1000>)->Unit(benchmark::kMicrosecond);
 
-// In one cohort, the even queues borrow all that the odd ones own, which then want it back. All heads of a cycle
-// choose the same victim, so Kueue's rules force a cycle for each eviction, and a turn for each head in it.
-void flat_reclaim(benchmark::State& timer) {
-  CohortTree<> tree{.flavors = {{"f"}}};
-  for (std::int64_t queue = 0; queue < timer.range(0); ++queue) {
-    tree.queues.emplace_back(cpu_queue(queue, "all", 4)).preemption = {PreemptionPolicy::kLowerPriority,
-                                                                       PreemptionPolicy::kAny};
-  }
-  for ([[maybe_unused]] auto iteration : timer) {
-    Scheduler<> scheduler(options_of(timer));
-    require(scheduler.apply(tree, kStart));
-    std::size_t key = 0;
-    for (const auto& [first, jobs] : {std::pair{0, 10}, {1, 4}}) {
-      for (std::int64_t queue = first; queue < timer.range(0); queue += 2) {
-        for (int job = 0; job < jobs; ++job) require(scheduler.submit(cpu_job(key++, queue, 1), kStart));
-      }
-      timer.counters["cycles"] = static_cast<double>(settle(scheduler, {}, ignore).cycles);
-    }
-    require(scheduler.pending(queue_name(1)).empty(), "the owners must get their quota back");
-  }
-}
-BENCHMARK(flat_reclaim)->Apply(two_sizes<50>);
-
 }  // namespace
 }  // namespace allot::bench

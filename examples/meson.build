@@ -15,12 +15,4 @@ endif
 controller = executable('allot-controller',
   'controller/controller.cpp', 'controller/encode.cpp', 'controller/jobs.cpp', 'controller/main.cpp',
   'controller/store.cpp', 'controller/workloads.cpp',
-  dependencies: reader_dep, override_options: unit_options['0'])
-
-if with_tests
-  # The tests run these. They are not optimised, which would only make the build longer.
-  small = {'dependencies': allot_dep, 'override_options': ['optimization=0', 'b_ndebug=false']}
-  quickstart = executable('allot-quickstart', 'quickstart/main.cpp', kwargs: small)
-  custom_scheduler = executable('allot-custom-scheduler', 'custom_scheduler/main.cpp', kwargs: small)
-  multicluster = executable('allot-multicluster', 'multicluster/main.cpp', kwargs: small)
-endif
+  dependencies: reader_dep, override_options: unit_options['0'], install: true)

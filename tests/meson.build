@@ -13,6 +13,13 @@ doctest_dep = declare_dependency(
 python = find_program('python3')
 conform = find_program('support/conform.py')
 
+# The schedulers of the tests' domains, compiled once.
+schedulers_dep = declare_dependency(
+  link_with: static_library('schedulers', 'support/simple_scheduler.cpp', 'support/zones_scheduler.cpp',
+    dependencies: [allot_dep, doctest_dep], override_options: test_options),
+  include_directories: '.',
+  dependencies: allot_dep)
+
 # The library on its own.
 core_sources = files(
   'base/containers_test.cpp',
@@ -28,10 +35,9 @@ core_sources = files(
   'simulate/library_test.cpp',
   'time/backfill_test.cpp', 'time/earliest_start_test.cpp', 'time/forecast_test.cpp',
   'topology/placement_test.cpp', 'topology/promises_test.cpp', 'topology/scheduler_test.cpp',
-  'topology/tutorial_test.cpp',
-  'support/simple_scheduler.cpp', 'support/zones_scheduler.cpp')
+  'topology/tutorial_test.cpp')
 
-test('core', executable('core-tests', core_sources, dependencies: [allot_dep, doctest_dep],
+test('core', executable('core-tests', core_sources, dependencies: [schedulers_dep, doctest_dep],
   override_options: test_options), timeout: 600)
 
 # What stands on the command's reader and its engine.
@@ -54,7 +60,7 @@ test('kube', executable('kube-tests', kube_sources,
 
 # A program of its own, since it replaces operator new.
 test('allocations', executable('allocations-test', 'allocations/allocations_test.cpp',
-  dependencies: [allot_dep, doctest_dep], override_options: test_options))
+  dependencies: [schedulers_dep, doctest_dep], override_options: test_options))
 
 if with_c_library
   test('c', executable('c-tests', 'bindings/c_test.cpp', dependencies: [allot_dep, doctest_dep, json_dep],
@@ -72,5 +78,9 @@ endforeach
 
 subdir('conformance')
 subdir('embedding')
-subdir('hygiene')
 subdir('vectors')
+
+# These are about compiling, and give a sanitizer nothing to see.
+if get_option('b_sanitize') == 'none'
+  subdir('hygiene')
+endif

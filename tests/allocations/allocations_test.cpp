@@ -5,7 +5,7 @@
 
 #include <doctest/doctest.h>
 
-#include "allot/engine/scheduler.hpp"
+#include "support/zones_scheduler.hpp"
 
 namespace {
 
@@ -13,12 +13,10 @@ using namespace allot;
 
 std::size_t allocations = 0;
 
-// Keys too long for a string's own buffer: an event that copied one would allocate.
-struct Named : Simple {
-  using Key = std::string;
-};
+// Its keys are strings, here too long for a string's own buffer: an event that copied one would allocate.
+using test::Zones;
 
-CohortTree<Named> two_teams() {
+CohortTree<Zones> two_teams() {
   const ResourceGroup group{{{"reserved", {{"cpu", 4}, {"memory", 4}}}, {"spot", {{"cpu", 2}, {"memory", 2}}}}};
   const Preemption preemption{PreemptionPolicy::kLowerPriority, PreemptionPolicy::kAny};
   return {.flavors = {{"reserved"}, {"spot"}},
@@ -33,19 +31,19 @@ struct Round {
 };
 
 // The guest fills the tree and has a backlog; the owner takes its quota back; all leave. Only cycles are counted.
-Round play_round(Scheduler<Named>& scheduler, Time& now) {
+Round play_round(Scheduler<Zones>& scheduler, Time& now) {
   Round round;
   std::vector<std::string> keys;
   for (const char* queue : {"guest", "owner"}) {
     for (int index = 0; index < 8; ++index) {
       keys.push_back(std::string("a-namespace/a-workload-of-") + queue + std::to_string(index));
-      const PodSet<Named> pods{.count = 3, .requests = {{"cpu", 1}, {"memory", 1}}, .min_count = 2};
+      const PodSet<Zones> pods{.count = 3, .requests = {{"cpu", 1}, {"memory", 1}}, .min_count = 2};
       REQUIRE(
           scheduler.submit({.key = keys.back(), .queue = queue, .pod_sets = {pods}, .time_limit = Seconds{999}}, now));
     }
     for (int cycle = 0; cycle < 16; ++cycle) {
       const std::size_t before = allocations;
-      const CycleSummary summary = scheduler.cycle(now += Seconds{1}, [](const Event<Named>& /*event*/) {});
+      const CycleSummary summary = scheduler.cycle(now += Seconds{1}, [](const Event<Zones>& /*event*/) {});
       round.allocations += allocations - before;
       round.reserved += summary.reserved;
       round.preempted += summary.preempted;
@@ -61,7 +59,7 @@ Round play_round(Scheduler<Named>& scheduler, Time& now) {
 
 TEST_CASE("a cycle in steady state allocates nothing") {
   for (const Options& options : {Options{}, Options{.fair_sharing = FairSharing{}}, Options::kueue()}) {
-    Scheduler<Named> scheduler(options);
+    Scheduler<Zones> scheduler(options);
     Time now{};
     REQUIRE(scheduler.apply(two_teams(), now));
     CHECK(play_round(scheduler, now).allocations > 0);

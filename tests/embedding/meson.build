@@ -1,6 +1,11 @@
-foreach name, program : {'quickstart': quickstart, 'custom_scheduler': custom_scheduler, 'multicluster': multicluster}
-  test(name, find_program('prints.sh'), suite: 'embedding',
-    args: [meson.project_source_root() / 'examples' / name / 'output.txt', program])
+# Examples that have a `Scheduler` take it ready compiled, by the route that docs/embedding.md gives.
+examples = meson.project_source_root() / 'examples'
+foreach name, how : {
+    'quickstart': {'dependencies': [schedulers_dep], 'cpp_args': ['-include', 'support/simple_scheduler.hpp']},
+    'multicluster': {'dependencies': [reader_dep], 'cpp_args': ['-include', 'engine.hpp']},
+    'custom_scheduler': {'dependencies': [allot_dep]}}
+  program = executable(name, examples / name / 'main.cpp', override_options: test_options, kwargs: how)
+  test(name, find_program('prints.sh'), args: [examples / name / 'output.txt', program], suite: 'embedding')
 endforeach
 
 test('controller', python, args: [files('controller_test.py'), controller], suite: 'embedding', timeout: 120)

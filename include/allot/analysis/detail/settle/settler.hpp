@@ -47,6 +47,7 @@ class Settler {
       return;
     }
     group.moved = true;
+    group.released |= data.type == EventType::kReleased;
     if (data.type == EventType::kReserved || data.type == EventType::kReleased)
       group.holders ^= absl::HashOf(data.workload);
     if (data.type != EventType::kEvicted || data.by == kNone) return;
@@ -58,7 +59,8 @@ class Settler {
   bool play_the_cluster() {
     // Restored workloads have had no event.
     if (!std::exchange(started_, true)) {
-      to_play_ = parts_.workloads.any_in_transit() ? parts_.workloads.ids() : std::vector<WorkloadId>();
+      const bool any = options_.release_victims ? parts_.workloads.any_in_transit() : parts_.workloads.any_starting();
+      to_play_ = any ? parts_.workloads.ids() : std::vector<WorkloadId>();
     }
     if (to_play_.empty()) return false;
     scheduler_.together([this] {
@@ -129,6 +131,7 @@ class Settler {
     bool evicted = false;
     std::uint64_t heads = 0;
 
+    bool released = false;  // ever
     bool scanning = false;  // a head of this quiet stretch had flavors left
     std::unordered_set<std::uint64_t> quiet_states;
     std::uint64_t holders = 0;  // a hash of who has gained or lost quota
@@ -155,6 +158,8 @@ class Settler {
   }
 
   bool loops(NodeId queue, Group& group) {
+    // While every victim still holds its quota, each eviction is a new state.
+    if (!options_.release_victims && !group.released) return false;
     // Hashing a large tree after every eviction would be quadratic. It cannot have recurred unless its holders have,
     // and waiting for that only costs one more period.
     constexpr std::uint32_t kFewWorkloads = 200;

@@ -68,9 +68,9 @@ class BacklogSweep {
 
   static void look_at_new_groups(Parts<D>& parts, NodeId queue, Backlog& backlog) {
     const ShapeGroups<>& groups = parts.pending().groups();
-    const bool places = uses_topology(*parts.data().configured, queue);
     ShapeGroupId id = groups.newest_in(parts.queues.pending_id(queue));
     const std::uint64_t known = std::exchange(backlog.newest, groups[id].serial);
+    const bool places = backlog.newest > known && uses_topology(*parts.data().configured, queue);
     for (; id != kNone && groups[id].serial > known; id = groups[id].in_queue.next) {
       const PodSet<D>& pod_set = parts.workloads.shapes()[groups[id].key.shape].pod_sets[0];
       const bool plain = !places && groups[id].key.local_queue == kNone && !pod_set.min_count && !pod_set.topology;

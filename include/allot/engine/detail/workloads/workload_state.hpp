@@ -43,6 +43,7 @@ struct WorkloadState {
   bool due : 1 = false;         ///< The lifecycle rules are to run for it.
   bool unready : 1 = false;     ///< It holds quota, and its pods are not ready.
   bool in_transit : 1 = false;  ///< It has a reservation, and waits for its pods or its checks.
+  bool starting : 1 = false;    ///< In transit, and not evicted.
   bool sheltered : 1 = false;   ///< Within its minimum runtime.
   bool entitled : 1 = false;    ///< It has preempted, and the room is kept for it.
   bool deferred : 1 = false;    ///< Its turn in a paused cycle is still to come.

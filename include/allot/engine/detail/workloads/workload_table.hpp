@@ -105,11 +105,15 @@ class WorkloadTable {
   void set_progress(WorkloadState& state, bool unready, bool in_transit) {
     if (state.unready != unready) unready_ = unready ? unready_ + 1 : unready_ - 1;
     if (state.in_transit != in_transit) in_transit_ = in_transit ? in_transit_ + 1 : in_transit_ - 1;
+    const bool starting = in_transit && !state.evicted;
+    if (state.starting != starting) starting_ = starting ? starting_ + 1 : starting_ - 1;
     state.unready = unready;
     state.in_transit = in_transit;
+    state.starting = starting;
   }
   [[nodiscard]] bool any_unready() const { return unready_ > 0; }
   [[nodiscard]] bool any_in_transit() const { return in_transit_ > 0; }
+  [[nodiscard]] bool any_starting() const { return starting_ > 0; }
 
   /// Asks for the lifecycle rules to run for it.
   void mark_due(WorkloadId id) {
@@ -140,6 +144,7 @@ class WorkloadTable {
   SmallVector<WorkloadId, 8> due_;
   std::size_t unready_ = 0;
   std::size_t in_transit_ = 0;
+  std::size_t starting_ = 0;
 };
 
 }  // namespace allot::detail

@@ -183,21 +183,25 @@ class Packer {
       *seat = options_.back();
       options_.pop_back();
     }
-    // Mostly a few of many are taken, so a heap does less than a sort.
-    const auto later = [&](const Option& a, const Option& b) { return key(b.alone, b.position) < key(a.alone, a.position); };
-    if (amount > 0) std::make_heap(options_.begin(), options_.end(), later);
-    while (amount > 0 && !options_.empty()) {
-      const Option* taker = options_.data();
+    // Mostly a few of many are taken, so a heap does less than a sort. Equal machines are in order already.
+    const auto later = [&](const Option& a, const Option& b) {
+      return key(b.alone, b.position) < key(a.alone, a.position);
+    };
+    std::span<Option> left(options_);
+    const bool sorted = std::is_sorted(left.rbegin(), left.rend(), later);
+    if (amount > 0 && !sorted) std::make_heap(left.begin(), left.end(), later);
+    while (amount > 0 && !left.empty()) {
+      const Option* taker = left.data();
       if (taker->capacity >= amount) {
-        for (const Option& other : options_) {
+        for (const Option& other : left) {
           if (other.capacity < amount || other.capacity > taker->capacity) continue;
           if (other.capacity < taker->capacity || later(*taker, other)) taker = &other;
         }
       }
       shares.push_back({taker->domain, taker->position, std::min(amount, taker->capacity), false});
       amount -= shares.back().amount;
-      std::pop_heap(options_.begin(), options_.end(), later);
-      options_.pop_back();
+      if (!sorted) std::pop_heap(left.begin(), left.end(), later);
+      left = sorted ? left.subspan(1) : left.first(left.size() - 1);
     }
     std::sort(shares.begin() + first, shares.end(), [](auto& a, auto& b) { return a.position < b.position; });
     return amount == 0;

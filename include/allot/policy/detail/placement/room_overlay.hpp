@@ -56,7 +56,8 @@ class RoomOverlay {
 
   /// Takes room for `pods`, or gives it back if they are negative; from one pool, or with none from all that have the
   /// site. `footprint` must last until this is rolled back.
-  void take(Occupancy occupancy, PoolId only, SiteId site, std::span<const MachineAmount> footprint, std::int32_t pods) {
+  void take(Occupancy occupancy, PoolId only, SiteId site, std::span<const MachineAmount> footprint,
+            std::int32_t pods) {
     for (const auto [pool, leaf] : store_->pools().site(site).leaves) {
       if (only != kNone && pool != only) continue;
       const std::size_t sheet = sheet_of(pool, occupancy);
@@ -222,7 +223,8 @@ class RoomOverlay {
     for (const auto [resource, amount] : kept.footprint) {
       const auto* led = std::ranges::find(kept.leader, resource, &MachineAmount::resource);
       const auto changes = kept.sheet < changes_.size() ? changes_[kept.sheet].column(resource) : std::span<Amount>();
-      sources_.push_back({lasting.amounts().column(resource), changes, amount, led == kept.leader.end() ? 0 : led->amount});
+      sources_.push_back(
+          {lasting.amounts().column(resource), changes, amount, led == kept.leader.end() ? 0 : led->amount});
     }
     const auto recount = [&](DomainId leaf) { count_leaf(kept, pool, leaf); };
     if (lasting.changes_since(kept.version, recount)) {
@@ -241,17 +243,16 @@ class RoomOverlay {
 
   // Section 3.1.
   [[nodiscard]] std::int64_t pods_on(DomainId leaf, bool beside_leader) const {
+    const auto left_of = [&](const Source& source) {
+      const Amount left = Table::wrapping_sum(Table::entry(source.lasting, leaf), Table::entry(source.changes, leaf));
+      return beside_leader ? minus(left, source.for_leader) : left;
+    };
+    // Most leaves of a busy cluster are full, which takes no division to see.
+    bool full = false;
+    for (const Source& source : sources_) full |= left_of(source) < source.per_pod;
+    if (full) return 0;
     std::int64_t pods = INT32_MAX;
-    for (const Source& source : sources_) {
-      Amount left = Table::wrapping_sum(Table::entry(source.lasting, leaf), Table::entry(source.changes, leaf));
-      if (beside_leader) left = minus(left, source.for_leader);
-      if (left < source.per_pod) return 0;
-      if (left - source.per_pod < source.per_pod) {
-        pods = 1;
-      } else if (pods > 1) {
-        pods = std::min(pods, left / source.per_pod);
-      }
-    }
+    for (const Source& source : sources_) pods = std::min(pods, left_of(source) / source.per_pod);
     return pods;
   }
 

@@ -63,7 +63,8 @@ class Preemptor {
                   *known);
     }
     const Standing standing = probe_pair(question, height);
-    if (asked && (cache_.fair() ? memory_.search.taken.empty() : standing.fit == Fit::kReclaims))
+    const bool took_nobody = memory_.search.taken.empty() && !memory_.search.spared_former_victim;
+    if (asked && (cache_.fair() ? took_nobody : standing.fit == Fit::kReclaims))
       memory_.precedents.keep(*asked, memory_.found);
     return note(question, standing, memory_.found);
   }

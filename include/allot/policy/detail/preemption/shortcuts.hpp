@@ -51,7 +51,7 @@ class Precedents {
                                                    const WorkloadInfo& info, const CellAmount& question,
                                                    UsageOverlay& usage) {
     const Cell& cell = cache.tree().cells[question.cell];
-    if (info.cycle == 0 || !info.evicted_before.empty() || cell.parent == kNone || cell.total == kUnlimited ||
+    if (info.cycle == 0 || cell.parent == kNone || cell.total == kUnlimited ||
         would_borrow(cache, question.cell, question.amount) != cache.fair()) {
       return std::nullopt;
     }
@@ -60,6 +60,7 @@ class Precedents {
                {cell.parent, minus(question.amount, surplus(cell.kept, cell.use))},
                PriorityLimit::of(policy, info.priority).below};
     if (!cache.fair()) {
+      if (!info.evicted_before.empty()) return std::nullopt;
       // Within its nominal quota a queue has the advantage everywhere, is no candidate of its siblings, and is not
       // bound by its borrowing limit. Its own workloads come after all others, unless they are evicted.
       const ReservationId own = cache.candidates(info.queue).members.first();
