@@ -10,9 +10,14 @@ endif
 
 if with_c_library
   subdir('c')
+  foreach folder : ['c/reclaim', 'go', 'manifests/reclaim', 'python']
+    install_subdir(folder, strip_directory: true, install_dir: get_option('datadir') / 'allot' / 'examples' / folder)
+  endforeach
 endif
 
 controller = executable('allot-controller',
   'controller/controller.cpp', 'controller/encode.cpp', 'controller/jobs.cpp', 'controller/main.cpp',
   'controller/store.cpp', 'controller/workloads.cpp',
   dependencies: reader_dep, override_options: unit_options['0'], install: true)
+install_data('controller/connect.py', 'controller/resources.yaml', 'controller/write',
+  install_dir: get_option('datadir') / 'allot' / 'controller')

@@ -2,7 +2,7 @@
 # Names that are private to a file must therefore differ within a unit.
 
 engine_sources = files(
-  'engine.cpp', 'compiled/conversion.cpp', 'compiled/over_time.cpp')
+  'engine.cpp', 'compiled/over_time.cpp')
 
 parser_sources = files(
   'reader/text/diagnostics.cpp', 'reader/text/encoding.cpp', 'reader/text/file.cpp', 'reader/text/input.cpp',
@@ -52,11 +52,10 @@ command_sources = files(
 
 # A unit is optimised only as far as its share of a run repays. Where several have a template, the linker takes the
 # first, so they are linked whole and with the best first.
-one_unit = ['unity=on', 'unity_size=1000']
 unit_options = {}
 foreach level : ['0', 'g', '1', '2']
   cap = get_option('optimization') in ['2', '3'] ? ['optimization=' + level] : []
-  unit_options += {level: one_unit + cap}
+  unit_options += {level: ['unity=on', 'unity_size=1000'] + cap}
 endforeach
 
 json_dep = dependency('nlohmann_json')
@@ -68,7 +67,7 @@ cli_headers = declare_dependency(include_directories: '.',
                  icu_dep.partial_dependency(compile_args: true)])
 cli_unit = {'dependencies': cli_headers, 'gnu_symbol_visibility': 'inlineshidden'}
 
-engine_lib = static_library('engine', engine_sources, override_options: one_unit, kwargs: cli_unit)
+engine_lib = static_library('engine', engine_sources, override_options: unit_options['2'], kwargs: cli_unit)
 parser_lib = static_library('parsers', parser_sources, override_options: unit_options['2'], kwargs: cli_unit)
 object_lib = static_library('objects', object_sources, override_options: unit_options['1'], kwargs: cli_unit)
 command_lib = static_library('commands', command_sources, override_options: unit_options['g'], kwargs: cli_unit)

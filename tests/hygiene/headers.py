@@ -20,7 +20,7 @@ LAYERS = ["version.hpp", "base", "model", "quota", "policy", "engine", "analysis
 STANDARD = set("""algorithm array bit bitset cassert charconv chrono climits cmath compare concepts cstddef cstdint cstring
     deque forward_list functional initializer_list iterator limits list map memory new numeric optional queue ranges set span
     string string_view system_error tuple type_traits unordered_map unordered_set utility variant vector""".split())
-LIBRARIES = ("absl/container/", "absl/hash/", "absl/numeric/", "absl/strings/", "range/v3/")
+LIBRARIES = ("absl/container/", "absl/functional/", "absl/hash/", "absl/numeric/", "absl/strings/", "range/v3/")
 IMPURE = re.compile(r"\b(throw|thread_local|\w+_clock::now|absl::(Now|F?PrintF)|std::(exit|abort|getenv|f?printf))\b")
 
 
@@ -62,7 +62,7 @@ def weight(header: str) -> int:
 
 def not_alone(command: list[str]) -> list[str]:
     """Each header is compiled on the precompiled form of its heaviest include, so no missing include is hidden."""
-    bases = {header: max(closure(header) & TEXT.keys(), key=lambda name: (weight(name), name), default=None)
+    bases = {header: max(closure(header) & TEXT.keys(), key=lambda name: (weight(name), name), default="")
              for header in TEXT}
     checks: dict[str, concurrent.futures.Future[str]] = {}
 

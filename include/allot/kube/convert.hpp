@@ -87,7 +87,7 @@ inline void refill_identity(const ObjectMeta& metadata, allot::Workload<Domain>&
 inline void prefetch_pod_set(const PodSet& pod_set) {
   const PodSpec& pod = pod_set.pod_template.spec;
   allot::detail::prefetch(pod_set, pod.init_containers, pod.tolerations, pod.node_selector, pod.runtime_class_name,
-                          pod.other_scheduling, pod.priority_class_name);
+                          pod.other_scheduling, pod.priority_class_name, pod.resource_claims);
   // The flag of an optional stands at its end.
   allot::detail::prefetch_end(pod_set.topology_request);
 }

@@ -87,7 +87,7 @@ template <Domain D>
 /// A workload that has preempted is first in its queue. In Kueue, a StrictFIFO queue has no such mark.
 template <Domain D>
 void mark_preemptor(Parts<D>& parts, WorkloadId id, NodeId queue) {
-  const bool entitled = parts.workloads[id].entitled = parts.improvements().keep_preempted_room;
+  const bool entitled = parts.workloads[id].entitled = parts.keeps_preempted_room();
   parts.queues.set_sticky(queue, parts.tree().policies[queue].strict && !entitled ? kNone : id);
 }
 

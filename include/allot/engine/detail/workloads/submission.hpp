@@ -113,7 +113,7 @@ void submit(Parts<D>& parts, Accepted accepted, const Workload<D>& workload, con
   if (eligible(state, held != kNone)) push_or_update(parts, id, true);
   if (status != nullptr && parts.pending().contains(id)) {
     if (status->sticky) parts.queues.set_sticky(parts.queue_of(id), id);
-    state.entitled = status->entitled && parts.improvements().keep_preempted_room;
+    state.entitled = status->entitled && parts.keeps_preempted_room();
   }
   if (!beyond_the_rules(parts, id, state, held)) parts.workloads.mark_due(id);
 }

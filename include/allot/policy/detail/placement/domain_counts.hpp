@@ -39,6 +39,7 @@ class DomainCounts {
     }
     watch_ = {};
     entries_.clear();
+    briefs_.clear();
     slices_.clear();
     led_.clear();
     follow(pool);
@@ -49,6 +50,7 @@ class DomainCounts {
     pool_ = &pool;
     if (entries_.size() == pool.size()) return;
     entries_.resize(pool.size());
+    briefs_.resize(pool.size());
     if (sliced_) slices_.resize(pool.size());
     if (with_leader_) led_.resize(pool.size());
   }
@@ -72,7 +74,8 @@ class DomainCounts {
   }
 
   void set_leaf(DomainId leaf, std::int64_t pods) {
-    if (entries_[leaf].pods != pods) carry_up(leaf, pods);
+    const auto brief = static_cast<std::uint8_t>(std::min(pods, kManyPods));
+    if (std::exchange(briefs_[leaf], brief) != brief || pods >= kManyPods) carry_up(leaf, pods);
   }
 
   void set_leaf_beside_leader(DomainId leaf, std::int64_t pods) {
@@ -185,6 +188,7 @@ class DomainCounts {
 
   const Pool* pool_ = nullptr;
   IdVector<DomainId, Entry> entries_;
+  IdVector<DomainId, std::uint8_t> briefs_;  // a leaf's pods up to `kManyPods`: small enough to stay in the cache
   IdVector<DomainId, std::int64_t> slices_;
   IdVector<DomainId, Led> led_;
   std::array<std::int64_t, kMaxLevels + 2> units_{};  // by depth
