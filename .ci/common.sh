@@ -32,7 +32,7 @@ configure() {
 
 # One job a core: more would only take memory.
 compile() {
-  ninja -C "$build_dir" -j "${JOBS:-$(getconf _NPROCESSORS_ONLN)}" "$@" >&2
+  ninja -C "$build_dir" -k 0 -j "${JOBS:-$(getconf _NPROCESSORS_ONLN)}" "$@" >&2
 }
 
 # Runs the tests of $build_dir with these options of `meson test`, and counts them.

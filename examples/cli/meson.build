@@ -77,5 +77,6 @@ main_lib = static_library('main', 'main.cpp', override_options: unit_options['0'
 reader_dep = declare_dependency(link_with: [object_lib, parser_lib, engine_lib], dependencies: [cli_headers, icu_dep])
 
 # Loading ICU as a shared library would cost more than a small run does.
-allot_exe = executable('allot', link_whole: [engine_lib, parser_lib, object_lib, command_lib, main_lib],
+allot_exe = executable('allot', 'icu_data.cpp',
+  link_whole: [engine_lib, parser_lib, object_lib, command_lib, main_lib],
   dependencies: [cli_headers, dependency('icu-uc', static: true)], install: true)

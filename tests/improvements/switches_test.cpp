@@ -196,6 +196,16 @@ TEST_CASE("retry_on_every_change") {
   }
 }
 
+TEST_CASE("retry_on_every_change: a reservation frees nothing, and wakes nobody") {
+  Cluster cluster({}, {member("a", cpu({4}))});
+  cluster.run(pods("running", "a", 2));
+  cluster.run(pods("large", "a", 3));
+  cluster.add(pods("small", "a", 1));
+  cluster.step();
+  CHECK(cluster.holders() == "running small");
+  CHECK_FALSE(cluster.has_heads());
+}
+
 TEST_CASE("complete_flavor_scans") {
   for (const bool on : {false, true}) {
     Cluster cluster(only(&Improvements::complete_flavor_scans, on),

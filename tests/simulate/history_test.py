@@ -165,6 +165,13 @@ class History(Case):
         self.assertEqual(self.column("evictions"), [0, 2, 0])
         self.assertIn(self.total["loopEvictions"], range(10, 21))
 
+    def test_backfill_does_not_hand_preempted_room_back_to_the_victim(self):
+        traces = ROOT / "examples/traces"
+        done = subprocess.run([ALLOT, "simulate", traces / "queues.yaml", "--trace", traces / "jobs.csv",
+                               "--improve", "backfill"], capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0)
+        self.assertNotIn("IN LOOPS", done.stdout)
+
     def test_names_stay_text_in_a_spreadsheet(self):
         names = ["=1+1", "+a", "-a", "@a", '"a,""b"""', '"x\n=y"']
         self.simulate(setup(), "name,submit,runtime\n" + "".join(f"{name},0,1\n" for name in names))

@@ -56,6 +56,7 @@ class Queue(Case):
                             ("wrong-namespace", "namespace"), ("above-its-limit", "requests are not allowed"),
                             ("check-rejected", "rejected it"), ("held", "an eviction keeps it out")]:
             self.assertIn(words, entries["default/" + name]["why"])
+            self.assertEqual(entries["default/" + name]["outlook"], "never")
 
     def test_sizes_share_a_unit(self):
         objects = [workload(name, requests={"memory": size}) for name, size in [("a", "512Mi"), ("b", "2Gi")]]

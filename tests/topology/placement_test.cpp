@@ -142,7 +142,8 @@ TEST_CASE("victims_by_location evicts one where the order of victims leads to fo
 }
 
 TEST_CASE("a placement by rack that was made elsewhere takes room on the rack's machines") {
-  State<> state = state_with(seven_machines(), one_flavor({"block", "rack"}), {.improvements = Improvements::recommended()});
+  State<> state =
+      state_with(seven_machines(), one_flavor({"block", "rack"}), {.improvements = Improvements::recommended()});
   const Workload<> running = job(1, {gang(5, {.required = "rack"})});
   must(state.restore(running, placed_at(running, {{{"b2", "r3"}, 5}}, {"block", "rack"})));
   CHECK(place(state, job(2, {gang(7, {.required = "rack"})}), "f").failure);

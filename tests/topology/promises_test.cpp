@@ -53,7 +53,8 @@ class MachineHistory {
       must(scheduler_.submit(random_workload(key), now_));
       if (below(2) == 0) must(scheduler_.finish(random_() % (key + 1), now_));
       const Machine& any = machines_["m" + std::to_string(below(8))];
-      if (below(4) == 0) must(below(3) == 0 ? scheduler_.remove_machine(any.name, now_) : scheduler_.set_machine(any, now_));
+      if (below(4) == 0)
+        must(below(3) == 0 ? scheduler_.remove_machine(any.name, now_) : scheduler_.set_machine(any, now_));
       if (below(3) != 0) continue;
       scheduler_.cycle(now_, [&](const Event<>& event) { look_at(event); });
       count_pods();
@@ -126,7 +127,8 @@ class MachineHistory {
       for (const std::uint64_t key : scheduler_.pending(queue)) {
         const Workload<> workload = *scheduler_.workload(key);
         Amount gpus = 0;
-        for (const PodSet<>& pods : workload.pod_sets) gpus += pods.requests.empty() ? 0 : pods.requests[0].amount * pods.count;
+        for (const PodSet<>& pods : workload.pod_sets)
+          gpus += pods.requests.empty() ? 0 : pods.requests[0].amount * pods.count;
         const bool could_start = std::ranges::any_of(flavors, [&](const std::string& flavor) {
           return available(*scheduler_.state().queue(workload.queue), flavor, "gpu") >= gpus &&
                  !place(scheduler_.state(), workload, flavor, scratch_, {.explain = false}).failure;

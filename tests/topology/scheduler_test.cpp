@@ -23,7 +23,8 @@ std::string cycle_at(Scheduler<>& scheduler, std::int64_t second) {
     if (event.type() == EventType::kUpdated) return;
     story.append(story.empty() ? "" : ", ").append(to_string(event.type()));
     const std::optional<Admission> admission = event.admission();
-    if (admission && admission->pod_sets[0].placement) story.append(" ").append(text(*admission->pod_sets[0].placement));
+    if (admission && admission->pod_sets[0].placement)
+      story.append(" ").append(text(*admission->pod_sets[0].placement));
   });
   return story;
 }

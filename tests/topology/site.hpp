@@ -16,7 +16,9 @@ namespace allot::topology_test {
 
 constexpr Time at(std::int64_t seconds) { return Time{Seconds{seconds}}; }
 
-inline void must(const Result<>& result) { REQUIRE((result ? "" : result.error().path + " " + result.error().message) == ""); }
+inline void must(const Result<>& result) {
+  REQUIRE((result ? "" : result.error().path + " " + result.error().message) == "");
+}
 
 inline Machine machine(const std::string& name, const std::string& block, const std::string& rack, Amount gpus) {
   return {name, {{"block", block}, {"rack", rack}}, {{"gpu", gpus}}};

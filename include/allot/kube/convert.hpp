@@ -130,7 +130,10 @@ inline bool refill_pod_set(const PodSet& pod_set, const PodView& pod, const Reso
 }
 
 [[nodiscard]] inline Flavor<Domain> to_model(const ResourceFlavor& flavor) {
-  return {.name = flavor.metadata.name, .traits = flavor.spec, .topology = flavor.spec.topology_name, .machine_labels = flavor.spec.node_labels};
+  return {.name = flavor.metadata.name,
+          .traits = flavor.spec,
+          .topology = flavor.spec.topology_name,
+          .machine_labels = flavor.spec.node_labels};
 }
 
 [[nodiscard]] inline allot::Cohort to_model(const Cohort& cohort) {

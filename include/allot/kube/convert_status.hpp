@@ -254,7 +254,7 @@ struct StatusWriter {
                              .since = check.last_transition_time.value_or(fallback),
                              .requeue_after = std::optional<Seconds>(check.requeue_after_seconds),
                              .retry_count = check.retry_count.value_or(0),
- .updates = detail::to_updates(check, workload.spec)});
+                             .updates = detail::to_updates(check, workload.spec)});
   }
   status.deactivated = !workload.spec.active;
   status.reclaimable = from.reclaimable_pods;

@@ -20,8 +20,8 @@ namespace allot::kube {
 
 /// Applied in this order, objects find what they refer to. Later releases may add kinds anywhere in it.
 using Object = std::variant<Configuration, Namespace, LimitRange, RuntimeClass, PriorityClass, WorkloadPriorityClass,
-                            DeviceClass, ResourceClaimTemplate, TrainingRuntime, Topology, ResourceFlavor, Node, AdmissionCheck, Cohort,
-                            ClusterQueue, LocalQueue, Workload, AnyJob>;
+                            DeviceClass, ResourceClaimTemplate, TrainingRuntime, Topology, ResourceFlavor, Node,
+                            AdmissionCheck, Cohort, ClusterQueue, LocalQueue, Workload, AnyJob>;
 
 namespace detail {
 

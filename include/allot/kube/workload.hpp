@@ -70,7 +70,7 @@ struct PodSetAssignment {
   std::string name = "main";
   Labels flavors{};  ///< By resource.
   ResourceList resource_usage{};
-  std::optional<std::int32_t> count{};  ///< Absent: the pod set's.
+  std::optional<std::int32_t> count{};                      ///< Absent: the pod set's.
   std::optional<TopologyAssignment> topology_assignment{};  ///< Decoded. `to_slices` gives the form of v1beta2.
   DelayedPlacement delayed_topology_request = DelayedPlacement::kNone;
 

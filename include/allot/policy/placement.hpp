@@ -1,4 +1,5 @@
-// Placement as pure functions: where pods would run, why they cannot, and what room a topology has. None looks at quota.
+// Placement as pure functions: where pods would run, why they cannot, and what room a topology has. None looks at
+// quota.
 #pragma once
 
 #include <cstddef>
@@ -33,8 +34,8 @@ template <Domain D>
     if (flavors[index].empty() || count == 0) continue;
     const detail::PoolId pool = store.pools().find(flavors[index]);
     if (pool == detail::kNone) return {.failure = PlacementFailure{PlacementFault::kNoTopology, index, flavors[index]}};
-    detail::make_gang(store, pool, stored.configured->flavors.find(flavors[index])->traits, workload.pod_sets, index, {},
-                      memory.gangs[index]);
+    detail::make_gang(store, pool, stored.configured->flavors.find(flavors[index])->traits, workload.pod_sets, index,
+                      {}, memory.gangs[index]);
     placer.want(memory.gangs[index], count);
   }
 
@@ -59,7 +60,8 @@ template <Domain D>
 template <Domain D>
 [[nodiscard]] PlacementResult place(const State<D>& state, const Workload<D>& workload, std::string_view flavor,
                                     Scratch& scratch, const PlacementOptions& options = {}) {
-  return place(state, workload, std::vector<std::string>(workload.pod_sets.size(), std::string(flavor)), scratch, options);
+  return place(state, workload, std::vector<std::string>(workload.pod_sets.size(), std::string(flavor)), scratch,
+               options);
 }
 
 /// With a `Scratch` of its own, which costs a look at every machine.

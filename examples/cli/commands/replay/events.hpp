@@ -68,7 +68,8 @@ namespace allot::cli {
     if (!pod_set.topology) continue;
     entry["topology"]["levels"] = pod_set.topology->levels;
     nlohmann::ordered_json& domains = entry["topology"]["domains"] = nlohmann::ordered_json::array();
-    for (const auto& [values, count] : pod_set.topology->domains) domains.push_back({{"values", values}, {"count", count}});
+    for (const auto& [values, count] : pod_set.topology->domains)
+      domains.push_back({{"values", values}, {"count", count}});
   }
   if (event.past_seconds) result["pastSeconds"] = *event.past_seconds;
   return result;

@@ -89,7 +89,8 @@ class ScenarioRunner {
       }
       for (auto pod = step.pods.begin(); result && pod != step.pods.end(); ++pod) {
         const std::optional<MachineUse> use = kube::machine_use(*pod, cluster_.catalog());
-        result = use ? scheduler().set_machine_use(*use, step.at) : scheduler().remove_machine_use(kube::key_of(pod->metadata), step.at);
+        result = use ? scheduler().set_machine_use(*use, step.at)
+                     : scheduler().remove_machine_use(kube::key_of(pod->metadata), step.at);
       }
       for (auto workload = step.workloads.begin(); result && workload != step.workloads.end(); ++workload) {
         result = cluster_.submit(*workload, step.at);

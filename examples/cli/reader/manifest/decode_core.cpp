@@ -186,7 +186,8 @@ std::vector<kube::NodeSelectorTerm> decode_required_affinity(const Field& affini
   const Field of_nodes = affinity.mostly({"nodeAffinity"}, {"podAffinity", "podAntiAffinity"})["nodeAffinity"];
   const Field required =
       of_nodes.mostly({kRequiredAffinity}, {"preferredDuringSchedulingIgnoredDuringExecution"})[kRequiredAffinity];
-  std::vector<kube::NodeSelectorTerm> terms = required.only({"nodeSelectorTerms"})["nodeSelectorTerms"].list(decode_term);
+  std::vector<kube::NodeSelectorTerm> terms =
+      required.only({"nodeSelectorTerms"})["nodeSelectorTerms"].list(decode_term);
   // Like an empty term, no term at all passes every flavor and no node.
   if (required && terms.empty()) terms.emplace_back();
   return terms;

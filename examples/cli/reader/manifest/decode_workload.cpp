@@ -101,13 +101,17 @@ kube::PodSetAssignment decode_assignment(const Field& field, Version version) {
           .resource_usage = decode_resource_list(field["resourceUsage"]),
           .count = field["count"].int32(),
           .topology_assignment = field["topologyAssignment"].optional(placement),
-.delayed_topology_request = field["delayedTopologyRequest"].choice<DelayedPlacement>({{"Pending", DelayedPlacement::kPending}, {"Ready", DelayedPlacement::kReady}}).value_or(DelayedPlacement::kNone)};
+          .delayed_topology_request = field["delayedTopologyRequest"]
+                                          .choice<DelayedPlacement>({{"Pending", DelayedPlacement::kPending},
+                                                                     {"Ready", DelayedPlacement::kReady}})
+                                          .value_or(DelayedPlacement::kNone)};
 }
 
 kube::Admission decode_admission(const Field& field, Version version) {
   field.mostly({"clusterQueue", "podSetAssignments"});
   return {.cluster_queue = field["clusterQueue"].name(),
-          .pod_set_assignments = field["podSetAssignments"].list([version](const Field& each) { return decode_assignment(each, version); })};
+          .pod_set_assignments = field["podSetAssignments"].list(
+              [version](const Field& each) { return decode_assignment(each, version); })};
 }
 
 kube::PodSetUpdate decode_pod_set_update(const Field& field) {
@@ -158,7 +162,8 @@ kube::WorkloadStatus decode_workload_status(const Field& field, Version version)
                 "clusterName", "nominatedClusterNames", "schedulingStats", "unhealthyNodes"});
   return {.conditions = field["conditions"].list(decode_condition),
           .reclaimable_pods = field["reclaimablePods"].list(decode_reclaimable),
-          .admission = field["admission"].optional([version](const Field& each) { return decode_admission(each, version); }),
+          .admission =
+              field["admission"].optional([version](const Field& each) { return decode_admission(each, version); }),
           .admission_checks = field["admissionChecks"].list(decode_check),
           .requeue_state = field["requeueState"].optional(decode_requeue_state),
           .accumulated_past_execution_time_seconds = field[past_time].int32(),
@@ -166,7 +171,7 @@ kube::WorkloadStatus decode_workload_status(const Field& field, Version version)
           .nominated_cluster_names = field["nominatedClusterNames"].names(),
           .evictions = field["schedulingStats"]["evictions"].list(decode_eviction_count),
           .resource_requests = field["resourceRequests"].list(decode_pod_set_request),
-.unhealthy_nodes = field["unhealthyNodes"].list([](const Field& node) { return node["name"].name(); })};
+          .unhealthy_nodes = field["unhealthyNodes"].list([](const Field& node) { return node["name"].name(); })};
 }
 
 }  // namespace

@@ -31,14 +31,18 @@ std::optional<Op> decode_op(const Field& field) {
                            {"setCheck", kSetCheck},
                            {"setCluster", kSetCluster},
                            {"setPodsReady", kSetPodsReady},
-{"remove", kRemoveNode},
-{"failNode", kFailNode}});
+                           {"remove", kRemoveNode},
+                           {"failNode", kFailNode}});
 }
 
 RecordedPodSet decode_recorded_pod_set(const Field& field) {
-  const auto plain = [](const Field& each) { return detail::decode_topology_assignment(each, detail::Version::kV1Beta1); };
-  return {
-      .name = field["name"].text(), .count = field["count"].int32().value_or(0), .flavors = field["flavors"].labels(), .topology = field["topology"].optional(plain)};
+  const auto plain = [](const Field& each) {
+    return detail::decode_topology_assignment(each, detail::Version::kV1Beta1);
+  };
+  return {.name = field["name"].text(),
+          .count = field["count"].int32().value_or(0),
+          .flavors = field["flavors"].labels(),
+          .topology = field["topology"].optional(plain)};
 }
 
 RecordedEvent decode_event(const Field& field) {
@@ -96,7 +100,9 @@ void decode_change(const Field& field, Step& step) {
 }
 
 void decode_removal(const Field& field, Step& step) {
-  step.op = field.required("kind", "Node or Pod").choice<Op>({{"Node", Op::kRemoveNode}, {"Pod", Op::kRemovePod}}).value_or(Op::kRemoveNode);
+  step.op = field.required("kind", "Node or Pod")
+                .choice<Op>({{"Node", Op::kRemoveNode}, {"Pod", Op::kRemovePod}})
+                .value_or(Op::kRemoveNode);
   step.name = field.required("name", "the object's name").name();
   if (step.op == Op::kRemovePod) step.name.insert(0, field["namespace"].name("default") + '/');
 }
@@ -182,15 +188,15 @@ class ScenarioDecoder {
   void add_object(const Field& field, Step& step) {
     const Field name = field.required("kind", "the object's kind");
     const auto is_pod = name.choice<bool>({{"Namespace", false},
-                                                {"Topology", false},
-{"ResourceFlavor", false},
-{"Node", false},
-{"Pod", true},
-                                                {"AdmissionCheck", false},
-                                                {"Cohort", false},
-                                                {"ClusterQueue", false},
-                                                {"LocalQueue", false},
-                                                {"Workload", false}});
+                                           {"Topology", false},
+                                           {"ResourceFlavor", false},
+                                           {"Node", false},
+                                           {"Pod", true},
+                                           {"AdmissionCheck", false},
+                                           {"Cohort", false},
+                                           {"ClusterQueue", false},
+                                           {"LocalQueue", false},
+                                           {"Workload", false}});
     if (!is_pod) return;
     (void)field["metadata"].required("name", "the object's name");
     if (*is_pod) return step.pods.push_back(detail::decode_pod(field, {}));

@@ -43,7 +43,7 @@ enum class Op : std::uint8_t {
 struct RecordedPodSet {
   std::string name{};
   std::int32_t count = 0;
-  Labels flavors{};  ///< By resource.
+  Labels flavors{};                              ///< By resource.
   std::optional<TopologyAssignment> topology{};  ///< Its domains are sorted by their values.
 
   friend bool operator==(const RecordedPodSet&, const RecordedPodSet&) = default;
@@ -65,8 +65,8 @@ struct RecordedEvent {
   friend bool operator==(const RecordedEvent&, const RecordedEvent&) = default;
 };
 
-using ScenarioObject = std::variant<kube::Namespace, kube::Topology, kube::ResourceFlavor, kube::AdmissionCheck, kube::Cohort,
-                                    kube::ClusterQueue, kube::LocalQueue>;
+using ScenarioObject = std::variant<kube::Namespace, kube::Topology, kube::ResourceFlavor, kube::AdmissionCheck,
+                                    kube::Cohort, kube::ClusterQueue, kube::LocalQueue>;
 
 /// Each field after `line` belongs to the operations named with it.
 struct Step {
@@ -74,10 +74,10 @@ struct Step {
   Time at{};  ///< The scenario's start plus the step's `at`.
   std::uint32_t line = 0;
   std::vector<ScenarioObject> objects{};    ///< `apply`: in the order of the variant, then of the file.
-  std::vector<kube::Node> nodes{};  ///< `apply`: after `objects`.
-  std::vector<kube::Pod> pods{};  ///< `apply`: after `nodes`.
+  std::vector<kube::Node> nodes{};          ///< `apply`: after `objects`.
+  std::vector<kube::Pod> pods{};            ///< `apply`: after `nodes`.
   std::vector<kube::Workload> workloads{};  ///< `apply`: last.
-  std::string name{};  ///< `remove`, `failNode`: the node's, or the pod's `namespace/name`.
+  std::string name{};                       ///< `remove`, `failNode`: the node's, or the pod's `namespace/name`.
   std::string workload{};                   ///< Those below, `release`, `finish` and `delete`: `namespace/name`.
   bool active = false;                      ///< `setActive`
   bool ready = false;                       ///< `setPodsReady`
@@ -86,7 +86,7 @@ struct Step {
   std::string check{};                      ///< `setCheck`
   CheckState state = CheckState::kPending;  ///< `setCheck`
   std::optional<Seconds> requeue_after{};   ///< `setCheck`
-  std::vector<PodSetUpdate> updates{};  ///< `setCheck`
+  std::vector<PodSetUpdate> updates{};      ///< `setCheck`
   std::string cluster_name{};               ///< `setCluster`
   std::vector<RecordedEvent> events{};      ///< What was recorded, for any operation.
 };

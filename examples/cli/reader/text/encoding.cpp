@@ -11,12 +11,6 @@
 
 #include "reader/text/diagnostics.hpp"
 
-// Converting among the forms of Unicode needs none of ICU's tables. With this stub in their place, a static link leaves
-// them out, and the program is 30 MB smaller.
-extern "C" {
-alignas(16) extern const std::array<char, 64> U_ICUDATA_ENTRY_POINT{};
-}
-
 namespace allot::cli::detail {
 namespace {
 

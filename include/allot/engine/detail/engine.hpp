@@ -103,8 +103,11 @@ class Engine {
   }
   [[nodiscard]] std::optional<Time> next_timer() const {
     if (rules_due()) return parts_.now;
-    const auto earlier = [](std::optional<Time> a, std::optional<Time> b) { return a && b ? std::min(a, b) : std::max(a, b); };
-    return earlier(earlier(parts_.timers.next(), parts_.usage.timers().next()), parts_.second_passes.next_after(parts_.now));
+    const auto earlier = [](std::optional<Time> a, std::optional<Time> b) {
+      return a && b ? std::min(a, b) : std::max(a, b);
+    };
+    return earlier(earlier(parts_.timers.next(), parts_.usage.timers().next()),
+                   parts_.second_passes.next_after(parts_.now));
   }
   [[nodiscard]] bool paused() const { return !paused_.empty(); }
 

@@ -52,7 +52,9 @@ struct Parts {
   [[nodiscard, gnu::always_inline]] const Options& options() const { return data().options; }
   [[nodiscard, gnu::always_inline]] const Improvements& improvements() const { return options().improvements; }
   /// Backfill would otherwise hand that room straight back to the victim.
-  [[nodiscard]] bool keeps_preempted_room() const { return improvements().keep_preempted_room || improvements().backfill; }
+  [[nodiscard]] bool keeps_preempted_room() const {
+    return improvements().keep_preempted_room || improvements().backfill;
+  }
   [[nodiscard, gnu::always_inline]] const PendingQueues<>& pending() const { return queues.pending(); }
   [[nodiscard]] const ClusterQueue<D>& spec(NodeId queue) const { return data().configured->queues[queue]; }
   [[nodiscard]] EventSource<D> event_source() const { return {&data(), &workloads}; }

@@ -73,7 +73,8 @@ inline constexpr std::size_t kMaxDomainsInSlice = 100'000;
   };
   const auto size = static_cast<std::size_t>(slice.domain_count);
   if (slice.domain_count < 1 || size > kMaxDomainsInSlice) {
-    return Error{ErrorCode::kInvalid, "domainCount", "is " + std::to_string(slice.domain_count) + "; expected 1 to 100000"};
+    return Error{ErrorCode::kInvalid, "domainCount",
+                 "is " + std::to_string(slice.domain_count) + "; expected 1 to 100000"};
   }
   if (slice.values_per_level.size() != levels) return wrong("valuesPerLevel", slice.values_per_level.size(), "level");
   for (const SliceValues& values : slice.values_per_level) {
@@ -117,17 +118,18 @@ inline constexpr std::size_t kMaxDomainsInSlice = 100'000;
       error.path.insert(0, "slices[" + std::to_string(&slice - slices.data()).append("]."));
       return error;
     }
-    const bool repeats = slice.universal_count && std::ranges::all_of(slice.values_per_level, [](const SliceValues& each) {
-                           return each.universal.has_value();
-                         });
+    const bool repeats =
+        slice.universal_count &&
+        std::ranges::all_of(slice.values_per_level, [](const SliceValues& each) { return each.universal.has_value(); });
     const std::int64_t copies = repeats ? slice.domain_count : 1;
     for (std::size_t index = 0; std::cmp_less(index, slice.domain_count / copies); ++index) {
       const std::int64_t count = copies * (slice.universal_count ? *slice.universal_count : slice.counts[index]);
       DomainAssignment& domain = result.domains.emplace_back();
       domain.count = static_cast<std::int32_t>(std::clamp<std::int64_t>(count, INT32_MIN, INT32_MAX));
       for (const SliceValues& values : slice.values_per_level) {
-        domain.values.push_back(values.universal ? *values.universal
-                                                 : std::string(values.prefix).append(values.roots[index]).append(values.suffix));
+        domain.values.push_back(values.universal
+                                    ? *values.universal
+                                    : std::string(values.prefix).append(values.roots[index]).append(values.suffix));
       }
     }
   }

@@ -24,7 +24,8 @@ namespace allot::kube::detail {
 
 [[nodiscard]] inline Taint parse_taint(std::string_view name, std::string_view value) {
   const std::size_t colon = std::min(name.rfind(':'), name.size());
-  return {std::string(name.substr(0, colon)), std::string(value), std::string(name.substr(std::min(colon + 1, name.size())))};
+  return {std::string(name.substr(0, colon)), std::string(value),
+          std::string(name.substr(std::min(colon + 1, name.size())))};
 }
 
 [[nodiscard]] inline bool term_holds(const NodeSelectorTerm& term, const Machine& machine) {
@@ -37,7 +38,8 @@ namespace allot::kube::detail {
 }
 
 /// The index labels decide nothing, so a request of those alone gives none.
-[[gnu::noinline]] inline void refill_topology(const TopologyRequest& request, std::optional<allot::TopologyRequest>& out) {
+[[gnu::noinline]] inline void refill_topology(const TopologyRequest& request,
+                                              std::optional<allot::TopologyRequest>& out) {
   if (!out) out = allot::TopologyRequest();
   out->required = request.required;
   out->preferred = request.preferred;

@@ -61,9 +61,9 @@ inline void check_reclaimable_kept(Report& report, const Workload& before, const
 
 [[nodiscard]] inline Admission without_topology(Admission admission) {
   for (PodSetAssignment& assignment : admission.pod_set_assignments) {
- assignment.topology_assignment.reset();
- assignment.delayed_topology_request = DelayedPlacement::kNone;
-}
+    assignment.topology_assignment.reset();
+    assignment.delayed_topology_request = DelayedPlacement::kNone;
+  }
   return admission;
 }
 

@@ -118,8 +118,8 @@ Result<> check_tree(const CohortTree<D>& tree) {
         check_names("checks", tree.checks), check_names("local_queues", tree.local_queues, full_name),
         check_names("namespaces", tree.namespaces), check_names("priority_classes", tree.priority_classes),
         check_each("cohorts", tree.cohorts, check_cohort), check_each("queues", tree.queues, check_queue<D>),
-        check_each("local_queues", tree.local_queues, check_local_queue<>),
-        check_names("topologies", tree.topologies), check_each("topologies", tree.topologies, check_topology)}) {
+        check_each("local_queues", tree.local_queues, check_local_queue<>), check_names("topologies", tree.topologies),
+        check_each("topologies", tree.topologies, check_topology)}) {
     if (!result) return result;
   }
   return {};

@@ -170,7 +170,8 @@ class Forecaster {
     if (row.reason == kSuspended || row.reason == kMisconfigured || row.reason == kDeactivated) return;
     const Status status = *scheduler_.status(row.workload);
     const bool rejected = std::ranges::count(status.checks, CheckState::kRejected, &CheckStatus::state) > 0;
-    if (row.reason == kAdmissionGated || rejected || (status.hold && !(status.backoff && status.backoff->until))) return;
+    if (row.reason == kAdmissionGated || rejected || (status.hold && !(status.backoff && status.backoff->until)))
+      return;
     Workload<D> workload = *scheduler_.workload(row.workload);
     workload.queue = scheduler_.cluster_queue(row.workload);
     workload.replaces.reset();

@@ -39,7 +39,8 @@ void retry_for_topologies(Parts<D>& parts, const Configured<D>& before) {
     if (flavor.topology.empty()) continue;
     changed |= before.flavors.find(flavor.name) != &flavor;
     if (before.topologies.find(flavor.topology) || !now.topologies.find(flavor.topology)) continue;
-    retry_for_machines(parts, [&](NodeId queue) { return lists_flavor(parts.spec(queue).resource_groups, flavor.name); });
+    retry_for_machines(parts,
+                       [&](NodeId queue) { return lists_flavor(parts.spec(queue).resource_groups, flavor.name); });
   }
   if (changed) retry_active_queues(parts);
 }
@@ -61,7 +62,8 @@ template <Domain D>
 
 /// Whether the pod set, one of its flavors or a check tolerates the taint for good.
 template <Domain D>
-[[nodiscard]] bool outlasts(const Parts<D>& parts, WorkloadId id, std::size_t position, const Labels::value_type& taint) {
+[[nodiscard]] bool outlasts(const Parts<D>& parts, WorkloadId id, std::size_t position,
+                            const Labels::value_type& taint) {
   const PodSet<D>& pod_set = parts.workloads.pod_sets(id).pod_sets[position];
   const std::vector<PodSetUpdate> updates = updates_for(pod_set, parts.workloads.checks(id), false);
   return std::ranges::any_of(parts.reservation(id).quotas, [&](const ReservedQuota& quota) {

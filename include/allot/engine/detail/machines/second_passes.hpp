@@ -27,7 +27,8 @@ class SecondPasses {
   }
 
   void list_due(Time now, std::vector<WorkloadId>& due) const {
-    for (auto pass = by_time_.begin(); pass != by_time_.end() && pass->first <= now; ++pass) due.push_back(pass->second);
+    for (auto pass = by_time_.begin(); pass != by_time_.end() && pass->first <= now; ++pass)
+      due.push_back(pass->second);
   }
 
   /// One that is waiting already keeps its time.

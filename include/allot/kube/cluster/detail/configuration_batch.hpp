@@ -88,8 +88,12 @@ class ConfigurationBatch {
     }
     for (Entry& entry : entries_) {
       if (const Node* node = std::get_if<Node>(&entry.object)) {
-        const Result<> result = entry.erased ? scheduler.remove_machine(node->metadata.name, now) : scheduler.set_machine(to_model(*node), now);
-        if (!result) notices_->push_back({NoticeKind::kInvalid, entry.origin, {result.error().code, "status.allocatable", result.error().message}});
+        const Result<> result = entry.erased ? scheduler.remove_machine(node->metadata.name, now)
+                                             : scheduler.set_machine(to_model(*node), now);
+        if (!result)
+          notices_->push_back({NoticeKind::kInvalid,
+                               entry.origin,
+                               {result.error().code, "status.allocatable", result.error().message}});
         continue;
       }
       std::visit([&](auto& typed) { entry.erased ? forget(typed) : remember(std::move(typed)); }, entry.object);

@@ -164,7 +164,8 @@ class DomainCounts {
       }
       if (depth == 0) return;
       const Holds now = holds(domain);
-      if (depth == watch_.depth) watch_.domains += int{now.slices >= watch_.slices} - int{before.slices >= watch_.slices};
+      if (depth == watch_.depth)
+        watch_.domains += int{now.slices >= watch_.slices} - int{before.slices >= watch_.slices};
       change = {usable(now.pods, depth) - usable(before.pods, depth), now.slices - before.slices};
       domain = pool_->parent(domain);
     }

@@ -45,7 +45,9 @@ class Placer {
   [[nodiscard]] const Want& failed() const { return workers_; }
   [[nodiscard]] const Want& failed_leader() const { return leader_; }
 
-  [[nodiscard]] bool fits(Occupancy occupancy) { return undone([&] { return attempt(occupancy, nullptr); }); }
+  [[nodiscard]] bool fits(Occupancy occupancy) {
+    return undone([&] { return attempt(occupancy, nullptr); });
+  }
 
   /// Appends to `placed`, unless it fails.
   [[nodiscard]] bool place(Occupancy occupancy, Placed& placed) {

@@ -49,8 +49,8 @@ struct SitePods {
 struct PlacedPodSet {
   PoolId pool = kNone;
   Extent footprint{};
-  Extent stated{};   ///< The placement as it is shown.
-  Extent claimed{};  ///< The room that it takes. For a replacement, only the new pods.
+  Extent stated{};           ///< The placement as it is shown.
+  Extent claimed{};          ///< The room that it takes. For a replacement, only the new pods.
   std::uint32_t levels = 0;  ///< In a reservation: which of the store's lists of levels.
   std::uint8_t pod_set = 0;
   bool has_placement = false;
@@ -77,8 +77,9 @@ struct Placed {
   }
 
   [[nodiscard]] bool delayed() const {
-    return std::ranges::any_of(
-        pod_sets, [](const PlacedPodSet& each) { return each.delayed == DelayedPlacement::kPending && !each.has_placement; });
+    return std::ranges::any_of(pod_sets, [](const PlacedPodSet& each) {
+      return each.delayed == DelayedPlacement::kPending && !each.has_placement;
+    });
   }
 
   [[nodiscard]] std::int32_t pods_on(const PlacedPodSet& pod_set, SiteId site) const {
