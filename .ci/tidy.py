@@ -52,7 +52,8 @@ def main(folder: pathlib.Path) -> int:
 
     def tidy(unit: pathlib.Path) -> bool:
         done = subprocess.run(["clang-tidy-22", "--quiet", f"-p={merged}", f"--config-file={ROOT}/.clang-tidy",
-                               f"--extra-arg=-I{ROOT}/examples/cli", "--extra-arg=-fexceptions", unit],
+                               f"--extra-arg=-I{ROOT}/examples/cli", "--extra-arg=-fexceptions",
+                               "--extra-arg=-Wno-c2y-extensions", unit],
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         print(done.stdout if done.returncode else f"{os.path.relpath(unit, ROOT)}: clean", flush=True)
         return done.returncode == 0

@@ -16,7 +16,7 @@ conform = find_program('support/conform.py')
 # The schedulers of the tests' domains, compiled once.
 schedulers_dep = declare_dependency(
   link_with: static_library('schedulers', 'support/simple_scheduler.cpp', 'support/zones_scheduler.cpp',
-    dependencies: [allot_dep, doctest_headers], override_options: test_options),
+    dependencies: allot_dep, override_options: test_options),
   include_directories: '.',
   dependencies: allot_dep)
 

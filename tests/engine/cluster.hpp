@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "support/builders.hpp"
 #include "support/zones_scheduler.hpp"
 
 namespace allot::test {

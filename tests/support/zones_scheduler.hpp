@@ -3,6 +3,6 @@
 
 #include "allot/engine/scheduler.hpp"
 
-#include "support/builders.hpp"
+#include "support/zones.hpp"
 
 extern template class allot::Scheduler<allot::test::Zones>;

@@ -142,7 +142,9 @@ TEST_CASE("whoever fits and still waits would delay the protected one, and is no
     run_jobs(scheduler, jobs, [&](const Scheduler<>& now) {
       const std::vector<std::uint64_t> first = protected_in(now);
       for (const std::uint64_t key : waiting_in(now)) {
-        const Decision<> decision = decide(now.state(), Request{jobs[key].workload, now.now()});
+        Workload<> twin = jobs[key].workload;  // The scheduler's state knows the key already.
+        twin.key += jobs.size();
+        const Decision<> decision = decide(now.state(), Request{twin, now.now()});
         if (decision.outcome() != Outcome::kAdmit) continue;
         CAPTURE(key);
         REQUIRE(first.size() == 1);

@@ -62,7 +62,7 @@ class Column {
 
 /// A column that hands out its ids. A reused element is as it was left, so its buffers serve again.
 /// For what there are few of, an `IdVector` is quicker to index, but growing moves the elements.
-template <DenseId I, class T, template <DenseId, class> class Storage = Column>
+template <DenseId I, class T, template <class, class> class Storage = Column>
 class Slab {
  public:
   [[gnu::always_inline]] T& operator[](I id) { return items_[id]; }

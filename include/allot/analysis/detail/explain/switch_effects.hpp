@@ -70,6 +70,8 @@ template <Domain D>
   for (const ImprovementSwitch& one : kImprovementSwitches) {
     const bool is_fault = Improvements::recommended().*one.field;
     const bool promising = mends(one, cause) || (is_fault ? with_faults_removed.has_value() : policies_matter);
+    // Backfill ends a loop only as `keep_preempted_room` does.
+    if (one.field == &Improvements::backfill && control->loops) continue;
     if (!bears_on_quota(one) || !promising || present.improvements.*one.field) continue;
     auto forecast = with([&](Improvements& all) { all.*one.field = true; });
     if (!forecast || (mends(one, cause) ? !forecast->starts() : same_fate(*forecast, *control))) continue;

@@ -80,7 +80,8 @@ class Planner {
     return info_;
   }
   [[nodiscard]] bool is_owner(const Head& head) {
-    return parts_->tree().nodes[head.queue].parent != kNone && claims_own_quota(parts_->cache(), describe(head), fit_);
+    const bool has_rivals = parts_->tree().nodes[head.queue].parent != kNone || roots_.size() > 1;
+    return has_rivals && claims_own_quota(parts_->cache(), describe(head), fit_);
   }
 
   /// Moves each start as far forward as the others allow. Each can keep the room that it has, so none moves back unless

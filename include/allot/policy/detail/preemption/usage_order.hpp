@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "allot/quota/detail/quota_cache.hpp"
@@ -30,10 +31,8 @@ class UsageOrder {
     list_.clear();
     gather([this](ReservationId id) { list_.push_back(id); });
     sort([&](ReservationId a, ReservationId b) { return taken_before(cache, a, b, by_name); });
-    for (auto id = list_.rbegin(); id != list_.rend(); ++id) {
-      next_.reach(*id) = sorted.first;
-      sorted.first = *id;
-    }
+    std::for_each(list_.rbegin(), list_.rend(),
+                  [&](ReservationId id) { next_.reach(id) = std::exchange(sorted.first, id); });
     return sorted.first;
   }
 

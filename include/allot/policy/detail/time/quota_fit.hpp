@@ -36,19 +36,27 @@ struct NoUsage {
 
 /// Takes flavors as a scan does where no victims are sought: the first that has room, or under `kTryNextFlavor` the one
 /// that borrows least. `height(cell, amount)` says how far it would borrow, or nothing if there is no room.
+/// `starts` has the flavor at which each group's scan begins, and is left with where it would go on.
 template <class Height>
-[[nodiscard]] bool choose_flavors(const QuotaCache& cache, const WorkloadInfo& info, const Height& height,
-                                  QuotaFit& fit) {
+[[nodiscard]] bool scan_flavors(const QuotaCache& cache, const WorkloadInfo& info, const Height& height,
+                                std::span<std::uint32_t> starts, QuotaFit& fit) {
   const QuotaTree& tree = cache.tree();
   const bool takes_first = tree.policies[info.queue].fungibility.when_can_borrow == FlavorSearch::kMayStopSearch;
   fit.flavors.clear();
   fit.usage.clear();
   fit.borrowing = 0;
   for (const GroupRequest& group : info.requests->groups) {
+    const auto index = static_cast<std::size_t>(&group - info.requests->groups.begin());
+    const auto fail = [&] {
+      for (std::size_t other = 0; other < starts.size(); ++other) {
+        if (info.requests->groups[other].pod_set >= group.pod_set) starts[other] = 0;
+      }
+      return false;
+    };
     const std::int32_t effective = info.pods[group.pod_set].effective;
     const std::int32_t count = smallest_count(info, group.pod_set);
     if (group.index == kUncovered) {
-      if (count > 0) return false;
+      if (count > 0) return fail();
       continue;
     }
     const auto resources = group.resources.of(info.requests->resources);
@@ -81,14 +89,16 @@ template <class Height>
 
     std::optional<int> least;
     std::uint32_t winner = 0;
-    for (std::uint32_t flavor = 0; flavor < group.flavors && !(least && (takes_first || *least == 0)); ++flavor) {
-      if ((group.malformed >> flavor & 1U) != 0) return false;
+    std::uint32_t flavor = starts[index];
+    for (; flavor < group.flavors && !(least && (takes_first || *least == 0)); ++flavor) {
+      if ((group.malformed >> flavor & 1U) != 0) return fail();
       const std::optional<int> found = (group.eligible >> flavor & 1U) != 0 ? judge(flavor) : std::nullopt;
       if (!found || (least && *least <= *found)) continue;
       least = found;
       winner = flavor;
     }
-    if (!least) return false;
+    if (!least) return fail();
+    starts[index] = flavor < group.flavors ? flavor : 0;
     fit.borrowing = std::max(fit.borrowing, *least);
     for (const ResourceRequest& resource : resources) {
       fit.flavors.emplace_back(amount_of(resource), cell_of(winner, resource), group.pod_set, group.index,
@@ -97,6 +107,19 @@ template <class Height>
     }
   }
   return true;
+}
+
+/// Where a later pod set has no room, the earlier ones go on to their next flavors, as they do in a decision.
+template <class Height>
+[[nodiscard]] bool choose_flavors(const QuotaCache& cache, const WorkloadInfo& info, const Height& height,
+                                  QuotaFit& fit) {
+  SmallVector<std::uint32_t, 4> starts;
+  while (starts.size() < info.requests->groups.size()) starts.push_back(0);
+  for (std::size_t tries = 0; tries <= kMaxFlavorsInGroup; ++tries) {
+    if (scan_flavors(cache, info, height, starts, fit)) return true;
+    if (std::ranges::all_of(starts, [](std::uint32_t start) { return start == 0; })) break;
+  }
+  return false;
 }
 
 [[nodiscard]] inline FlavorId flavor_at(const QuotaTree& tree, CellId cell) {
