@@ -47,7 +47,8 @@ void submit_to_finish_in_c(benchmark::State& timer) {
   std::int64_t now = 0;
   for ([[maybe_unused]] auto iteration : timer) {
     const allot_outcome* outcome = nullptr;
-    demand(allot_submit(cluster, &job, ++now) == nullptr && allot_run(cluster, ALLOT_CYCLE, now, &outcome) == nullptr);
+    ++now;
+    demand(allot_submit(cluster, &job, now) == nullptr && allot_run(cluster, ALLOT_CYCLE, now, &outcome) == nullptr);
     demand(outcome->event_count == 2 && outcome->events[0]->charge_count == 2);
     demand(allot_report(cluster, &finished, now) == nullptr && allot_report(cluster, &deleted, now) == nullptr);
   }

@@ -17,6 +17,7 @@
 
 namespace allot::bench {
 
+inline constexpr auto kIgnore = [](const auto& /*event*/) {};
 inline constexpr std::array<const char*, 4> kFlavors{"h100", "a100", "l4", "t4"};
 inline constexpr Time kStart{Seconds{1'800'000'000}};
 

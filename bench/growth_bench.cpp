@@ -12,8 +12,6 @@
 namespace allot::bench {
 namespace {
 
-void ignore(const Event<>& /*event*/) {}
-
 Options options_of(const benchmark::State& timer) { return timer.range(1) == 0 ? Options::kueue() : Options{}; }
 
 template <std::int64_t kSmall>
@@ -106,7 +104,7 @@ void one_quota(benchmark::State& timer) {
   for (std::int64_t key = 0; key < timer.range(0) * 10; ++key) {
     require(scheduler.submit(make_workload(static_cast<std::uint64_t>(key), key / 10, 1), kStart));
   }
-  settle(scheduler, {}, ignore);
+  settle(scheduler, {}, kIgnore);
   CohortTree<> change{.queues = {tree.queues[7]}};
   for ([[maybe_unused]] auto iteration : timer) {
     change.queues[0].resource_groups[0].flavors[0].quotas[0].nominal ^= 1;

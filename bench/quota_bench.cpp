@@ -11,7 +11,6 @@ namespace allot::bench {
 namespace {
 
 constexpr Preemption kPreempting{PreemptionPolicy::kLowerPriority, PreemptionPolicy::kAny};
-constexpr auto kIgnore = [](const Event<>& /*event*/) {};
 
 ClusterQueue<> preempting_queue(std::int64_t index, std::string cohort, Amount cpu) {
   return {queue_name(index), std::move(cohort), {{{{"f", {{"cpu", cpu}, {"memory", Amount{1} << 40U}}}}}}, kPreempting};

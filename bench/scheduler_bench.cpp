@@ -11,8 +11,6 @@
 namespace allot::bench {
 namespace {
 
-constexpr auto kIgnore = [](const auto& /*event*/) {};
-
 // All workloads are submitted first, so the backlog is as large as the argument. What is admitted finishes at once.
 void submit_to_finish(benchmark::State& timer) {
   constexpr std::int64_t kQueues = 100;

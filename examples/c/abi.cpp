@@ -75,6 +75,7 @@ allot_error* answering(const allot_cluster* cluster, char** answer, const auto& 
 allot_error* creating(allot_cluster** cluster, const auto& make) noexcept {
   return guarded([&] {
     non_null(cluster, "cluster") = nullptr;
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): `guarded` catches it.
     *cluster = new allot_cluster{.session = make()};
   });
 }

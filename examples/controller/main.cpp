@@ -63,6 +63,7 @@ std::optional<std::string> run_write_command(const std::string& command, const c
   setenv("NAMESPACE", write.ns.c_str(), 1);
   setenv("NAME", write.name.c_str(), 1);
   setenv("PATCH", write.json.c_str(), 1);
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is the user's, and objects reach it only as variables.
   std::FILE* pipe = popen(("exec </dev/null; " + command).c_str(), "r");
   if (pipe == nullptr) return std::nullopt;
   std::string output;

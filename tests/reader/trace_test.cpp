@@ -49,8 +49,8 @@ TEST_CASE("a table gives the same row however it was saved") {
       header + '\n' + row,
       header + "\r\n" + row + "\r\n",
       header + '\r' + row + '\r',
-      "\"Job\nname\",queue,submit,\"Runtime\r\n(min)\",priority,count,limit,cpu,memory\na,q,1200,1.5,-5,2,600,1.5,"
-      "512Mi",
+      "\"Job\nname\",queue,submit,\"Runtime\r\n(min)\",priority,count,limit,cpu,memory\n" +
+          std::string("a,q,1200,1.5,-5,2,600,1.5,512Mi"),
       "\xef\xbb\xbf" + header + '\n' + row,
       "Jobs, all of them\n\n" + header + ",\n,,,\n" + row + ",\n\n# a note\n" + header + '\n',
       "```csv\n" + header + "\n,,,-,-,-,-,-,-\n" + row + "\n```\n",

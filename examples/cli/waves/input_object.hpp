@@ -8,10 +8,9 @@
 
 #include "allot/kube/cluster/change.hpp"
 
+#include "compiled/cluster.hpp"
 #include "reader/manifest/decode.hpp"
 #include "reader/text/source.hpp"
-
-extern template class allot::kube::BasicPackedObject<>;
 
 namespace allot::cli {
 

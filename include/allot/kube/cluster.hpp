@@ -33,7 +33,7 @@ template <class = void>
 class BasicCluster {
  public:
   BasicCluster() : BasicCluster(Configuration()) {}
-  explicit BasicCluster(Configuration configuration);
+  explicit BasicCluster(const Configuration& configuration);
 
   /// Applies all changes at one instant, in any order of kinds, each object once. What is refused is left out; if the
   /// scheduler refuses a flavor, cohort, queue or check, so is all else of the batch that is no workload or job.
@@ -151,7 +151,7 @@ namespace detail {
 }  // namespace detail
 
 template <class T>
-BasicCluster<T>::BasicCluster(Configuration configuration)
+BasicCluster<T>::BasicCluster(const Configuration& configuration)
     : state_{.catalog = Catalog(configuration), .scheduler = Scheduler<Domain>(to_options(configuration))} {
   // Every cluster has these two.
   state_.catalog.apply(PriorityClass{.metadata = {.name = "system-cluster-critical"}, .value = 2'000'000'000});

@@ -82,6 +82,7 @@ void append_printable(std::string& result, std::string_view text) {
   while (!text.empty()) {
     UChar32 code = 0;
     std::size_t bytes = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): within ICU's macro.
     U8_NEXT(reinterpret_cast<const std::uint8_t*>(text.data()), bytes, text.size(), code);
     if (code < 0x20 || code == 0x7f) {  // What is not UTF-8 is negative.
       bytes = 1;

@@ -48,7 +48,7 @@ inline constexpr std::size_t kMaxDomainsInSlice = 100'000;
   bool same = true;
   for (const DomainAssignment& domain : domains) {
     const std::string& value = domain.values[level];
-    const auto shared = [](auto a, auto a_end, auto b, auto b_end) {
+    const auto shared = [](const auto& a, const auto& a_end, const auto& b, const auto& b_end) {
       return static_cast<std::size_t>(std::mismatch(a, a_end, b, b_end).first - a);
     };
     prefix = std::min(prefix, shared(first.begin(), first.end(), value.begin(), value.end()));

@@ -96,7 +96,7 @@ class ConfigurationBatch {
                                {result.error().code, "status.allocatable", result.error().message}});
         continue;
       }
-      std::visit([&](auto& typed) { entry.erased ? forget(typed) : remember(std::move(typed)); }, entry.object);
+      std::visit([&](auto& typed) { entry.erased ? forget(typed) : remember(typed); }, entry.object);
       if (entry.object.index() == kIndexOf<Configuration>) {
         scheduler.set_options(to_options(catalog_->configuration()), now);
       }
@@ -158,8 +158,9 @@ class ConfigurationBatch {
     tree_.removed.push_back({kind, object.metadata.name, kind == ObjectKind::kLocalQueue ? object.metadata.ns : ""});
   }
 
+  // It moves from the object.
   template <class T>
-  void remember(T object) {
+  void remember(T& object) {
     if constexpr (std::same_as<T, AdmissionCheck>) state_.has_multi_kueue |= object.spec.controller_name == kMultiKueue;
     if constexpr (std::same_as<T, Configuration>) {
       catalog_->configure(std::move(object));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <string>
 #include <tuple>
 #include <unordered_set>
@@ -114,13 +115,13 @@ class OverQuotaSearch {
 
   [[nodiscard]] std::vector<Target> fill_back() {
     std::vector<Target> targets;
-    for (auto target = taken_.rbegin(); target != taken_.rend(); ++target) {
-      const auto& quotas = cache_.reservation(target->reservation).quotas;
+    for (std::size_t index = taken_.size(); index-- > 0;) {
+      const auto& quotas = cache_.reservation(taken_[index].reservation).quotas;
       const UsageOverlay::Mark mark = usage_.mark();
       usage_.add(quotas);
       if (std::ranges::none_of(quotas, [&](const ReservedQuota& quota) { return adds_to_excess(quota); })) continue;
       usage_.roll_back(mark);
-      targets.push_back(*target);
+      targets.push_back(taken_[index]);
     }
     std::ranges::reverse(targets);
     return targets;
