@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include <benchmark/benchmark.h>
@@ -65,6 +66,35 @@ void time_trace(benchmark::State& state, const Scenario* trace) {
   state.counters["events"] = benchmark::Counter(static_cast<double>(events), benchmark::Counter::kAvgIterations);
 }
 
+// A trace's arrivals and ends under other options. Those choose other victims, which are released after each step in
+// place of the recorded ones. `see` gets the scheduler and each victim.
+template <class See>
+void play_arrivals(const Scenario& trace, const allot::Improvements& improvements, const See& see) {
+  Scenario settings{.config = trace.config};
+  settings.config.improvements = improvements;
+  allot::cli::ScenarioRunner runner(settings);
+  std::vector<std::string> victims;
+  auto observe = [&](const Event& event) {
+    if (event.type() == allot::EventType::kEvicted) victims.push_back(event.workload());
+  };
+  for (const Step& step : trace.steps) {
+    if (step.op != allot::cli::Op::kRelease) benchmark::DoNotOptimize(runner.play(step, observe).ok());
+    for (const std::string& victim : std::exchange(victims, {})) {
+      see(runner.scheduler(), victim);
+      benchmark::DoNotOptimize(runner.scheduler().release(victim, step.at).ok());
+    }
+  }
+}
+
+void time_arrivals(benchmark::State& state, const Scenario* trace, const allot::Improvements& improvements) {
+  play_arrivals(*trace, improvements, [&](const allot::cli::KubeScheduler& scheduler, const std::string& victim) {
+    state.counters["evictions"].value += 1;
+    const auto workload = scheduler.workload(victim);
+    for (const auto& pod_set : workload->pod_sets) state.counters["evicted_pods"].value += pod_set.count;
+  });
+  for ([[maybe_unused]] auto iteration : state) play_arrivals(*trace, improvements, [](const auto&... /*victim*/) {});
+}
+
 int run(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   std::deque<Scenario> traces;
@@ -85,6 +115,16 @@ int run(int argc, char** argv) {
     }
     const std::string name = "trace/" + allot::cli::printable(trace.name);
     benchmark::RegisterBenchmark(name.c_str(), time_trace, &trace)->Unit(benchmark::kMillisecond);
+    for (const auto& [label, improvements] : {std::pair("/kueue", allot::Improvements::none()),
+                                              {"/defaults", {}},
+                                              {"/by_location", {.victims_by_location = true}}}) {
+      if (improvements.victims_by_location &&
+          std::ranges::all_of(trace.steps, [](const Step& step) { return step.nodes.empty(); }))
+        continue;
+      benchmark::RegisterBenchmark(("arrivals/" + allot::cli::printable(trace.name) + label).c_str(), time_arrivals,
+                                   &trace, improvements)
+          ->Unit(benchmark::kMillisecond);
+    }
   }
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
