@@ -147,6 +147,22 @@ class MachineHistory {
   Broken broken_;
 };
 
+TEST_CASE("the pods of an incomplete slice do not leave their rack when their machine goes") {
+  Scheduler<> scheduler;
+  must(scheduler.apply(one_flavor(), at(0)));
+  for (const auto& [name, rack] : {std::pair{"a", "r1"}, {"b", "r1"}, {"c", "r2"}, {"d", "r2"}}) {
+    must(scheduler.set_machine(machine(name, "b1", rack, 2), at(0)));
+  }
+  const auto settled = [&] {
+    static_cast<void>(settle(scheduler, {}, [](const Event<>& /*event*/) {}));
+    return text(*scheduler.status(1)->admission.value().pod_sets[0].placement);
+  };
+  must(scheduler.submit(job(1, {gang(3, {.required = "rack", .slices = {{"rack", 2}}})}), at(0)));
+  CHECK(settled() == "a2 b1");
+  must(scheduler.remove_machine("b", at(1)));
+  CHECK(settled() == "c2 d1");
+}
+
 TEST_CASE("the promises on machines hold by default, and Kueue breaks each") {
   const char* const wanted = std::getenv("ALLOT_HISTORIES");
   const auto histories = static_cast<unsigned>(wanted == nullptr ? 60 : std::stoul(wanted));

@@ -179,6 +179,10 @@ class Placer {
     if (runnable_) {
       where.barred = pools.leaf_of(unhealthy, reduced.pool);
       if (others.empty() && reduced.required) stay_with_group(reduced, old, unhealthy, placed, where);
+      // An incomplete slice has no domain to complete, but the required one still binds it.
+      if (!others.empty() && reduced.required && where.bound_depth == 0) {
+        where.bound = machines.ancestor(others[0].leaf, where.bound_depth = reduced.named_depth);
+      }
     }
     const bool bound_is_one_machine = where.bound_depth == machines.leaf_depth() && where.bound_depth > 1;
     const bool found = !bound_is_one_machine && can_try(reduced) && pack(room_.counts(where)) && !sites_.empty();
