@@ -205,6 +205,10 @@ TEST_CASE("promises: victims that are no longer spared do not make settle see a 
   CHECK(first_of(audit_history(11380266079593522989U, 44, Improvements::recommended())) == "");
 }
 
+TEST_CASE("promises: a reservation wakes a workload whose pod sets now take other flavors") {
+  CHECK(first_of(audit_history(9364840772048001063U, 67, Improvements::recommended())) == "");
+}
+
 TEST_CASE("promises: each is broken on some random history without the improvements") {
   BreachCounts tally;
   std::ignore = for_histories(150, [&](std::uint64_t seed, int length) {

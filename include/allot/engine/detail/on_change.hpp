@@ -104,7 +104,7 @@ template <Domain D>
   const NodeId queue = parts.local_queues[workload.local_queue].queue;
   if (!live || (was_reserved && (held == kNone || effect.frees_quota))) parts.queues.request_retry(queue);
   const NodeId home = was_reserved ? was.queue : queue;
-  effect.takes_quota ? parts.queues.rouse(home) : changed_in(parts, home);
+  effect.takes_quota ? parts.queues.note_reservation(home) : changed_in(parts, home);
   if (!beyond_the_rules(parts, id, workload, held)) parts.workloads.mark_due(id);
 }
 

@@ -53,6 +53,10 @@ template <Domain D>
   }
   const bool stays_ready = has_prospects || retried || (strict && verdict != kWrongNamespace);
   if (stays_ready && !parts.workloads.held_back(id, parts.now)) return;
+  // Pod sets take flavors and machines one by one, so less room for the first can leave more for the second.
+  if (parts.improvements().retry_on_every_change && parts.workloads.pod_sets(id).pods.size() > 1) {
+    parts.queues.retry_on_reservation(queue);
+  }
   if (!strict && !rejected && (verdict == kNoFit || verdict == kNoCandidates)) {
     parts.queues.block(parts.cache(), queue, parts.pending().group_of(id), reason);
   } else {

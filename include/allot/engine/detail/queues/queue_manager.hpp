@@ -88,12 +88,16 @@ class QueueManager {
   }
   /// The same for every tree that shares capacity with it.
   void request_group_retry(NodeId queue) {
-    if (!nodes_.has(queue) || nodes_[queue].root == kNone) return;
-    NodeId root = nodes_[queue].root;
-    do {
-      request_tree(root);
-      root = tree_groups_.next_in_group(root);
-    } while (root != nodes_[queue].root);
+    for_each_root_near(queue, [this](NodeId root) { request_tree(root); });
+  }
+  /// The next reservation in any of those trees is to ask for that.
+  void retry_on_reservation(NodeId queue) {
+    for_each_root_near(queue, [this](NodeId root) { nodes_[root].retries_on_reservation = true; });
+  }
+  void note_reservation(NodeId queue) {
+    rouse(queue);
+    const NodeId root = nodes_.has(queue) ? nodes_[queue].root : kNone;
+    if (root != kNone && std::exchange(nodes_[root].retries_on_reservation, false)) request_group_retry(queue);
   }
   void request_all_retries() {
     for (const NodeId node : nodes_.ids()) request_retry(node);
@@ -196,8 +200,9 @@ class QueueManager {
     NodeId next_to_retry = kNone;
     NodeId first_to_retry = kNone;  // of a root: the queues that are `listed`
     bool began_usage_based = false;
-    bool listed = false;           // a retry has work in it
-    bool retry_requested = false;  // of a root
+    bool listed = false;                  // a retry has work in it
+    bool retry_requested = false;         // of a root
+    bool retries_on_reservation = false;  // of a root
   };
 
   void seat_group(const QuotaTree& tree, std::span<const NodeId> queues, std::uint32_t spare = 0) {
@@ -208,6 +213,16 @@ class QueueManager {
     nodes_[queue].seat = seat;
     seats_.set_active(seat, !tree.nodes[queue].inactive);
     refresh(queue);
+  }
+
+  template <class Visit>
+  void for_each_root_near(NodeId queue, const Visit& visit) {
+    if (!nodes_.has(queue) || nodes_[queue].root == kNone) return;
+    NodeId root = nodes_[queue].root;
+    do {
+      visit(root);
+      root = tree_groups_.next_in_group(root);
+    } while (root != nodes_[queue].root);
   }
 
   void request_tree(NodeId root) {
