@@ -158,6 +158,21 @@ TEST_CASE("together: it ends however it is left, and a copy is not within it") {
   }
 }
 
+TEST_CASE("assignment: a scheduler forgets the victims that it found in the state that it had") {
+  const auto contested = [](std::int32_t first, std::int32_t second) {
+    Cluster c(tree({queue("Q", "", 2, kWithinQueue)}), {job("a", "Q", 1, first), job("b", "Q", 1, second)});
+    c.add(job("w", "Q", 1, 9));
+    return c;
+  };
+  Cluster c = contested(1, 2);
+  c.turn();
+  CHECK(c.of("a").eviction.has_value());
+  c = contested(2, 1);
+  c.turn();
+  CHECK_FALSE(c.of("a").eviction.has_value());
+  CHECK(c.of("b").eviction.has_value());
+}
+
 TEST_CASE("clock: a refused call leaves it alone, and fires no timer") {
   constexpr Time kWrong = at(1'000'000);
   const std::function<Result<>(Cluster&)> calls[] = {

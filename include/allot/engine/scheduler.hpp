@@ -265,7 +265,7 @@ Scheduler<D>& Scheduler<D>::operator=(const Scheduler& other) {
 template <Domain D>
 Scheduler<D>& Scheduler<D>::operator=(Scheduler&& other) noexcept {
   assert(!inner_.deciding() && "a hook cannot assign to the scheduler that is calling it");
-  inner_.abandon_events();
+  inner_.before_assignment();
   inner_ = std::move(other.inner_);
   return *this;
 }

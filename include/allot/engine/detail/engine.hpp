@@ -116,11 +116,10 @@ class Engine {
   std::size_t take_turns(H& hooks) {
     parts_.events.expect_reservations();
     if (paused() && !parts_.second_passes.any_due(parts_.now)) return paused_.resume(parts_);
-    // A hook that threw has left the working memory in the middle of a search.
-    if (std::exchange(cycle_.value.in_use, true)) cycle_.value.cycle = {};
+    if (std::exchange(cycle_.value.spoilt, true)) cycle_.value.cycle = {};
     const ScopedValue<bool> scope(deciding_.value, true);
     const std::size_t heads = cycle_.value.cycle.run(parts_, paused_, hooks);
-    cycle_.value.in_use = false;
+    cycle_.value.spoilt = false;
     return heads;
   }
   /// What is still due, even within `hold_rules`.
@@ -133,8 +132,10 @@ class Engine {
   void deliver(Visitor& visit) {
     parts_.events.deliver(parts_.event_source(), visit);
   }
-  /// Before it is assigned to.
-  void abandon_events() { parts_.events.abandon(parts_.event_source()); }
+  void before_assignment() {
+    parts_.events.abandon(parts_.event_source());
+    cycle_.value.spoilt = true;
+  }
 
   // For `settle`, which runs cycles with the clock held still.
   void date_next_reservations_later() {
@@ -149,7 +150,7 @@ class Engine {
  private:
   struct CycleMemory {
     Cycle<D> cycle;
-    bool in_use = false;
+    bool spoilt = false;  // by a hook that threw in the middle of a search, or by knowing another state
   };
 
   [[gnu::cold, gnu::noinline]] static Error called_from_hook() {
