@@ -58,6 +58,27 @@ TEST_CASE("shortcuts: long searches give the same victims with and without the b
   CHECK(failures > 30);
 }
 
+TEST_CASE("shortcuts: under fair sharing, a borrower is refused a search only where that would find nobody") {
+  int by_share = 0;
+  int failures = 0;
+  for (std::uint32_t seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    RandomTrees random(seed);
+    auto state = state_of(random.any_tree(), {}, kFair);
+    random.fill(state, 30);
+    for (int number = 30; number < 45; ++number) {
+      const Job workload = random.any_job(number);
+      const auto decision = decision_for(state, workload);
+      REQUIRE(text(decision) == text(decide(state, Request<Zones>{workload, at(100)}, Watching{})));
+      for (const auto& victim : decision.victims())
+        by_share += victim.reason == PreemptionReason::kInCohortFairSharing ? 1 : 0;
+      failures += text(decision) == "no victims" ? 1 : 0;
+    }
+  }
+  CHECK(by_share > 30);
+  CHECK(failures > 30);
+}
+
 TEST_CASE("prepared: it gets the decision of its workload, whatever has become of the state") {
   for (std::uint32_t seed = 0; seed < 20; ++seed) {
     CAPTURE(seed);

@@ -19,7 +19,7 @@ struct WorkloadInfo {
   std::int32_t priority = 0;
   Time queued_at{};
   Time now{};
-  std::uint64_t cycle = 0;          ///< Workloads with the same number, other than 0, are decided on the same usage.
+  std::uint64_t epoch = 0;          ///< Those with the same number, other than 0, meet the same usage and candidates.
   ReservationId old_slice = kNone;  ///< A reservation in the same queue.
   const Requests* requests = nullptr;
   std::span<const PodCounts> pods{};

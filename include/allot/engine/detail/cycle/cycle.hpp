@@ -17,7 +17,7 @@
 
 namespace allot::detail {
 
-/// It has only working memory, and carries nothing from one cycle to the next but the capacity of that.
+/// It has only working memory. What that carries from one cycle to the next changes no decision.
 template <Domain D>
 class Cycle {
  public:
@@ -28,7 +28,8 @@ class Cycle {
     if (!parts.second_passes.empty()) parts.second_passes.list_due(parts.now, passes_);
     if (seat == kNone && passes_.empty()) return 0;
     auto probe = make_probe(parts.data(), hooks);
-    WorkloadInfo info{.now = parts.now, .cycle = parts.last_assignments.begin_cycle()};
+    parts.last_assignments.begin_cycle();
+    WorkloadInfo info{.now = parts.now, .epoch = epoch_of(parts)};
     WorkloadId nominee = kNone;
     const auto judge = [&](const Assignment& plan) {
       return hooks_accept(hooks, parts.data(), parts.data().key(nominee), info.queue, plan, false);
@@ -56,7 +57,7 @@ class Cycle {
     const auto think_again = [&](EntryId id, std::span<const CellAmount> added) {
       const Entry& entry = entries_[index_of(id)];
       suppose(parts.data().cache, added);
-      const ScopedValue<std::uint64_t> other_usage(info.cycle, 0);
+      const ScopedValue<std::uint64_t> other_usage(info.epoch, 0);
       if (parts.reserved(entry.workload)) return pass(entry.workload, assignments_[index_of(id)]);
       trace(entry.workload);
       describe_head(parts, {entry.workload, entry.queue, parts.pending().group_of(entry.workload)}, own_requests_,
@@ -96,6 +97,15 @@ class Cycle {
       amounts.clear();
     }
   };
+
+  // An epoch lasts until something changes that a victim search reads. Nothing counts the changes of a victim's age, or
+  // of its LocalQueue's usage.
+  std::uint64_t epoch_of(const Parts<D>& parts) {
+    const std::pair counts(parts.cache().revision(), parts.cache().changes());
+    const bool uncounted = parts.improvements().minimum_runtime > Seconds{} || parts.usage.enabled();
+    if (std::exchange(counts_, counts) != counts || uncounted) ++epoch_;
+    return epoch_;
+  }
 
   [[gnu::noinline]] void suppose(QuotaCache& cache, std::span<const CellAmount> added) {
     for (const CellAmount& more : added.subspan(supposed_.size())) {
@@ -236,6 +246,8 @@ class Cycle {
     if (!paused.empty()) paused.resume(parts);
   }
 
+  std::uint64_t epoch_ = 0;
+  std::pair<std::uint64_t, std::uint64_t> counts_;  // the cache's, when the epoch began
   AssignerMemory assigner_memory_;
   EntryProcessor<> processor_;
   Heads<D> heads_;

@@ -24,7 +24,7 @@ class LastAssignments {
 
   [[nodiscard]] bool empty() const { return stored_.size() == 0; }
   [[nodiscard]] std::uint64_t cycle() const { return cycle_; }
-  std::uint64_t begin_cycle() { return ++cycle_; }
+  void begin_cycle() { ++cycle_; }
 
   void remember(LastAssignmentId& id, std::span<const ScanStart> starts, std::uint64_t generation) {
     starts.empty() ? forget(id) : store(id, starts, generation);

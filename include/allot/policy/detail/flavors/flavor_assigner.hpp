@@ -89,7 +89,7 @@ class FlavorAssigner {
 
  private:
   void begin() {
-    preemptor_.forget();
+    preemptor_.begin();
     starts_ = {};
     if (!info_.starts.empty() && usable(info_.starts)) starts_ = info_.starts;
   }

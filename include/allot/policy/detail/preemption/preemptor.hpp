@@ -1,4 +1,4 @@
-// Runs victim searches for one decision, and remembers their results.
+// Runs the victim searches of a decision, unless their results are known.
 #pragma once
 
 #include <algorithm>
@@ -8,31 +8,20 @@
 #include <utility>
 
 #include "allot/policy/detail/placement/victim_sites.hpp"
+#include "allot/policy/detail/preemption/answers.hpp"
 #include "allot/policy/detail/preemption/classical.hpp"
 #include "allot/policy/detail/preemption/fair.hpp"
+#include "allot/policy/detail/preemption/outweighed.hpp"
 #include "allot/policy/detail/preemption/shortcuts.hpp"
 
 namespace allot::detail {
 
-/// How a request fares on one pair.
-struct Standing {
-  Fit fit = Fit::kFits;
-  int height = 0;
-};
-
 struct PreemptorMemory {
-  struct Answer {
-    CellAmount question;
-    Standing standing;
-    Extent targets;
-  };
-
   SearchMemory search;
   ClassicalMemory classical;
   FairMemory fair;
   Precedents precedents;
-  SmallVector<Answer, 16> answers;
-  SmallVector<Target, 32> answer_targets;
+  Answers answers;
   Targets found;
   VictimSites sites;
 };
@@ -44,36 +33,42 @@ class Preemptor {
             Probe& probe)
       : cache_(cache), options_(options), info_(info), memory_(memory), probe_(probe) {}
 
-  /// Begins another decision.
-  void forget() {
-    memory_.answers.clear();
-    memory_.answer_targets.clear();
-  }
+  /// Begins another decision. A hook may answer differently for each.
+  void begin() { memory_.answers.begin(std::same_as<Probe, NoProbe> ? info_.epoch : 0); }
 
   /// The oracle of docs/rules/flavors.md 5.1: a search for one pair alone. `height` is the pair's before any eviction.
   [[nodiscard]] Standing consult(const CellAmount& question, int height) {
     if (futile({&question, 1})) return {Fit::kNoCandidates, height};
-    if (const auto* known = recall(question)) return known->standing;
-    if (!std::same_as<Probe, NoProbe>) return note(question, probe_pair(question, height), memory_.found);
-
+    const Answers::Asker asker = memory_.answers.asker(cache_, info_);
+    if (const auto* known = recall(asker, question)) return known->standing;
+    const auto note = [&](Standing standing, std::span<const Target> targets) {
+      memory_.answers.keep(asker, info_.evicted_before, question, standing, targets);
+      return standing;
+    };
+    if (!tracing(probe_) && is_outweighed(cache_, options_, info_, question, memory_.search.bound)) {
+      return note({Fit::kNoCandidates, height}, {});
+    }
+    if (!std::same_as<Probe, NoProbe>) {
+      const Standing standing = probe_pair(question, height);
+      return note(standing, memory_.found);
+    }
     const std::optional<Precedents::Case> asked =
         Precedents::case_of(cache_, options_, info_, question, memory_.search.bound);
     if (const Targets* known = asked ? memory_.precedents.find(*asked) : nullptr) {
-      return note(question, known->empty() ? Standing{Fit::kNoCandidates, height} : Standing{Fit::kReclaims, 0},
-                  *known);
+      return note(known->empty() ? Standing{Fit::kNoCandidates, height} : Standing{Fit::kReclaims, 0}, *known);
     }
     const Standing standing = probe_pair(question, height);
     const bool took_nobody = memory_.search.taken.empty() && !memory_.search.spared_former_victim;
     if (asked && (cache_.fair() ? took_nobody : standing.fit == Fit::kReclaims))
       memory_.precedents.keep(*asked, memory_.found);
-    return note(question, standing, memory_.found);
+    return note(standing, memory_.found);
   }
 
   void find(std::span<const CellId> needed, std::span<const CellAmount> demand, Targets& targets) {
     if (futile(demand)) return;
     if (needed.size() == 1 && demand.size() == 1 && needed[0] == demand[0].cell) {
-      if (const auto* known = recall(demand[0])) {
-        for (const Target& target : known->targets.of(memory_.answer_targets)) targets.push_back(target);
+      if (const auto* known = recall(memory_.answers.asker(cache_, info_), demand[0])) {
+        for (const Target& target : memory_.answers.targets(*known)) targets.push_back(target);
         return;
       }
     }
@@ -122,20 +117,8 @@ class Preemptor {
     return standing;
   }
 
-  Standing note(const CellAmount& question, Standing standing, const Targets& targets) {
-    memory_.answers.push_back({question, standing, {size_of(memory_.answer_targets), size_of(targets)}});
-    for (const Target& target : targets) memory_.answer_targets.push_back(target);
-    return standing;
-  }
-
-  // Repeats come close together, and looking no further keeps a decision with very many pairs linear.
-  [[nodiscard]] const PreemptorMemory::Answer* recall(const CellAmount& question) const {
-    constexpr std::size_t kRecent = 64;
-    if (tracing(probe_)) return nullptr;
-    for (const auto& answer : std::span(memory_.answers).last(std::min(kRecent, memory_.answers.size()))) {
-      if (answer.question == question) return &answer;
-    }
-    return nullptr;
+  [[nodiscard]] const Answers::Answer* recall(const Answers::Asker& asker, const CellAmount& question) const {
+    return tracing(probe_) ? nullptr : memory_.answers.find(asker, info_.evicted_before, question);
   }
 
   [[gnu::noinline]] void search(const Goal& goal, Targets& targets) {

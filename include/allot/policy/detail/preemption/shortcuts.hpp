@@ -36,12 +36,12 @@ namespace allot::detail {
 }
 
 /// Results of searches for one pair that depend on the preemptor's cohort and not on its queue, so that within one
-/// cycle its siblings need not search again. Without fair sharing they are the victims of a queue that reclaims its own
+/// epoch its siblings need not search again. Without fair sharing they are the victims of a queue that reclaims its own
 /// quota. With it, they say that a borrower of some share could take nobody.
 class Precedents {
  public:
   struct Case {
-    std::uint64_t cycle = 0;
+    std::uint64_t epoch = 0;
     CellAmount question{};  ///< What it needs of the cohort's cell.
     std::int64_t limit = 0;
     NodeShare share{};  ///< With the demand.
@@ -51,12 +51,12 @@ class Precedents {
                                                    const WorkloadInfo& info, const CellAmount& question,
                                                    UsageOverlay& usage) {
     const Cell& cell = cache.tree().cells[question.cell];
-    if (info.cycle == 0 || cell.parent == kNone || cell.total == kUnlimited ||
+    if (info.epoch == 0 || cell.parent == kNone || cell.total == kUnlimited ||
         would_borrow(cache, question.cell, question.amount) != cache.fair()) {
       return std::nullopt;
     }
     const PreemptionPolicy policy = cache.tree().policies[info.queue].preemption.reclaim_within_cohort;
-    Case asked{info.cycle,
+    Case asked{info.epoch,
                {cell.parent, minus(question.amount, surplus(cell.kept, cell.use))},
                PriorityLimit::of(policy, info.priority).below};
     if (!cache.fair()) {
@@ -77,7 +77,7 @@ class Precedents {
   [[nodiscard]] const Targets* find(const Case& asked) const {
     if (entries_.empty()) return nullptr;
     const auto& [known, targets] = entries_[place(asked)];
-    const bool holds = known.cycle == asked.cycle && known.question == asked.question && known.limit == asked.limit &&
+    const bool holds = known.epoch == asked.epoch && known.question == asked.question && known.limit == asked.limit &&
                        known.share <= asked.share;
     return holds ? &targets : nullptr;
   }
