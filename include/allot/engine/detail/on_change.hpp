@@ -80,7 +80,8 @@ template <Domain D>
 
 /// Every change of a workload ends here.
 template <Domain D>
-[[gnu::flatten, gnu::noinline]] void on_change(Parts<D>& parts, WorkloadId id, Before was, Effect effect = {}) {
+[[gnu::flatten, gnu::noinline]] void on_change(Parts<D>& parts, WorkloadId id, const Before& was,
+                                               const Effect& effect = {}) {
   WorkloadState& workload = parts.workloads[id];
   const ReservationId held = parts.data().reservation_of(id);
   const bool live = workload.active && !workload.finished;
@@ -110,7 +111,7 @@ template <Domain D>
 
 /// For a change that neither makes nor ends a reservation, nor changes whether it counts.
 template <Domain D>
-void on_update(Parts<D>& parts, WorkloadId id, Effect effect = {}) {
+void on_update(Parts<D>& parts, WorkloadId id, const Effect& effect = {}) {
   on_change(parts, id, before(parts, id), effect);
 }
 

@@ -155,7 +155,8 @@ struct QuotaTree {
   [[nodiscard]] const std::string& name_of(NodeId node) const {
     return (nodes[node].is_queue ? queue_names : cohort_names)[nodes[node].name];
   }
-  [[nodiscard]] const std::string& flavor_of(CellId cell) const { return flavor_names[pairs[cells[cell].pair].flavor]; }
+  [[nodiscard]] FlavorId flavor_id(CellId cell) const { return pairs[cells[cell].pair].flavor; }
+  [[nodiscard]] const std::string& flavor_of(CellId cell) const { return flavor_names[flavor_id(cell)]; }
   [[nodiscard]] const std::string& resource_of(CellId cell) const {
     return resource_names[pairs[cells[cell].pair].resource];
   }

@@ -73,9 +73,8 @@ struct CandidateList {
   /// Of a cohort, the children that borrow and have a `first`: by that, and under fair sharing by descending share
   /// before that.
   OrderedList<NodeId> borrowers{};
-  ListLinks<NodeId> links{};  ///< In the parent's `borrowers`.
-  ReservationId first =
-      kNone;  ///< The reservation that the first members cursor to; none if the node is not in the parent's list.
+  ListLinks<NodeId> links{};    ///< In the parent's `borrowers`.
+  ReservationId first = kNone;  ///< The first victim at or below it; none if it is not in the parent's list.
   std::uint32_t borrowed_cells = 0;
   std::uint64_t borrowed_bits = 0;  ///< The `pair_bit`s of those cells; with more than 64 pairs, maybe others too.
   VictimOrderKey order{};           ///< That of `first`.

@@ -46,10 +46,8 @@ class Planner {
     const NodeId first = parts.queues.seats().queue_at(seats.first);
     plan_ = &parts.protections.plan(first);
     roots_.clear();
-    for (NodeId root = parts.tree().nodes[first].root; roots_.empty() || root != roots_[0];
-         root = parts.queues.tree_groups().next_in_group(root)) {
-      roots_.push_back(root);
-    }
+    parts.queues.tree_groups().for_each_root(parts.tree().nodes[first].root,
+                                             [this](NodeId root) { roots_.push_back(root); });
     const auto has_ends = [&](NodeId root) { return parts.cache().deadlines().first(root) != kNone; };
     if (std::exchange(plan_->revision, plan_revision(parts)) != plan_revision(parts)) {
       plan_->protections.clear();

@@ -217,12 +217,7 @@ class QueueManager {
 
   template <class Visit>
   void for_each_root_near(NodeId queue, const Visit& visit) {
-    if (!nodes_.has(queue) || nodes_[queue].root == kNone) return;
-    NodeId root = nodes_[queue].root;
-    do {
-      visit(root);
-      root = tree_groups_.next_in_group(root);
-    } while (root != nodes_[queue].root);
+    if (nodes_.has(queue) && nodes_[queue].root != kNone) tree_groups_.for_each_root(nodes_[queue].root, visit);
   }
 
   void request_tree(NodeId root) {

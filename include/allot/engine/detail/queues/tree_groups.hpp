@@ -13,8 +13,14 @@ class TreeGroups {
   /// The root that stands for the group.
   [[nodiscard]] NodeId group_of(NodeId root) const { return members_.has(root) ? members_[root].group : root; }
 
-  /// The roots of a group form a ring.
-  [[nodiscard]] NodeId next_in_group(NodeId root) const { return members_.has(root) ? members_[root].next : root; }
+  /// Visits the roots of its group, beginning with `first`.
+  template <class Visit>
+  void for_each_root(NodeId first, const Visit& visit) const {
+    NodeId root = first;
+    do {
+      visit(root);
+    } while (members_.has(root) && (root = members_[root].next) != first);
+  }
 
   /// It costs by the size of the second group.
   void join(NodeId first, NodeId second) {
@@ -28,7 +34,7 @@ class TreeGroups {
  private:
   struct Member {
     NodeId group;
-    NodeId next;
+    NodeId next;  // in a ring
   };
   IdVector<NodeId, Member> members_;
 };

@@ -118,10 +118,6 @@ struct TopologyStep {
     }
   }
 
-  [[nodiscard]] FlavorId flavor_of(CellId cell) const {
-    return cache.tree().pairs[cache.tree().cells[cell].pair].flavor;
-  }
-
   [[nodiscard]] bool has_topology(FlavorId flavor) const {
     return cache.machines().pools().find(cache.tree().flavor_names[flavor]) != kNone ||
            std::ranges::find(requests.gangs, flavor, &Gang::flavor) != requests.gangs.end();
@@ -154,7 +150,7 @@ struct TopologyStep {
                  (!asks || member.pod_set == pod_set);
         };
         const auto member = std::ranges::find_if(requests.members, is_it);
-        if (member == requests.members.end() || (!asks && !has_topology(flavor_of(won.cell)))) continue;
+        if (member == requests.members.end() || (!asks && !has_topology(cache.tree().flavor_id(won.cell)))) continue;
         result.flavors.emplace_back(asks ? member->own.amount : 0, won.cell, pod_set, won.group, won.flavor,
                                     won.column);
         for (const ScanStart& start : starts) {
@@ -202,7 +198,7 @@ struct TopologyStep {
     const Gang* found = nullptr;
     for (const Gang& gang : requests.gangs) {
       const auto on_it = [&](const FlavorAssignment& each) {
-        return each.pod_set == pod_set && flavor_of(each.cell) == gang.flavor;
+        return each.pod_set == pod_set && cache.tree().flavor_id(each.cell) == gang.flavor;
       };
       if (gang.pod_set != pod_set || std::ranges::none_of(result.flavors, on_it)) continue;
       if (found != nullptr) return nullptr;
@@ -220,7 +216,9 @@ struct TopologyStep {
   [[nodiscard]] WaitReason reason_for(std::size_t pod_set, FlavorId without_room) const {
     Fit worst = Fit::kFits;
     for (const ScanNote& scan : memory.scans) {
-      if (scan.pod_set != std::countr_zero(members_with(pod_set)) || flavor_of(scan.winner) == without_room) continue;
+      if (scan.pod_set != std::countr_zero(members_with(pod_set)) ||
+          cache.tree().flavor_id(scan.winner) == without_room)
+        continue;
       worst = std::max(worst, scan.mildest_failure);
     }
     if (worst == Fit::kMayNotPreempt) return WaitReason::kWaitingForQuota;

@@ -122,16 +122,12 @@ template <class Height>
   return false;
 }
 
-[[nodiscard]] inline FlavorId flavor_at(const QuotaTree& tree, CellId cell) {
-  return tree.pairs[tree.cells[cell].pair].flavor;
-}
-
 /// The old slice, if there is one, must have left `usage`.
 template <Usage U>
 [[nodiscard]] bool fit_quota(const QuotaCache& cache, const U& usage, const WorkloadInfo& info, bool may_borrow,
                              QuotaFit& fit, std::span<const FlavorId> barred = {}) {
   const auto height = [&](CellId cell, Amount amount) -> std::optional<int> {
-    if (!barred.empty() && std::ranges::count(barred, flavor_at(cache.tree(), cell)) > 0) return std::nullopt;
+    if (!barred.empty() && std::ranges::count(barred, cache.tree().flavor_id(cell)) > 0) return std::nullopt;
     const auto [source, has_room] = supply(usage, cell, amount);
     return has_room && (may_borrow || source == cell) ? std::optional(height_at(cache.tree(), source)) : std::nullopt;
   };

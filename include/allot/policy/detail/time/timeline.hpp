@@ -221,7 +221,7 @@ class Timeline {
         const std::uint32_t members = group.members | 1U << group.pod_set;
         return (members >> gang.pod_set & 1U) != 0 &&
                std::ranges::any_of(fit.flavors, [&](const FlavorAssignment& each) {
-                 return each.pod_set == group.pod_set && flavor_at(cache_->tree(), each.cell) == gang.flavor;
+                 return each.pod_set == group.pod_set && cache_->tree().flavor_id(each.cell) == gang.flavor;
                });
       });
       const std::int32_t count = smallest_count(info, gang.pod_set);
