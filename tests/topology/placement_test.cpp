@@ -204,5 +204,39 @@ TEST_CASE("counts that a Scratch has kept give the answers of a state built afre
   CHECK(placed > 200);
 }
 
+TEST_CASE("pods that ask for as many GPUs share their counts only while no other resource runs out first") {
+  std::mt19937 random(3);
+  const auto below = [&](unsigned end) { return static_cast<Amount>(random() % end); };
+  State<> state = state_with({});
+  std::vector<std::pair<Amount, Amount>> free(4);
+  Scratch scratch;
+  int bound_by_cpu = 0;
+  for (int step = 0; step < 400; ++step) {
+    // Many changes at once make the counts start afresh.
+    for (int changes = step % 20 == 0 ? 40 : 1; changes > 0; --changes) {
+      const auto index = static_cast<std::size_t>(below(4));
+      const Amount gpus = below(9);
+      free[index] = {gpus, gpus * 10 - (below(6) == 0 ? below(10) * gpus : 0)};
+      Machine changed = machine("m" + std::to_string(index), "b", "r", gpus);
+      changed.capacity.push_back({"cpu", free[index].second});
+      must(state.set_machine(changed));
+    }
+    const Amount gpus = 1 + below(2);
+    const Amount cpu = gpus * (3 + below(9));
+    Amount by_gpus = 0;
+    Amount by_both = 0;
+    for (const auto& [its_gpus, its_cpu] : free) {
+      by_gpus += its_gpus / gpus;
+      by_both += std::min(its_gpus / gpus, its_cpu / cpu);
+    }
+    Workload<> workload = job(1, {gang(100, {.unconstrained = true}, gpus)});
+    workload.pod_sets[0].requests.push_back({"cpu", cpu});
+    REQUIRE(place(state, workload, "f", scratch).failure.value().total == by_both);
+    bound_by_cpu += by_both < by_gpus ? 1 : 0;
+  }
+  CHECK(bound_by_cpu > 50);
+  CHECK(bound_by_cpu < 350);
+}
+
 }  // namespace
 }  // namespace allot::topology_test

@@ -459,9 +459,8 @@ Result<> Scheduler<D>::remove_machine(std::string_view name, Time now) {
 
 template <Domain D>
 Result<> Scheduler<D>::fail_machine(std::string_view name, Time now) {
-  return inner_.change_if({}, now, [&](auto& parts) {
-    detail::judge_health(parts, name, parts.cache().machines().stated_name(name), true);
-  });
+  return inner_.change_if(
+      {}, now, [&](auto& parts) { detail::judge_health(parts, name, parts.cache().machines().site_of(name), true); });
 }
 
 template <Domain D>

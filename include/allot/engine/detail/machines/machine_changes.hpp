@@ -100,12 +100,12 @@ void mark_unhealthy(Parts<D>& parts, WorkloadId id, const std::string& machine) 
   on_update(parts, id);
 }
 
-/// `stated` is what placements call the machine called `name`. With `pods_ended`, being unfit makes it unhealthy.
+/// `site` is that of the machine called `name`. With `pods_ended`, being unfit makes it unhealthy.
 template <Domain D>
-void judge_health(Parts<D>& parts, std::string_view name, const std::string& stated, bool pods_ended) {
+void judge_health(Parts<D>& parts, std::string_view name, SiteId site, bool pods_ended) {
   const Machine* machine = parts.cache().machines().machine(name);
-  const SiteId site = parts.cache().machines().pools().find_machine_site(stated);
   for (const WorkloadId id : workloads_on(parts, site)) {
+    const std::string& stated = parts.cache().machines().pools().site(site).values[0];
     const bool noted = unhealthy_site(parts, id) == site;
     if (machine == nullptr || machine->health == MachineHealth::kLost) {
       mark_unhealthy(parts, id, stated);
@@ -123,15 +123,15 @@ void set_machine(Parts<D>& parts, Machine machine) {
   const std::string name = machine.name;
   const bool open = open_to_all<D>(machine);
   if (store.set_machine(std::move(machine), open)) retry_active_queues(parts);
-  judge_health(parts, name, store.stated_name(name), false);
+  judge_health(parts, name, store.site_of(name), false);
 }
 
 template <Domain D>
 void remove_machine(Parts<D>& parts, std::string_view name) {
   MachineStore& store = parts.data().cache.edit_machines();
-  const std::string stated = store.stated_name(name);
+  const SiteId site = store.site_of(name);
   if (store.remove_machine(name)) retry_active_queues(parts);
-  judge_health(parts, name, stated, false);
+  judge_health(parts, name, site, false);
 }
 
 /// For a machine on which somebody else has made room, or none.

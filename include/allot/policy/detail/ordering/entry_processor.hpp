@@ -145,17 +145,17 @@ class EntryProcessor {
   [[gnu::flatten, gnu::noinline]] void take_turn(EntryId id, const Reassign& reassign, const Confirm& confirm) {
     turns_.push_back(id);
     Entry& entry = entries_[index_of(id)];
-    const bool crowded_out = !entry.assignment->placed.empty() && think_again(id, reassign);
+    const bool has_room = working_.has_room(entry.assignment->placed);
+    const bool crowded_out = !has_room && think_again(id, reassign);
     // Its room may only have been set aside for this cycle, and then no retry would come.
     const bool stays_ready = crowded_out && options_->improvements.no_stuck_placements;
-    entry.verdict = stays_ready ? Verdict::kNoRoomLeft : process(id, confirm);
+    entry.verdict = stays_ready ? Verdict::kNoRoomLeft : process(id, has_room, confirm);
   }
 
   // Returns whether it had a way to start, and has none after that.
   template <class Reassign>
   [[gnu::noinline]] bool think_again(EntryId id, const Reassign& reassign) {
     const Assignment& assignment = *entries_[index_of(id)].assignment;
-    if (working_.has_room(assignment.placed)) return false;
     const std::size_t claimed_before = claimed_.size();
     const auto displace = [&](ReservationId reservation) {
       if (std::find(claimed_.begin(), claimed_.end(), reservation) == claimed_.end()) claimed_.push_back(reservation);
@@ -176,7 +176,7 @@ class EntryProcessor {
   }
 
   template <class Confirm>
-  Verdict process(EntryId id, const Confirm& confirm) {
+  Verdict process(EntryId id, bool had_room, const Confirm& confirm) {
     const NodeId queue = entries_[index_of(id)].queue;
     const Assignment& assignment = *entries_[index_of(id)].assignment;
     if (assignment.mode == Mode::kNoFit) return Verdict::kNoFit;
@@ -194,7 +194,7 @@ class EntryProcessor {
     Verdict verdict = assignment.mode == Mode::kFit ? Verdict::kReserves : Verdict::kPreempts;
     if (!claim(assignment)) {
       verdict = Verdict::kVictimClaimed;
-    } else if (!passes_recheck(assignment) || !confirm(id)) {
+    } else if (!passes_recheck(assignment, had_room) || !confirm(id)) {
       verdict = Verdict::kNoRoomLeft;
     } else {
       if (turns_.size() >= last_turn_) return verdict;
@@ -219,9 +219,11 @@ class EntryProcessor {
     return std::find_first_of(own, claimed_.end(), claimed_.begin(), own) == claimed_.end();
   }
 
-  bool passes_recheck(const Assignment& assignment) {
+  bool passes_recheck(const Assignment& assignment, bool had_room) {
     // Removing the claimed only makes room, so there is no need to for an entry that fits beside them.
-    const auto fits = [&] { return working_.has_quota(assignment) && working_.has_room(assignment.placed); };
+    const auto fits = [&] {
+      return working_.has_quota(assignment) && (had_room || working_.has_room(assignment.placed));
+    };
     return fits() || (!claimed_.empty() && without_claimed(assignment, fits));
   }
 

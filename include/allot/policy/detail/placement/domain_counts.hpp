@@ -154,19 +154,28 @@ class DomainCounts {
   void carry_up(DomainId domain, std::int64_t pods) {
     const std::uint64_t size = pods == 0 ? 0 : std::uint64_t{1} << std::min(pods, kManyPods);
     entries_[domain].sizes = 0;
+    sliced_ ? carry_up<true>(domain, pods, size) : carry_up<false>(domain, pods, size);
+  }
+
+  template <bool kSliced>
+  void carry_up(DomainId domain, std::int64_t pods, std::uint64_t size) {
+    const auto holds = [this](DomainId id) {
+      return Holds{entries_[id].pods, kSliced ? slices_[id] : entries_[id].pods};
+    };
     Holds change{pods - entries_[domain].pods, 0};
     for (std::uint32_t depth = leaf_depth_;; --depth) {
       const Holds before = holds(domain);
       entries_[domain].pods += change.pods;
       entries_[domain].sizes |= size;
-      if (sliced_) {
+      if constexpr (kSliced) {
         slices_[domain] = depth == slice_depth_ ? entries_[domain].pods / slice_size_ : before.slices + change.slices;
       }
       if (depth == 0) return;
       const Holds now = holds(domain);
       if (depth == watch_.depth)
         watch_.domains += int{now.slices >= watch_.slices} - int{before.slices >= watch_.slices};
-      change = {usable(now.pods, depth) - usable(before.pods, depth), now.slices - before.slices};
+      if constexpr (kSliced)
+        change = {usable(now.pods, depth) - usable(before.pods, depth), now.slices - before.slices};
       domain = pool_->parent(domain);
     }
   }

@@ -130,15 +130,23 @@ class Packer {
   }
 
   // A domain that can take nothing changes no choice, and is left out.
-  void offer(DomainId domain, std::uint32_t depth, bool with_leader) {
+  [[gnu::always_inline]] void offer(DomainId domain, std::uint32_t depth, bool with_leader) {
     const auto capacity = [&](const Holds& holds) {
-      return depth <= counts_->slice_depth() ? holds.slices : holds.pods / counts_->unit(depth);
+      if (depth <= counts_->slice_depth()) return holds.slices;
+      return counts_->unit(depth) == 1 ? holds.pods : holds.pods / counts_->unit(depth);
     };
     const Holds alone = counts_->holds(domain);
     if (alone.pods == 0 && !with_leader) return;
     const std::optional<Holds> led = with_leader ? counts_->beside_leader(domain, depth) : std::nullopt;
     const std::int64_t room = capacity(alone);
-    if (room > 0 || led) options_.push_back({domain, size_of(options_), alone, room, led, led ? capacity(*led) : 0});
+    if (room == 0 && !led) return;
+    // Filled in place, as copying a fresh one stalls on its stores.
+    Option& option = options_.emplace_back();
+    option.domain = domain;
+    option.position = size_of(options_) - 1;
+    option.alone = alone;
+    option.capacity = room;
+    if (led) option.led_capacity = capacity(option.led.emplace(*led));
   }
 
   // Section 4.4.

@@ -147,7 +147,8 @@ class Placer {
   void give(const Want& want, Occupancy occupancy, bool takes_room, Placed* placed) {
     const Gang& gang = *want.gang;
     if (takes_room) {
-      for (const auto [site, pods] : sites_) room_.take(occupancy, kNone, site, gang.footprint, pods);
+      room_.take(occupancy, kNone, sites_, gang.footprint, 1);
+      room_.write_down();
     }
     if (placed == nullptr) return;
     const Extent sites = placed->add_sites(sites_);

@@ -2,26 +2,16 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "allot/policy/detail/placement/domain_counts.hpp"
+#include "allot/policy/detail/placement/count_table.hpp"
 
 namespace allot::detail {
-
-/// What is to be counted.
-struct CountQuery {
-  const Gang* workers = nullptr;
-  Occupancy occupancy = Occupancy::kPresent;
-  const Footprint* leader = nullptr;
-  const FilterRef* leader_filter = nullptr;  ///< With `leader`.
-  DomainId bound = Pool::kRoot;              ///< The leaves outside it hold nothing.
-  std::uint32_t bound_depth = 0;
-  DomainId barred = kNone;  ///< So does this leaf.
-};
 
 /// Counts outlast a decision. When they are next wanted, they catch up with the store's journal and with the undo
 /// log here, so only the shapes that are asked about pay for a change.
@@ -48,240 +38,189 @@ class RoomOverlay {
 
   [[nodiscard]] const MachineStore& store() const { return *store_; }
 
-  [[nodiscard]] Amount room(Occupancy occupancy, PoolLeaf at, MachineResourceId resource) const {
+  [[nodiscard]] Amount room(Occupancy occupancy, PoolLeaf at, MachineResourceId resource) {
+    write_down();
     const Amount lasting = store_->pools()[at.pool].room(occupancy).amounts().at(resource, at.leaf);
     const std::size_t sheet = sheet_of(at.pool, occupancy);
-    return sheet < changes_.size() ? Table::wrapping_sum(lasting, changes_[sheet].at(resource, at.leaf)) : lasting;
+    return sheet < changes_.size() ? wrapping_sum(lasting, changes_[sheet].at(resource, at.leaf)) : lasting;
   }
 
-  /// Takes room for `pods`, or gives it back if they are negative; from one pool, or with none from all that have the
-  /// site. `footprint` must last until this is rolled back.
-  void take(Occupancy occupancy, PoolId only, SiteId site, std::span<const MachineAmount> footprint,
-            std::int32_t pods) {
-    for (const auto [pool, leaf] : store_->pools().site(site).leaves) {
-      if (only != kNone && pool != only) continue;
-      const std::size_t sheet = sheet_of(pool, occupancy);
-      if (sheet >= changes_.size()) changes_.resize(sheet + 1);
-      changes_[sheet].add(footprint, leaf, -pods);
-      log_.push_back({footprint, static_cast<std::uint32_t>(sheet), leaf, pods});
-    }
+  /// Takes the room of these pods, or with a `sign` of -1 gives it back; from one pool, or with none from all that have
+  /// the site. `footprint` must last until this is rolled back, and `sites` until then or `write_down`.
+  void take(Occupancy occupancy, PoolId only, std::span<const SitePods> sites, std::span<const MachineAmount> footprint,
+            std::int32_t sign) {
+    takings_.push_back({sites, footprint, only, sign, occupancy});
   }
 
-  [[nodiscard]] Mark mark() const { return log_.size(); }
+  /// Many takings are rolled back before anyone asks for room, as the quota has said no. So they reach the leaves late.
+  void write_down() {
+    while (written_ < takings_.size()) write_down(takings_[written_++]);
+  }
+
+  [[nodiscard]] Mark mark() const { return takings_.size(); }
 
   void roll_back(Mark mark) {
-    if (mark == log_.size()) return;
-    for (const Change& change : std::span(log_).subspan(mark)) {
-      changes_[change.sheet].add(change.footprint, change.leaf, change.pods);
-    }
-    for (Kept* kept : in_trial_) {
-      if (kept->logged <= mark) continue;
-      for (const Change& change : std::span(log_).subspan(mark, kept->logged - mark)) {
-        if (change.sheet == kept->sheet) kept->undone.push_back(change.leaf);
-      }
-      kept->logged = mark;
-    }
-    log_.resize(mark);
-    if (mark == 0) in_trial_.clear();
+    if (mark < written_) undo(mark);
+    takings_.resize(mark);
   }
 
   /// Holds until the next call.
   [[nodiscard]] DomainCounts& counts(const CountQuery& query) {
-    Kept& kept = find(query);
-    kept.last_use = ++uses_;
-    catch_up(kept);
-    return kept.counts;
+    write_down();
+    if (const std::size_t pace = CountTable::likely_pace(query); pace != CountTable::kNoPace) {
+      // Catching up mostly narrows what a table serves, so one that does not serve is spared it.
+      Kept& shared = find(query, pace);
+      if (shared.table.serves(query) && catch_up(shared).serves(query)) return shared.table.counts();
+    }
+    return catch_up(find(query, CountTable::kNoPace)).counts();
   }
 
  private:
-  using Table = AmountTable<DomainId>;
+  struct Taking {
+    std::span<const SitePods> sites;
+    std::span<const MachineAmount> footprint;
+    PoolId only = kNone;
+    std::int32_t sign = 0;
+    Occupancy occupancy = Occupancy::kPresent;
+    std::size_t first_change = 0;
+  };
 
   struct Change {
-    std::span<const MachineAmount> footprint;
     std::uint32_t sheet = 0;
     DomainId leaf = kNone;
     std::int32_t pods = 0;
   };
 
-  // Which leaves suit a filter. Counts for different requests share it.
-  struct Suits {
-    FilterRef filter;
-    PoolId pool = kNone;
-    std::uint64_t version = 0;
-    IdVector<DomainId, std::uint8_t> leaves;
-  };
-
   struct Kept {
-    CountQuery query;  // its pointers are not followed
+    CountTable table;
     PoolId pool = kNone;
+    Occupancy occupancy = Occupancy::kPresent;
     std::size_t sheet = 0;
-    Layers layers;
-    Footprint footprint;
-    Footprint leader;              // empty without one
-    std::shared_ptr<Suits> suits;  // null without a filter
-    std::shared_ptr<Suits> leader_suits;
-    DomainCounts counts;
     std::uint64_t version = 0;  // of the room
-    Mark logged = 0;
+    std::size_t logged = 0;
     std::vector<DomainId> undone;  // leaves whose change it has counted, and that have been rolled back since
     std::uint64_t last_use = 0;
-  };
-
-  struct Source {
-    std::span<const Amount> lasting;
-    std::span<const Amount> changes;
-    Amount per_pod = 0;
-    Amount for_leader = 0;
   };
 
   static std::size_t sheet_of(PoolId pool, Occupancy occupancy) {
     return std::size_t{index_of(pool)} * 2 + static_cast<std::size_t>(occupancy);
   }
 
-  static bool filters_by(const std::shared_ptr<Suits>& suits, const FilterRef& filter) {
-    return suits ? same_filter(suits->filter, filter) : !filter;
+  [[gnu::noinline]] void write_down(Taking& taking) {
+    taking.first_change = log_.size();
+    const PodRows footprint(taking.footprint);
+    for (const auto [site, pods] : taking.sites) {
+      for (const auto [pool, leaf] : store_->pools().site(site).leaves) {
+        if (taking.only != kNone && pool != taking.only) continue;
+        const std::size_t sheet = sheet_of(pool, taking.occupancy);
+        if (sheet >= changes_.size()) changes_.resize(sheet + 1);
+        changes_[sheet].add(footprint, leaf, -taking.sign * pods);
+        log_.emplace_back() = {static_cast<std::uint32_t>(sheet), leaf, taking.sign * pods};
+      }
+    }
   }
 
-  static bool answers(const Kept& kept, const CountQuery& query) {
-    const Gang& workers = *query.workers;
-    const bool same_leader = query.leader == nullptr ? kept.leader.empty()
-                                                     : std::ranges::equal(kept.leader, *query.leader) &&
-                                                           filters_by(kept.leader_suits, *query.leader_filter);
-    return kept.sheet == sheet_of(workers.pool, query.occupancy) && kept.layers == workers.layers &&
-           kept.query.bound == query.bound && kept.query.barred == query.barred && same_leader &&
-           std::ranges::equal(kept.footprint, workers.footprint) && filters_by(kept.suits, workers.filter);
+  [[gnu::noinline]] void undo(Mark mark) {
+    std::size_t first = log_.size();
+    while (written_ > mark) {
+      const Taking& taking = takings_[--written_];
+      const PodRows footprint(taking.footprint);
+      for (; first > taking.first_change; --first) {
+        const Change& change = log_[first - 1];
+        changes_[change.sheet].add(footprint, change.leaf, change.pods);
+      }
+    }
+    for (Kept* kept : in_trial_) {
+      if (kept->logged <= first) continue;
+      for (const Change& change : std::span(log_).subspan(first, kept->logged - first)) {
+        if (change.sheet == kept->sheet) kept->undone.push_back(change.leaf);
+      }
+      kept->logged = first;
+    }
+    log_.resize(first);
+    if (first == 0) in_trial_.clear();
   }
 
-  Kept& find(const CountQuery& query) {
+  Kept& find(const CountQuery& query, std::size_t pace) {
     const Gang& workers = *query.workers;
+    const std::span<const MachineAmount> pod = workers.footprint;
     std::uint64_t hash = sheet_of(workers.pool, query.occupancy);
-    for (const MachineAmount& each : workers.footprint) {
+    for (const MachineAmount& each : pace == CountTable::kNoPace ? pod : pod.subspan(pace, 1)) {
       hash = (hash + static_cast<std::uint64_t>(each.amount)) * 0x9e3779b97f4a7c15U;
     }
-    if (last_ < tables_.size() && hashes_[last_] == hash && answers(*tables_[last_], query)) return *tables_[last_];
-    for (last_ = 0; last_ < hashes_.size(); ++last_) {
-      if (hashes_[last_] == hash && answers(*tables_[last_], query)) return *tables_[last_];
+    std::size_t& last = last_[pace == CountTable::kNoPace ? 0 : 1];
+    const auto found = [&] { return hashes_[last] == hash && tables_[last]->table.is_for(query, pace); };
+    if (last >= tables_.size() || !found()) {
+      for (last = 0; last < tables_.size() && !found();) ++last;
+      if (last == tables_.size()) last = add(query, pace, hash);
     }
-    return add(query, hash);
+    tables_[last]->last_use = ++uses_;
+    return *tables_[last];
   }
 
   // About 128 MB at most, for the shapes that were used last.
-  [[gnu::noinline]] Kept& add(const CountQuery& query, std::uint64_t hash) {
+  [[gnu::noinline]] std::size_t add(const CountQuery& query, std::size_t pace, std::uint64_t hash) {
     const Gang& workers = *query.workers;
     const Pool& pool = store_->pools()[workers.pool];
-    if (tables_.size() < std::clamp<std::size_t>((std::size_t{1} << 23U) / pool.size(), 8, 512)) {
+    std::size_t place = tables_.size();
+    if (place < std::clamp<std::size_t>((std::size_t{1} << 23U) / pool.size(), 8, 512)) {
       tables_.push_back(std::make_unique<Kept>());
       hashes_.emplace_back();
     } else {
       const auto oldest = std::ranges::min_element(tables_, {}, [](const auto& each) { return each->last_use; });
-      last_ = static_cast<std::size_t>(oldest - tables_.begin());
+      place = static_cast<std::size_t>(oldest - tables_.begin());
     }
-    hashes_[last_] = hash;
-    Kept& kept = *tables_[last_];
-    kept.query = query;
+    hashes_[place] = hash;
+    Kept& kept = *tables_[place];
+    kept.table.reset(pool, query, pace, suits_of(workers.pool, workers.filter),
+                     query.leader == nullptr ? nullptr : suits_of(workers.pool, *query.leader_filter));
     kept.pool = workers.pool;
+    kept.occupancy = query.occupancy;
     kept.sheet = sheet_of(workers.pool, query.occupancy);
-    kept.layers = workers.layers;
-    kept.footprint = workers.footprint;
-    kept.leader = query.leader == nullptr ? Footprint() : *query.leader;
-    kept.suits = suits_of(workers.pool, workers.filter);
-    kept.leader_suits = query.leader == nullptr ? nullptr : suits_of(workers.pool, *query.leader_filter);
     kept.version = 0;
-    kept.counts.reset(pool, kept.layers, query.leader != nullptr);
-    return kept;
+    if (kept.sheet >= changes_.size()) changes_.resize(kept.sheet + 1);
+    return place;
   }
 
-  [[nodiscard]] std::shared_ptr<Suits> suits_of(PoolId pool, const FilterRef& filter) const {
+  [[nodiscard]] SuitsRef suits_of(PoolId pool, const FilterRef& filter) const {
     if (!filter) return nullptr;
     for (const auto& kept : tables_) {
-      if (kept->suits && kept->suits->pool == pool && filters_by(kept->suits, filter)) return kept->suits;
+      const SuitsRef& known = kept->table.suits();
+      if (known && known->pool == pool && filters_by(known, filter)) return known;
     }
-    return std::make_shared<Suits>(Suits{filter, pool, 0, {}});
+    return std::make_shared<SuitedLeaves>(SuitedLeaves{filter, pool, 0, {}});
   }
 
-  void catch_up(Suits& suits) const {
-    const Pool& pool = store_->pools()[suits.pool];
-    const Room& machines = pool.room(Occupancy::kEmpty);
-    suits.leaves.resize(pool.size());
-    const auto judge = [&](DomainId leaf) {
-      const auto listed = pool.machines(leaf);
-      suits.leaves[leaf] = !listed.empty() && !suits.filter->objection(*store_->inventory()[listed[0]].machine) ? 1 : 0;
-    };
-    if (!machines.changes_since(suits.version, judge)) std::ranges::for_each(pool.leaves(), judge);
-    suits.version = machines.version();
-  }
-
-  [[gnu::flatten]] void catch_up(Kept& kept) {
+  [[gnu::flatten, gnu::noinline]] CountTable& catch_up(Kept& kept) {
     const Pool& pool = store_->pools()[kept.pool];
-    const Room& lasting = pool.room(kept.query.occupancy);
-    kept.counts.follow(pool);
-    if (kept.version == lasting.version() && kept.logged == log_.size() && kept.undone.empty()) return;
-    for (Suits* suits : {kept.suits.get(), kept.leader_suits.get()}) {
-      if (suits != nullptr) catch_up(*suits);
+    const Room& lasting = pool.room(kept.occupancy);
+    kept.table.counts().follow(pool);
+    if (kept.version == lasting.version() && kept.logged == log_.size() && kept.undone.empty()) return kept.table;
+    // Each leaf that has changed joins those that were undone, so that one loop counts them all.
+    std::vector<DomainId>& stale = kept.undone;
+    const bool known = lasting.changes_since(kept.version, [&](DomainId leaf) { stale.push_back(leaf); });
+    for (const Change& change : std::span(log_).subspan(known ? kept.logged : log_.size())) {
+      if (change.sheet == kept.sheet) stale.push_back(change.leaf);
     }
-    sources_.clear();
-    for (const auto [resource, amount] : kept.footprint) {
-      const auto* led = std::ranges::find(kept.leader, resource, &MachineAmount::resource);
-      const auto changes = kept.sheet < changes_.size() ? changes_[kept.sheet].column(resource) : std::span<Amount>();
-      sources_.push_back(
-          {lasting.amounts().column(resource), changes, amount, led == kept.leader.end() ? 0 : led->amount});
-    }
-    const auto recount = [&](DomainId leaf) { count_leaf(kept, pool, leaf); };
-    if (lasting.changes_since(kept.version, recount)) {
-      for (const DomainId leaf : kept.undone) recount(leaf);
-      for (const Change& change : std::span(log_).subspan(kept.logged)) {
-        if (change.sheet == kept.sheet) recount(change.leaf);
-      }
-    } else {
-      for (const DomainId leaf : pool.leaves()) recount(leaf);
-    }
+    if (!known) kept.table.forget_limits();
+    kept.table.recount(*store_, changes_[kept.sheet], known ? stale : pool.leaves());
     if (!log_.empty() && std::ranges::find(in_trial_, &kept) == in_trial_.end()) in_trial_.push_back(&kept);
-    kept.undone.clear();
+    stale.clear();
     kept.logged = log_.size();
     kept.version = lasting.version();
-  }
-
-  // Section 3.1.
-  [[nodiscard]] std::int64_t pods_on(DomainId leaf, bool beside_leader) const {
-    const auto left_of = [&](const Source& source) {
-      const Amount left = Table::wrapping_sum(Table::entry(source.lasting, leaf), Table::entry(source.changes, leaf));
-      return beside_leader ? minus(left, source.for_leader) : left;
-    };
-    // Most leaves of a busy cluster are full, which takes no division to see.
-    bool full = false;
-    for (const Source& source : sources_) full |= left_of(source) < source.per_pod;
-    if (full) return 0;
-    std::int64_t pods = INT32_MAX;
-    for (const Source& source : sources_) pods = std::min(pods, left_of(source) / source.per_pod);
-    return pods;
-  }
-
-  void count_leaf(Kept& kept, const Pool& pool, DomainId leaf) const {
-    const CountQuery& query = kept.query;
-    const auto suits = [&](const std::shared_ptr<Suits>& known) {
-      return known ? known->leaves[leaf] != 0 : pool.open(leaf);
-    };
-    const bool in_bounds =
-        leaf != query.barred && (query.bound_depth == 0 || pool.ancestor(leaf, query.bound_depth) == query.bound);
-    const bool usable = in_bounds && suits(kept.suits);
-    kept.counts.set_leaf(leaf, usable ? pods_on(leaf, false) : 0);
-    if (kept.leader.empty()) return;
-    const bool leads = in_bounds && suits(kept.leader_suits) && std::ranges::all_of(kept.leader, [&](const auto& each) {
-                         return room(query.occupancy, {kept.pool, leaf}, each.resource) >= each.amount;
-                       });
-    const std::int64_t left = usable && leads ? pods_on(leaf, true) : 0;
-    kept.counts.set_leaf_beside_leader(leaf, leads ? left : DomainCounts::kCannotLead);
+    return kept.table;
   }
 
   const MachineStore* store_ = nullptr;
   std::shared_ptr<const char> identity_;
-  std::vector<Table> changes_;  // by sheet: one of a pool's two rooms
+  std::vector<AmountTable<DomainId>> changes_;  // by sheet: one of a pool's two rooms
+  std::vector<Taking> takings_;
+  std::size_t written_ = 0;  // the takings that `log_` and `changes_` have
   std::vector<Change> log_;
   std::vector<std::unique_ptr<Kept>> tables_;
   std::vector<std::uint64_t> hashes_;  // beside `tables_`
   std::vector<Kept*> in_trial_;        // those that have counted some of the log
-  std::vector<Source> sources_;        // of the counts that are catching up
-  std::size_t last_ = 0;
+  std::array<std::size_t, 2> last_{};  // the tables found last, without and with a pace
   std::uint64_t uses_ = 0;
 };
 

@@ -56,10 +56,8 @@ class WorkingRoom {
  private:
   // In Kueue each flavor sees only its own changes.
   void take(const Placed& placed, const PlacedPodSet& pod_set, std::int32_t sign) const {
-    const auto footprint = pod_set.footprint.of(placed.footprints);
-    for (const auto [site, pods] : pod_set.claimed.of(placed.sites)) {
-      overlay_->take(Occupancy::kPresent, exact_ ? kNone : pod_set.pool, site, footprint, sign * pods);
-    }
+    overlay_->take(Occupancy::kPresent, exact_ ? kNone : pod_set.pool, pod_set.claimed.of(placed.sites),
+                   pod_set.footprint.of(placed.footprints), sign);
   }
 
   [[nodiscard]] bool holds(const Placed& placed, const PlacedPodSet& pod_set) const {

@@ -27,10 +27,7 @@ struct MachineEntry {
   Footprint used;  ///< By other people's pods.
   std::uint32_t uses = 0;
   bool open_to_all = false;
-
-  [[nodiscard]] bool counts() const {
-    return machine && machine->health == MachineHealth::kReady && machine->schedulable;
-  }
+  bool counts = false;  ///< It has a machine that is ready and schedulable.
 };
 
 class Inventory {
@@ -63,6 +60,7 @@ class Inventory {
     count(pools, id, -1);
     if (!entry.machine) ++machine_count_;
     entry.machine = std::make_shared<const Machine>(std::move(machine));
+    entry.counts = entry.machine->health == MachineHealth::kReady && entry.machine->schedulable;
     entry.capacity = capacity;
     entry.open_to_all = open_to_all;
     if (!same_place) find_leaves(pools, entry);
@@ -75,6 +73,7 @@ class Inventory {
     count(pools, id, -1);
     --machine_count_;
     entries_[id].machine.reset();
+    entries_[id].counts = false;
     entries_[id].leaves.clear();
     drop_if_unused(id);
   }
@@ -91,6 +90,7 @@ class Inventory {
   /// These two return the machine that has more room for it, if one does.
   MachineId set_use(Pools& pools, const MachineUse& use, const Footprint& footprint, bool notices_dropped) {
     const std::size_t hash = hash_text(use.name);
+    use_index_.expect(hash);
     const MachineId target = intern(use.machine);
     UseId id = find_use(use.name, hash);
     charge(pools, target, footprint, 1);
@@ -158,7 +158,7 @@ class Inventory {
 
   void count(Pools& pools, MachineId id, std::int32_t sign) {
     const MachineEntry& entry = entries_[id];
-    if (!entry.counts()) return;
+    if (!entry.counts) return;
     for (const auto [pool, leaf] : entry.leaves) {
       sign > 0 ? pools[pool].add_machine(leaf, id, entry.open_to_all) : pools[pool].remove_machine(leaf, id);
       pools[pool].add_capacity(entry.capacity, leaf, sign);
@@ -169,7 +169,7 @@ class Inventory {
   void charge(Pools& pools, MachineId id, const Footprint& footprint, std::int32_t sign) {
     MachineEntry& entry = entries_[id];
     const auto offer = [&](std::int32_t direction) {
-      if (!entry.counts()) return;
+      if (!entry.counts) return;
       for (const auto [pool, leaf] : entry.leaves) pools[pool].add_capacity(entry.used, leaf, direction);
     };
     // The pools have the sum, which may have been cut to size, so that is what they must be given back.
@@ -178,7 +178,7 @@ class Inventory {
     for (const MachineAmount& each : footprint) {
       auto* sum = std::ranges::find(entry.used, each.resource, &MachineAmount::resource);
       if (sum == entry.used.end()) sum = &entry.used.emplace_back(each.resource, Amount{0});
-      sum->amount = AmountTable<DomainId>::wrapping_sum(sum->amount, each.for_pods(sign));
+      sum->amount = wrapping_sum(sum->amount, each.for_pods(sign));
     }
     offer(-1);
   }

@@ -56,14 +56,14 @@ class MachineStore {
     return id == kNone ? nullptr : inventory_[id].machine.get();
   }
 
-  /// What placements call a machine.
-  [[nodiscard]] std::string stated_name(std::string_view name) const {
+  /// What placements name for a machine, if anything does. Its one value is their word for it.
+  [[nodiscard]] SiteId site_of(std::string_view name) const {
     if (const MachineId id = inventory_.find(name); id != kNone) {
       for (const PoolLeaf& each : inventory_[id].leaves) {
-        if (pools_[each.pool].by_machine()) return pools_[each.pool].value(each.leaf);
+        if (pools_[each.pool].by_machine()) return pools_[each.pool].site(each.leaf);
       }
     }
-    return std::string(name);
+    return pools_.find_machine_site(std::string(name));
   }
 
   void footprint_of(std::span<const ResourceAmount> requests, Footprint& footprint) const {

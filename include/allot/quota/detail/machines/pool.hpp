@@ -155,7 +155,7 @@ class Pool {
   void add_capacity(std::span<const MachineAmount> amounts, DomainId leaf, std::int32_t sign) {
     for (Room& each : rooms_) each.add(amounts, leaf, sign);
   }
-  void add_placed(std::span<const MachineAmount> footprint, DomainId leaf, std::int32_t pods) {
+  void add_placed(const PodRows& footprint, DomainId leaf, std::int32_t pods) {
     rooms_[static_cast<std::size_t>(Occupancy::kPresent)].add(footprint, leaf, -pods);
   }
 

@@ -59,7 +59,7 @@ class Pools {
     }
     sites_.clear();
     site_index_ = {};
-    placed_ = {};
+    leafless_ = {};
   }
 
   [[nodiscard]] SiteId find_machine_site(const std::string& value) const { return find_site(kNone, {&value, 1}); }
@@ -95,19 +95,16 @@ class Pools {
     if (pool.site(leaf) != kNone) return leaf;
     const SiteId at = pool.by_machine() ? intern_site(id, {&pool.value(leaf), 1}) : intern_site(id, pool.path(leaf));
     pool.set_site(leaf, at);
+    if (!sites_[at].tenants.empty()) pool.add_placed(PodRows(placed_on(at)), leaf, 1);
     sites_[at].leaves.push_back({id, leaf});
-    for (const MachineResourceId resource : placed_.resources()) {
-      const MachineAmount taken{resource, placed_.at(resource, at)};
-      if (taken.amount != 0) pool.add_placed({&taken, 1}, leaf, 1);
-    }
     return leaf;
   }
 
   /// Takes the room of a placement, or with a `sign` of -1 gives it back.
   void charge(ReservationId tenant, const Placed& placed, const PlacedPodSet& pod_set, std::int32_t sign) {
-    const auto footprint = pod_set.footprint.of(placed.footprints);
+    const PodRows footprint(pod_set.footprint.of(placed.footprints));
     for (const auto [at, pods] : pod_set.claimed.of(placed.sites)) {
-      placed_.add(footprint, at, sign * pods);
+      if (sites_[at].leaves.empty()) leafless_.add(footprint, at, sign * pods);
       for (const auto [pool, leaf] : sites_[at].leaves) pools_[pool].add_placed(footprint, leaf, sign * pods);
       auto& tenants = sites_[at].tenants;
       if (sign > 0) {
@@ -120,6 +117,21 @@ class Pools {
   }
 
  private:
+  [[nodiscard]] Footprint placed_on(SiteId at) const {
+    Footprint taken;
+    if (sites_[at].leaves.empty()) {
+      for (const MachineResourceId each : leafless_.resources()) taken.push_back({each, leafless_.at(each, at)});
+      return taken;
+    }
+    const auto [pool, leaf] = sites_[at].leaves[0];
+    const AmountTable<DomainId>& left = pools_[pool].room(Occupancy::kPresent).amounts();
+    for (const MachineResourceId each : left.resources()) {
+      taken.push_back(
+          {each, minus(pools_[pool].room(Occupancy::kEmpty).amounts().at(each, leaf), left.at(each, leaf))});
+    }
+    return taken;
+  }
+
   [[nodiscard]] PoolId owner_of(PoolId pool, std::span<const std::string> values) const {
     return pool != kNone && (!pools_[pool].by_machine() || values.size() != 1) ? pool : kNone;
   }
@@ -134,7 +146,7 @@ class Pools {
   IdVector<PoolId, Pool> pools_;
   IdVector<SiteId, Site> sites_;
   Index<SiteId> site_index_;
-  AmountTable<SiteId> placed_;
+  AmountTable<SiteId> leafless_;  // what is placed on a site until it has a leaf
 };
 
 }  // namespace allot::detail
