@@ -6,7 +6,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <span>
 #include <vector>
 
@@ -84,7 +83,7 @@ class AmountTable {
   }
 
   [[gnu::always_inline]] void add(const PodRows& pod, I id, std::int32_t pods) {
-    if (std::abs(std::int64_t{pods}) >= pod.most_pods) [[unlikely]] {
+    if (pods >= pod.most_pods || pods <= -pod.most_pods) [[unlikely]] {
       return add(pod.amounts, id, pods);
     }
     for (const auto [lanes, block] : pod.parts) {
