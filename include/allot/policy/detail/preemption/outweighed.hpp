@@ -22,31 +22,42 @@ namespace allot::detail {
   return false;
 }
 
-/// Whether a search for one pair is sure to take nobody. It gives up where finding out would cost as much as that.
+/// Whether the queue's side, with the request, has a higher share than each other side that borrows the pair.
+[[nodiscard]] inline bool has_highest_share(const QuotaCache& cache, UsageOverlay& usage, const CellAmount& request) {
+  const QuotaTree& tree = cache.tree();
+  const Cell& cell = tree.cells[request.cell];
+  for (NodeId node = cell.node; tree.nodes[node].parent != kNone; node = tree.nodes[node].parent) {
+    const NodeShare mine = share_after<true>(usage, node, std::span(&request, 1)).share;
+    for (NodeId rival = cache.candidates(tree.nodes[node].parent).borrowers.first();
+         rival != kNone && mine <= cache.candidates(rival).share; rival = cache.candidates(rival).links.next) {
+      if (rival != node && has_borrower_of(cache, rival, pair_bit(cell.pair))) return false;
+    }
+  }
+  return true;
+}
+
+/// Whether a search for one pair is sure to fail: all its own candidates are too few, and even without them it has the
+/// highest share. It may miss that.
 [[nodiscard]] inline bool is_outweighed(const QuotaCache& cache, const Options& options, const WorkloadInfo& info,
                                         const CellAmount& question, UsageOverlay& usage) {
   if (!cache.fair() || options.improvements.cohort_reclaims_own_quota || question.amount <= 0 ||
       !would_borrow(cache, question.cell, question.amount)) {
     return false;
   }
-  const QuotaTree& tree = cache.tree();
-  const std::uint64_t bit = pair_bit(tree.cells[question.cell].pair);
   usage.bind(cache);
-  for (NodeId node = info.queue; tree.nodes[node].parent != kNone; node = tree.nodes[node].parent) {
-    const NodeId first = cache.candidates(tree.nodes[node].parent).borrowers.first();
-    const NodeShare mine = share_after<true>(usage, node, std::span(&question, 1)).share;
-    for (NodeId rival = first; rival != kNone && mine <= cache.candidates(rival).share;
-         rival = cache.candidates(rival).links.next) {
-      if (rival != node && has_borrower_of(cache, rival, bit)) return false;
-    }
-  }
+  if (!has_highest_share(cache, usage, question)) return false;
+  constexpr int kMostTried = 8;
+  const std::uint64_t bit = pair_bit(cache.tree().cells[question.cell].pair);
   const std::uint64_t end =
-      PriorityLimit::of(tree.policies[info.queue].preemption.within_cluster_queue, info.priority).end();
+      PriorityLimit::of(cache.tree().policies[info.queue].preemption.within_cluster_queue, info.priority).end();
+  int tried = 0;
   for (ReservationId id = cache.candidates(info.queue).members.first();
        id != kNone && cache.reservation(id).order.rank < end; id = cache.reservation(id).links.next) {
-    if ((cache.reservation(id).pair_bits & bit) != 0) return false;
+    if ((cache.reservation(id).pair_bits & bit) == 0) continue;
+    if (++tried > kMostTried) return false;
+    usage.remove(cache.reservation(id).quotas);
   }
-  return true;
+  return tried == 0 || (!fits(usage, std::span(&question, 1)) && has_highest_share(cache, usage, question));
 }
 
 }  // namespace allot::detail

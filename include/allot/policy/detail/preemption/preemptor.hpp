@@ -34,40 +34,35 @@ class Preemptor {
       : cache_(cache), options_(options), info_(info), memory_(memory), probe_(probe) {}
 
   /// Begins another decision. A hook may answer differently for each.
-  void begin() { memory_.answers.begin(std::same_as<Probe, NoProbe> ? info_.epoch : 0); }
+  void begin() {
+    memory_.answers.begin(std::same_as<Probe, NoProbe> ? info_.epoch : 0);
+    asker_.reset();
+  }
 
   /// The oracle of docs/rules/flavors.md 5.1: a search for one pair alone. `height` is the pair's before any eviction.
   [[nodiscard]] Standing consult(const CellAmount& question, int height) {
     if (futile({&question, 1})) return {Fit::kNoCandidates, height};
-    const Answers::Asker asker = memory_.answers.asker(cache_, info_);
-    if (const auto* known = recall(asker, question)) return known->standing;
+    if (const auto* known = recall(question)) return known->standing;
     const auto note = [&](Standing standing, std::span<const Target> targets) {
-      memory_.answers.keep(asker, info_.evicted_before, question, standing, targets);
+      memory_.answers.keep(asker(), info_.evicted_before, question, standing, targets);
       return standing;
     };
     if (!tracing(probe_) && is_outweighed(cache_, options_, info_, question, memory_.search.bound)) {
       return note({Fit::kNoCandidates, height}, {});
     }
-    if (!std::same_as<Probe, NoProbe>) {
-      const Standing standing = probe_pair(question, height);
-      return note(standing, memory_.found);
-    }
-    const std::optional<Precedents::Case> asked =
-        Precedents::case_of(cache_, options_, info_, question, memory_.search.bound);
+    const auto asked = std::same_as<Probe, NoProbe> ? Precedents::case_of(cache_, info_, question) : std::nullopt;
     if (const Targets* known = asked ? memory_.precedents.find(*asked) : nullptr) {
-      return note(known->empty() ? Standing{Fit::kNoCandidates, height} : Standing{Fit::kReclaims, 0}, *known);
+      return note({Fit::kReclaims, 0}, *known);
     }
     const Standing standing = probe_pair(question, height);
-    const bool took_nobody = memory_.search.taken.empty() && !memory_.search.spared_former_victim;
-    if (asked && (cache_.fair() ? took_nobody : standing.fit == Fit::kReclaims))
-      memory_.precedents.keep(*asked, memory_.found);
+    if (asked && standing.fit == Fit::kReclaims) memory_.precedents.keep(*asked, memory_.found);
     return note(standing, memory_.found);
   }
 
   void find(std::span<const CellId> needed, std::span<const CellAmount> demand, Targets& targets) {
     if (futile(demand)) return;
     if (needed.size() == 1 && demand.size() == 1 && needed[0] == demand[0].cell) {
-      if (const auto* known = recall(memory_.answers.asker(cache_, info_), demand[0])) {
+      if (const auto* known = recall(demand[0])) {
         for (const Target& target : memory_.answers.targets(*known)) targets.push_back(target);
         return;
       }
@@ -117,8 +112,12 @@ class Preemptor {
     return standing;
   }
 
-  [[nodiscard]] const Answers::Answer* recall(const Answers::Asker& asker, const CellAmount& question) const {
-    return tracing(probe_) ? nullptr : memory_.answers.find(asker, info_.evicted_before, question);
+  [[nodiscard]] const Answers::Asker& asker() {
+    return asker_ ? *asker_ : asker_.emplace(memory_.answers.asker(cache_, info_));
+  }
+
+  [[nodiscard]] const Answers::Answer* recall(const CellAmount& question) {
+    return tracing(probe_) ? nullptr : memory_.answers.find(asker(), info_.evicted_before, question);
   }
 
   [[gnu::noinline]] void search(const Goal& goal, Targets& targets) {
@@ -134,6 +133,7 @@ class Preemptor {
   const WorkloadInfo& info_;
   PreemptorMemory& memory_;
   Probe& probe_;
+  std::optional<Answers::Asker> asker_;  // of the decision at hand
 };
 
 }  // namespace allot::detail
