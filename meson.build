@@ -7,6 +7,10 @@ project('allot', 'cpp',
 description = 'Batch scheduling policy with the decisions of Kueue, as a header-only library'
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
+if cpp.get_id() == 'gcc'
+  # Most of what g++ makes of these units stays alive, so collecting its garbage before 2 GB only costs time.
+  add_project_arguments('--param=ggc-min-heapsize=1000000', language: 'cpp')
+endif
 
 # The library.
 
