@@ -86,8 +86,9 @@ class AmountTable {
     if (pods >= pod.most_pods || pods <= -pod.most_pods) [[unlikely]] {
       return add(pod.amounts, id, pods);
     }
-    for (const auto [lanes, block] : pod.parts) {
+    for (const auto& [lanes, block] : pod.parts) {
       Row& row = reach(block, id);
+#pragma GCC unroll 4
       for (std::size_t lane = 0; lane < kLanes; ++lane)
         row.lanes[lane] = wrapping_sum(row.lanes[lane], lanes[lane] * pods);
     }
