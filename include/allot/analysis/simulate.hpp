@@ -33,7 +33,10 @@ template <Domain D, ArrivalSource<D> Source, std::invocable<const SimulationProg
 [[nodiscard]] Simulation simulate(Scheduler<D> scheduler, Source&& arrivals, const SimulationOptions& options,
                                   Progress&& progress) {
   detail::Simulator<D, std::remove_reference_t<Source>> simulator(scheduler, arrivals, options);
-  while (simulator.step()) progress(simulator.progress());
+  while (simulator.step()) {
+    const SimulationProgress reached = simulator.progress();
+    progress(reached);
+  }
   return simulator.finish();
 }
 

@@ -30,7 +30,7 @@ class Column {
     return *this;
   }
   ~Column() {
-    for (const I id : IdRange<I>{I{}, size_}) std::destroy_at(&(*this)[id]);
+    for (const I id : ids()) std::destroy_at(&(*this)[id]);
     for (T* chunk : chunks_) std::allocator<T>().deallocate(chunk, kChunkSize);
   }
 
@@ -38,6 +38,9 @@ class Column {
   [[gnu::always_inline]] const T& operator[](I id) const {
     return chunks_[index_of(id) / kChunkSize][index_of(id) % kChunkSize];
   }
+
+  /// All up to the highest that was reached.
+  [[nodiscard, gnu::always_inline]] IdRange<I> ids() const { return {I{}, size_}; }
 
   /// Element `id`, after growing to hold it.
   T& reach(I id) {

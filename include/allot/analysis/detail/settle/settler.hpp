@@ -39,8 +39,8 @@ class Settler {
     const NodeId queue = parts_.home_of(data.workload);
     if (!parts_.tree().is_configured_queue(queue)) return;
     const NodeId first = parts_.queues.seats().queue_at(parts_.queues.group_seats(queue).first);
-    Group& group = groups_[first];
-    if (!std::exchange(group.in_round, true)) round_.push_back(first);
+    Group& group = !round_.empty() && round_.back().first == first ? *round_.back().second : groups_[first];
+    if (!std::exchange(group.in_round, true)) round_.emplace_back(first, &group);
     if (data.type == EventType::kWaits) {
       group.heads += hash_pending(parts_, data.workload);
       group.scanning |= parts_.workloads[data.workload].last_assignment != kNone;
@@ -93,8 +93,8 @@ class Settler {
   void end_round() {
     // A paused cycle is one round with its continuations.
     if (engine_.paused() || revision_ != parts_.queues.revision()) return;
-    for (const NodeId queue : round_) {
-      Group& group = groups_[queue];
+    for (const auto& [queue, found] : round_) {
+      Group& group = *found;
       if (group.moved) group.quiet_states.clear();
       // In a quiet stretch nothing is retried, so parking only ever adds, and the heads are all that can recur.
       const bool settled = !group.moved && !group.quiet_states.insert(group.heads).second;
@@ -181,7 +181,7 @@ class Settler {
   std::uint64_t revision_ = 0;
   std::vector<WorkloadId> to_play_;
   std::unordered_map<NodeId, Group> groups_;  // like the next two, by the first queue of each
-  std::vector<NodeId> round_;
+  std::vector<std::pair<NodeId, Group*>> round_;
   std::vector<NodeId> to_rouse_;
   std::vector<WorkloadId> looping_;
 };

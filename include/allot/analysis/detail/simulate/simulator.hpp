@@ -5,11 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <numeric>
 #include <optional>
-#include <queue>
-#include <set>
 #include <utility>
 #include <vector>
 
@@ -17,6 +14,7 @@
 
 #include "allot/analysis/detail/simulate/accounts.hpp"
 #include "allot/analysis/settle.hpp"
+#include "allot/engine/detail/workloads/timers.hpp"
 
 namespace allot::detail {
 
@@ -29,7 +27,8 @@ class Simulator {
         options_(options),
         accounts_(scheduler.configuration(), std::max<std::size_t>(options.max_samples, 2)),
         opened_(scheduler.now()),
-        order_(arrivals.size()) {
+        order_(arrivals.size()),
+        looped_(arrivals.size()) {
     settling_.max_cycles = options.max_cycles;
     settling_.checks_ready = true;
     settling_.order_reservations = false;
@@ -54,7 +53,7 @@ class Simulator {
     if (!next || result_.rest == Rest::kUndecided) return false;
     now_ = std::max(now_, *next);
     // Before the timers: a job that needs exactly its time limit finishes.
-    while (next_end() == now_) complete(jobs_[ends_.top().slot]);
+    while (ends_.any_due(now_)) complete(jobs_[ends_.first()]);
     const auto observer = [this](const Event<D>& event) { see(event); };
     scheduler_.advance(now_, observer);
     scheduler_.together([this] {
@@ -69,15 +68,16 @@ class Simulator {
     const Settlement<D> settlement = settle(scheduler_, settling_, observer);
     if (settlement.rest != Rest::kSettled) result_.rest = settlement.rest;
     for (const Key& key : settlement.loop) {
-      if (const Job* job = find(key)) loop_.insert(job->index);
+      if (const Job* job = find(id_of(key), key)) looped_[job->index] = true;
     }
     return true;
   }
 
-  [[nodiscard]] SimulationProgress progress() const { return {now_, arrived_, arrived_ - slots_.size()}; }
+  [[nodiscard]] SimulationProgress progress() const { return {now_, arrived_, arrived_ - present_}; }
 
   [[nodiscard]] Simulation finish() {
-    for (const Job& job : jobs_) {
+    for (const WorkloadId id : jobs_.ids()) {
+      const Job& job = jobs_[id];
       if (job.stage != Stage::kWaiting) continue;
       const std::optional<Status> status = scheduler_.status(job.key);
       result_.stranded.push_back({job.index, status ? status->waiting : std::nullopt});
@@ -89,8 +89,10 @@ class Simulator {
     const auto by_index = [](const auto& a, const auto& b) { return a.index < b.index; };
     std::sort(result_.stranded.begin(), result_.stranded.end(), by_index);
     std::sort(result_.refused.begin(), result_.refused.end(), by_index);
-    result_.loop.assign(loop_.begin(), loop_.end());
-    if (!loop_.empty() && result_.rest == Rest::kSettled) result_.rest = Rest::kLoops;
+    for (std::size_t index = 0; index < looped_.size(); ++index) {
+      if (looped_[index]) result_.loop.push_back(index);
+    }
+    if (!result_.loop.empty() && result_.rest == Rest::kSettled) result_.rest = Rest::kLoops;
     accounts_.close(result_);
     return std::move(result_);
   }
@@ -112,37 +114,21 @@ class Simulator {
     Seconds left{};            // Of its run time.
     std::size_t turnover = 0;  // `turnover_` at its last eviction.
     std::vector<typename Accounts<D>::Held> held{};
+    absl::flat_hash_map<std::size_t, std::uint32_t> evictions_by{};  // Each preemptor's index.
+    WorkloadId id = kNone;
     std::uint32_t fruitless_evictions = 0;
     Stage stage = Stage::kGone;
   };
 
-  // That of an interrupted run stays in the heap, and is passed over when it comes up.
-  struct End {
-    Time at;
-    std::size_t index;
-    std::size_t slot;
-
-    bool operator>(const End& other) const { return at != other.at ? at > other.at : index > other.index; }
-  };
-
   [[nodiscard]] Time arrival_of(std::size_t index) const { return std::max<Time>(arrivals_.at(index), opened_); }
 
-  [[nodiscard]] std::optional<Time> next_end() {
-    for (; !ends_.empty(); ends_.pop()) {
-      const End& end = ends_.top();
-      const Job& job = jobs_[end.slot];
-      if (job.stage == Stage::kRunning && job.index == end.index && after(job.since, job.left) == end.at) return end.at;
-    }
-    return std::nullopt;
-  }
-
-  [[nodiscard]] std::optional<Time> next_instant() {
+  [[nodiscard]] std::optional<Time> next_instant() const {
     if (!leavers_.empty()) return now_;
-    if (arrived_ == order_.size() && slots_.empty()) return std::nullopt;
+    if (arrived_ == order_.size() && present_ == 0) return std::nullopt;
     std::optional<Time> next = scheduler_.next_timer();
     const auto consider = [&next](Time time) { next = std::min(next.value_or(time), time); };
     if (arrived_ < order_.size()) consider(arrival_of(order_[arrived_]));
-    if (const auto end = next_end()) consider(*end);
+    if (const auto end = ends_.next()) consider(*end);
     if (!stopping_.empty()) consider(stopping_.front().first);
     return next;
   }
@@ -160,12 +146,10 @@ class Simulator {
 
     ++turnover_;
     result_.jobs[index] = {.queue = *queue, .outcome = JobOutcome::kNeverStarted};
-    if (free_slots_.empty()) {
-      free_slots_.push_back(jobs_.size());
-      jobs_.emplace_back();
-    }
-    Job& job = jobs_[slots_[workload.key] = free_slots_.back()];
-    free_slots_.pop_back();
+    ++present_;
+    const WorkloadId id = id_of(workload.key);
+    Job& job = jobs_.reach(id);
+    job.id = id;
     job.key = workload.key;
     job.index = index;
     job.left = runtime;
@@ -177,7 +161,8 @@ class Simulator {
     if (event.type() == EventType::kEvicted && !settling_.release_victims) {
       stopping_.emplace_back(after(now_, options_.grace_period), event.workload());
     }
-    Job* const job = find(event.workload());
+    const EventData& data = Access::inner(event).data;
+    Job* const job = find(data.workload, event.workload());
     if (job == nullptr) return;
     if (event.type() == EventType::kReserved) {
       accounts_.give_back(job->held, mark_time());
@@ -192,7 +177,7 @@ class Simulator {
       interrupt(*job, Stage::kStopping);
       leave(*job);
     } else if (const auto eviction = event.eviction(); eviction && eviction->reason != EvictionReason::kDeactivated) {
-      evict(*job, event.by() == nullptr ? nullptr : find(*event.by()));
+      evict(*job, event.by() == nullptr ? nullptr : find(data.by, *event.by()));
     }
   }
 
@@ -203,20 +188,19 @@ class Simulator {
     record.start = now_;
     record.wait += between(job.since, now_);
     enter(job, Stage::kRunning);
-    ends_.push({after(now_, job.left), job.index, slots_.find(job.key)->second});
   }
 
   void evict(Job& job, const Job* by) {
     interrupt(job, Stage::kStopping);
-    if (by != nullptr && ++evictions_by_pair_[std::pair(by->index, job.index)] >= kEvictionsOfALoop) {
+    if (by != nullptr && ++job.evictions_by[by->index] >= kEvictionsOfALoop) {
       ++report(job).loop_evictions;
-      loop_.insert({job.index, by->index});
+      looped_[job.index] = looped_[by->index] = true;
     } else {
       ++report(job).evictions;
     }
     if (std::exchange(job.turnover, turnover_) != turnover_) job.fruitless_evictions = 0;
     if (++job.fruitless_evictions < kMostFruitlessEvictions) return;
-    loop_.insert(job.index);
+    looped_[job.index] = true;
     leave(job);
   }
 
@@ -248,9 +232,8 @@ class Simulator {
     ++turnover_;
     accounts_.give_back(job.held, mark_time());
     enter(job, Stage::kGone);
-    const auto slot = slots_.find(job.key);
-    free_slots_.push_back(slot->second);
-    slots_.erase(slot);
+    job.evictions_by = {};
+    --present_;
     leavers_.push_back(job.key);
   }
 
@@ -258,13 +241,19 @@ class Simulator {
     if ((job.stage == Stage::kWaiting) != (stage == Stage::kWaiting)) {
       accounts_.change_backlog(report(job).queue, mark_time(), stage == Stage::kWaiting ? 1 : -1);
     }
+    if (job.stage == Stage::kRunning || stage == Stage::kRunning) {
+      ends_.set(job.id, stage == Stage::kRunning ? std::optional(after(now_, job.left)) : std::nullopt,
+                [this](WorkloadId a, WorkloadId b) { return jobs_[a].index < jobs_[b].index; });
+    }
     job.stage = stage;
     job.since = now_;
   }
 
-  [[nodiscard]] Job* find(const Key& key) {
-    const auto found = slots_.find(key);
-    return found == slots_.end() ? nullptr : &jobs_[found->second];
+  [[nodiscard]] WorkloadId id_of(const Key& key) const { return Access::inner(scheduler_.state()).find(key); }
+
+  // By the time that an event is seen, its id may have gone to a newcomer.
+  [[nodiscard]] Job* find(WorkloadId id, const Key& key) {
+    return jobs_.ids().contains(id) && jobs_[id].stage != Stage::kGone && jobs_[id].key == key ? &jobs_[id] : nullptr;
   }
 
   [[nodiscard]] JobReport& report(const Job& job) { return result_.jobs[job.index]; }
@@ -282,16 +271,14 @@ class Simulator {
   Time opened_;
   Time now_;
   std::vector<std::size_t> order_;
+  std::vector<bool> looped_;  // By index.
   std::size_t arrived_ = 0;
+  std::size_t present_ = 0;
   std::size_t turnover_ = 0;  // Counts the jobs that have come, have gone or have saved work.
-  std::deque<Job> jobs_;      // Those that the scheduler has, by slot.
-  std::vector<std::size_t> free_slots_;
-  absl::flat_hash_map<Key, std::size_t, absl::Hash<Key>> slots_;
-  std::priority_queue<End, std::vector<End>, std::greater<>> ends_;
+  Column<WorkloadId, Job> jobs_;
+  Timers<WorkloadId> ends_;
   std::deque<std::pair<Time, Key>> stopping_;  // Victims, by the time at which their pods are gone.
   std::vector<Key> leavers_;
-  absl::flat_hash_map<std::pair<std::size_t, std::size_t>, std::uint32_t> evictions_by_pair_;
-  std::set<std::size_t> loop_;
   Simulation result_;
 };
 

@@ -1,8 +1,6 @@
 // When to look at something again.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
 #include <optional>
 #include <utility>
 
@@ -21,7 +19,7 @@ class Timers {
   /// Requires a timer.
   [[nodiscard]] I first() const { return heap_.top(); }
 
-  [[nodiscard, gnu::always_inline]] bool contains(I id) const { return index_of(id) < end_ && timers_[id].set; }
+  [[nodiscard, gnu::always_inline]] bool contains(I id) const { return timers_.ids().contains(id) && timers_[id].set; }
   [[nodiscard]] std::optional<Time> due(I id) const {
     return contains(id) ? std::optional(timers_[id].due) : std::nullopt;
   }
@@ -31,7 +29,6 @@ class Timers {
   [[gnu::noinline]] void set(I id, std::optional<Time> time, const Tie& tie) {
     if (due(id) == time) return;
     Timer& timer = timers_.reach(id);
-    end_ = std::max(end_, index_of(id) + 1);
     const Order<Tie> order{this, &tie};
     if (std::exchange(timer.set, time.has_value())) heap_.erase(id, order);
     if (!time) return;
@@ -60,7 +57,6 @@ class Timers {
   };
 
   Column<I, Timer> timers_;
-  std::uint32_t end_ = 0;
   PairingHeap<I> heap_;
 };
 

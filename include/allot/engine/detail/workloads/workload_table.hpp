@@ -1,9 +1,7 @@
 // The state of every workload, by the id that `StateData` gives it.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <set>
 #include <span>
@@ -31,7 +29,6 @@ class WorkloadTable {
   WorkloadState& add(WorkloadId id, PodSetsId shared) {
     WorkloadState& added = states_.reach(id);
     added.pod_sets = shared;
-    end_ = std::max(end_, index_of(id) + 1);
     return added;
   }
   void remove(WorkloadId id) {
@@ -43,10 +40,10 @@ class WorkloadTable {
     state = {};
   }
 
-  [[nodiscard]] bool contains(WorkloadId id) const { return index_of(id) < end_ && states_[id].pod_sets != kNone; }
+  [[nodiscard]] bool contains(WorkloadId id) const { return states_.ids().contains(id) && states_[id].pod_sets != kNone; }
   [[nodiscard]] std::vector<WorkloadId> ids() const {
     std::vector<WorkloadId> result;
-    for (const WorkloadId id : IdRange<WorkloadId>{{}, end_}) {
+    for (const WorkloadId id : states_.ids()) {
       if (contains(id)) result.push_back(id);
     }
     return result;
@@ -136,7 +133,6 @@ class WorkloadTable {
 
  private:
   Column<WorkloadId, WorkloadState> states_;
-  std::uint32_t end_ = 0;
   Slab<ExtrasId, More> extras_;
   Shapes<D> shapes_;
   Names<PriorityClassId> class_names_;
