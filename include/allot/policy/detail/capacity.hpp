@@ -22,7 +22,7 @@ class Capacity {
   void bind(const QuotaCache& cache) {
     usage_.bind(cache);
     cache_ = &cache;
-    watched_bits_ = ~std::uint64_t{0};
+    watch_all();
     room_ = {};
   }
 
@@ -44,6 +44,20 @@ class Capacity {
   void watch_only(std::uint64_t pair_bits) {
     usage_.track_shares(false);
     watched_bits_ = pair_bits;
+  }
+
+  /// Whether `test()` holds without these reservations. It may read only the pairs that `assignment` uses, and no share.
+  template <class Test>
+  [[nodiscard]] bool without(std::span<const ReservationId> gone, const Assignment& assignment, const Test& test) {
+    const Mark before = mark();
+    std::uint64_t used = 0;
+    for (const CellAmount& each : assignment.usage) used |= pair_bit(usage_.tree().cells[each.cell].pair);
+    watch_only(used);
+    for (const ReservationId id : gone) remove(id);
+    const bool result = test();
+    roll_back(before);
+    watch_all();
+    return result;
   }
 
   void remove(ReservationId id) {
@@ -77,6 +91,11 @@ class Capacity {
 
  private:
   [[nodiscard, gnu::noinline]] bool can_place() const { return placer_->fits(Occupancy::kPresent); }
+
+  void watch_all() {
+    usage_.track_shares(cache_->fair());
+    watched_bits_ = ~std::uint64_t{0};
+  }
 
   [[nodiscard]] bool watches(CellId cell) const {
     return (pair_bit(usage_.tree().cells[cell].pair) & watched_bits_) != 0;

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <span>
 
 #include "allot/quota/detail/usage_overlay.hpp"
 
@@ -14,21 +16,21 @@ struct ShareAfter {
   bool borrows = false;  ///< One of the pairs that the workload uses.
 };
 
+struct ExcessChange {
+  ExcessId entry;
+  Amount amount;
+};
+
 /// The usage with some excesses changed, for `share_of` alone.
 struct ChangedExcesses {
-  struct Change {
-    ExcessId entry;
-    Amount amount;
-  };
-
   const UsageOverlay& usage;
-  SmallVector<Change, 8> changes{};
+  std::span<const ExcessChange> changes;
 
   [[nodiscard]] const QuotaTree& tree() const { return usage.tree(); }
   [[nodiscard]] Amount use(CellId cell) const { return usage.use(cell); }
   [[nodiscard]] Amount excess(ExcessId entry) const {
     Amount result = usage.excess(entry);
-    for (const Change& change : changes) result = change.entry == entry ? plus(result, change.amount) : result;
+    for (const ExcessChange& change : changes) result = change.entry == entry ? plus(result, change.amount) : result;
     return result;
   }
 };
@@ -45,32 +47,45 @@ template <bool kComes, class Amounts>
   return result;
 }
 
-/// `amounts` are of a queue at or below `node`, which is no root, and no two are of one cell. Each then travels up by
-/// itself, and nothing need be written.
+/// `share_after`, with room in `changes` for one of each amount.
 template <bool kComes, class Amounts>
-[[nodiscard, gnu::flatten]] ShareAfter share_after(UsageOverlay& usage, NodeId node, const Amounts& amounts) {
-  ChangedExcesses changed{usage};
+[[nodiscard, gnu::always_inline]] inline ShareAfter share_by_walking(UsageOverlay& usage, NodeId node,
+                                                                     const Amounts& amounts,
+                                                                     std::span<ExcessChange> changes) {
   bool borrows = false;
-  for (const auto& used : amounts) {
-    Amount change = kComes ? used.amount : -used.amount;
-    for (CellId id = used.cell;;) {
+  auto used = amounts.begin();
+  for (ExcessChange& found : changes) {
+    Amount change = kComes ? used->amount : -used->amount;
+    for (CellId id = used->cell;;) {
       const Cell& cell = usage.tree().cells[id];
       const Amount before = usage.use(id);
-      if (static_cast<std::uint64_t>(before | used.amount) >> 60U != 0) [[unlikely]] {
+      if (static_cast<std::uint64_t>(before | used->amount) >> 60U != 0) [[unlikely]] {
         return share_by_trying<kComes>(usage, node, amounts);
       }
       const Amount now = before + change;
       if (cell.node == node) {
-        borrows |= used.amount > 0 && now > cell.total;
-        change = std::max(now, cell.total) - std::max(before, cell.total);
-        if (change != 0) changed.changes.emplace_back(cell.excess, change);
+        borrows |= used->amount > 0 && now > cell.total;
+        found = {cell.excess, std::max(now, cell.total) - std::max(before, cell.total)};
         break;
       }
       change = std::max(now, cell.kept) - std::max(before, cell.kept);
       id = cell.parent;
     }
+    ++used;
   }
-  return {share_of(changed, node), borrows};
+  return {share_of(ChangedExcesses{usage, changes}, node), borrows};
+}
+
+/// `amounts` are of a queue at or below `node`, which is no root, and no two are of one cell. Each then travels up by
+/// itself, and nothing need be written.
+template <bool kComes, class Amounts>
+[[nodiscard, gnu::flatten]] ShareAfter share_after(UsageOverlay& usage, NodeId node, const Amounts& amounts) {
+  std::array<ExcessChange, 8> changes;
+  // Most questions are about one pair, and then the loops fold away.
+  if (amounts.size() == 1) return share_by_walking<kComes>(usage, node, amounts, {changes.data(), 1});
+  return amounts.size() <= changes.size()
+             ? share_by_walking<kComes>(usage, node, amounts, {changes.data(), amounts.size()})
+             : share_by_trying<kComes>(usage, node, amounts);
 }
 
 }  // namespace allot::detail

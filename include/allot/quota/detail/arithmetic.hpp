@@ -142,6 +142,20 @@ template <Usage U, class Amounts>
   return true;
 }
 
+/// For usage that has a positive amount added to this cell: whether that had no room. It may miss that.
+template <Usage U>
+[[nodiscard]] bool overdrawn(const U& usage, CellId id) {
+  for (;;) {
+    const Cell& cell = usage.tree().cells[id];
+    const Amount use = usage.use(id);
+    if (static_cast<std::uint64_t>(use) >> 55U != 0) return false;
+    if (cell.parent == kNone) return use > cell.total;
+    if (use <= cell.kept) return false;
+    if (use > cell.total && use - cell.total > cell.borrowing_limit) return true;
+    id = cell.parent;
+  }
+}
+
 /// The cell whose borrowing limit decides `balance`, or else the root's.
 template <Usage U>
 [[nodiscard]] CellId balance_bound_at(const U& usage, CellId id) {

@@ -233,12 +233,7 @@ class EntryProcessor {
     const Improvements& improvements = options_->improvements;
     const bool exact =
         improvements.no_overcommit || (improvements.no_overbooked_machines && !assignment.placed.empty());
-    if (assignment.mode == Mode::kFit && exact) return test();
-    const Capacity::Mark mark = working_.mark();
-    for (const ReservationId reservation : claimed_) working_.remove(reservation);
-    const bool result = test();
-    working_.roll_back(mark);
-    return result;
+    return assignment.mode == Mode::kFit && exact ? test() : working_.without(claimed_, assignment, test);
   }
 
   const QuotaCache* cache_ = nullptr;

@@ -151,12 +151,21 @@ class FairSearch : Search<Probe> {
   bool skip_to_fair_victim(NodeId queue, NodeId theirs, bool by_final_share) {
     const NodeShare mine = my_share(theirs);
     Visit& state = visit(queue);
-    for (; state.next != kNone; advance(queue)) {
+    for (ReservationId too_large = kNone; state.next != kNone; advance(queue)) {
       if (could_reclaim(state.next, theirs)) continue;
-      if (by_final_share ? mine <= share_without(state.next, theirs) : mine < share(theirs)) return true;
+      if (too_large == kNone || !holds_as_much(state.next, too_large)) {
+        if (by_final_share ? mine <= share_without(state.next, theirs) : mine < share(theirs)) return true;
+        too_large = state.next;
+      }
       if (state.set_aside == kNone) state.set_aside = state.next;
     }
     return false;
+  }
+
+  [[nodiscard]] bool holds_as_much(ReservationId one, ReservationId other) const {
+    return std::ranges::equal(
+        cache.reservation(one).quotas, cache.reservation(other).quotas,
+        [](const ReservedQuota& a, const ReservedQuota& b) { return a.cell == b.cell && a.amount >= b.amount; });
   }
 
   [[nodiscard]] NodeShare share_without(ReservationId id, NodeId node) {
@@ -169,16 +178,22 @@ class FairSearch : Search<Probe> {
   // Returns whether the preemptor fits now.
   bool take_next(NodeId queue, PreemptionReason reason) {
     this->take(visit(queue).next, reason);
+    if (has_room()) return true;
+    advance(queue);
+    move_path(queue);
+    return false;
+  }
+
+  bool has_room() {
+    for (const auto& [cell, amount] : goal.demand) {
+      if (amount > 0 && overdrawn(overlay, cell)) return false;
+    }
     const UsageOverlay::Mark mark = overlay.mark();
     overlay.track_shares(false);
     withdraw_demand();
     const bool enough = capacity.fits(goal.demand);
     overlay.track_shares(true);
     overlay.roll_back(mark);
-    if (!enough) {
-      advance(queue);
-      move_path(queue);
-    }
     return enough;
   }
 
@@ -240,6 +255,7 @@ class FairSearch : Search<Probe> {
   struct Choice {
     NodeId child = kNone;
     ReservationId reservation = kNone;
+    const NodeShare* share = nullptr;
   };
 
   // Returns its queue. All that a turn changes lies on the path from there.
@@ -251,42 +267,49 @@ class FairSearch : Search<Probe> {
   }
 
   // The next candidate of the queue that the descent from `node` ends at.
-  [[gnu::noinline]] ReservationId pick(NodeId node) {
+  [[gnu::always_inline]] ReservationId pick(NodeId node) {
     Visit& state = visit(node);
     if (state.dead) return kNone;
     if (tree.nodes[node].is_queue) return state.next;
-    if (state.picked != kNone) return state.picked;
+    return state.picked != kNone ? state.picked : pick_among_children(state);
+  }
+
+  [[gnu::noinline]] ReservationId pick_among_children(Visit& state) {
     Choice best;
-    for (NodeId child = state.next_child; child != kNone; child = cache.candidates(child).links.next) {
-      if (best.child != kNone && ends_list(child, best)) break;
-      const bool borrows_elsewhere = tree.nodes[child].is_queue && !this->over(cache, child);
-      const bool gives = !borrows_elsewhere && !visit(child).moved && consider(child, best);
-      if (!gives && child == state.next_child) state.next_child = cache.candidates(child).links.next;
-    }
     for (NodeId child = state.first_moved; child != kNone; child = visits_[child].next_moved) {
-      const bool live = visits_[child].share.borrowing || this->on_path(child);
-      if (live && (best.child == kNone || share(child) >= share(best.child))) consider(child, best);
+      const NodeShare& now = visits_[child].share;
+      if ((now.borrowing || this->on_path(child)) && (best.child == kNone || now >= *best.share))
+        consider(child, now, best);
+    }
+    for (NodeId child = state.next_child; child != kNone;) {
+      const CandidateList& listed = cache.candidates(child);
+      if (best.child != kNone && ends_list(child, listed, best)) break;
+      const bool borrows_elsewhere = tree.nodes[child].is_queue && !this->over(cache, child);
+      const bool gives = !borrows_elsewhere && !visit(child).moved && consider(child, listed.share, best);
+      if (!gives && child == state.next_child) state.next_child = listed.links.next;
+      child = listed.links.next;
     }
     state.dead = best.child == kNone;
     return state.picked = best.reservation;
   }
 
   // Whether nothing from `child` on, in the cache's list, can beat `best`.
-  [[nodiscard]] bool ends_list(NodeId child, const Choice& best) const {
-    const CandidateList& listed = cache.candidates(child);
-    if (listed.share != share(best.child)) return true;
+  [[nodiscard, gnu::always_inline]] bool ends_list(NodeId child, const CandidateList& listed, const Choice& best) const {
+    if (listed.share != *best.share) return listed.share < *best.share;
     return tree.nodes[child].is_queue &&
-           (!tree.nodes[best.child].is_queue || cache.taken_before(best.reservation, listed.first));
+           (!tree.nodes[best.child].is_queue ||
+            (best.child != info.queue && cache.taken_before(best.reservation, listed.first)));
   }
 
-  bool consider(NodeId child, Choice& best) {
-    const Choice choice{child, pick(child)};
-    if (choice.reservation != kNone && (best.child == kNone || beats(choice, best))) best = choice;
-    return choice.reservation != kNone;
+  // Requires that the child's share is no lower than that of `best`. Returns whether it has a candidate.
+  [[gnu::always_inline]] bool consider(NodeId child, const NodeShare& its_share, Choice& best) {
+    const Choice choice{child, pick(child), &its_share};
+    if (choice.reservation == kNone) return false;
+    if (best.child == kNone || its_share != *best.share || wins_tie(choice, best)) best = choice;
+    return true;
   }
 
-  [[nodiscard]] bool beats(const Choice& a, const Choice& b) const {
-    if (share(a.child) != share(b.child)) return share(a.child) > share(b.child);
+  [[nodiscard, gnu::noinline]] bool wins_tie(const Choice& a, const Choice& b) const {
     if (tree.nodes[a.child].is_queue != tree.nodes[b.child].is_queue) return tree.nodes[b.child].is_queue;
     const Reservation& first = cache.reservation(a.reservation);
     const Reservation& second = cache.reservation(b.reservation);
