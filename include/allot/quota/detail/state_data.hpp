@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "allot/base/detail/copy_on_write.hpp"
 #include "allot/base/detail/index.hpp"
 #include "allot/base/detail/slab.hpp"
 #include "allot/model/detail/machine_rules.hpp"
@@ -172,10 +173,7 @@ class StateData {
 
   std::vector<AmendedNode<D>> amend(const Amendment<D>& amendment) {
     if (amendment.empty()) return {};
-    // Copies of the state and decisions may share it. Dropping the extra owner orders their reads before our writes.
-    const bool shared = std::shared_ptr(configured).use_count() > 2;
-    if (shared) configured = std::make_shared<Configured<D>>(*configured);
-    return amendment.apply(*std::const_pointer_cast<Configured<D>>(configured), cache);
+    return amendment.apply(edit_own(configured), cache);
   }
 
   /// A checked batch, ready to be taken over. Without a configured, it changes nothing.

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "allot/base/detail/prefetch.hpp"
 #include "allot/quota/detail/machines/placed.hpp"
 
 namespace allot::detail {
@@ -71,13 +72,14 @@ class AmountTable {
     return {MachineResourceId{}, static_cast<std::uint32_t>(blocks_.size() * kLanes)};
   }
 
+  void expect(I id) const {
+    if (!blocks_.empty() && index_of(id) < blocks_[0].size()) prefetch(blocks_[0][index_of(id)]);
+  }
+
   [[gnu::noinline]] void add(std::span<const MachineAmount> amounts, I id, std::int32_t pods) {
-    Row* row = nullptr;
-    std::size_t block = SIZE_MAX;
     for (const MachineAmount& each : amounts) {
       if (each.resource == kNone) continue;
-      if (index_of(each.resource) / kLanes != block) row = &reach(block = index_of(each.resource) / kLanes, id);
-      Amount& sum = row->lanes[index_of(each.resource) % kLanes];
+      Amount& sum = reach(index_of(each.resource) / kLanes, id).lanes[index_of(each.resource) % kLanes];
       sum = wrapping_sum(sum, each.for_pods(pods));
     }
   }

@@ -8,9 +8,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "allot/base/detail/copy_on_write.hpp"
 #include "allot/base/detail/index.hpp"
 #include "allot/base/detail/slab.hpp"
 #include "allot/model/detail/limits.hpp"
@@ -18,11 +20,23 @@
 
 namespace allot::detail {
 
+struct StoredMachine : Machine {
+  /// Most changes leave the labels alone. This shows it in one read, where the map takes one for each label.
+  std::string joined_labels;
+};
+
+/// All but the name and the labels.
+template <class M>
+[[nodiscard]] auto condition_of(M& machine) {
+  auto& [name, labels, capacity, health, schedulable, taints, notes] = machine;
+  return std::tie(capacity, health, schedulable, taints, notes);
+}
+
 /// A machine, or just its name while only pods refer to it.
 struct MachineEntry {
   std::string name;
-  std::shared_ptr<const Machine> machine;  ///< Shared with copies of the state.
-  SmallVector<PoolLeaf, 1> leaves;         ///< In the pools whose labels it has, whether or not it counts.
+  std::shared_ptr<const StoredMachine> machine;  ///< Shared with copies of the state.
+  SmallVector<PoolLeaf, 1> leaves;               ///< In the pools whose labels it has, whether or not it counts.
   Footprint capacity;
   Footprint used;  ///< By other people's pods.
   std::uint32_t uses = 0;
@@ -54,12 +68,19 @@ class Inventory {
   bool set_machine(Pools& pools, Machine machine, const Footprint& capacity, bool open_to_all) {
     const MachineId id = intern(machine.name);
     MachineEntry& entry = entries_[id];
-    const bool same_place = entry.machine && entry.machine->labels == machine.labels;
-    if (same_place && *entry.machine == machine) return false;
+    if (entry.machine) prefetch(entry.machine->capacity, entry.machine->joined_labels, entry.capacity, entry.counts);
+    for (const auto [pool, leaf] : entry.leaves) pools[pool].expect_change(leaf);
+    std::string labels = joined(machine.labels);
+    const bool same_place = entry.machine && entry.machine->joined_labels == labels;
+    if (same_place && condition_of<const Machine>(*entry.machine) == condition_of(machine)) return false;
     const bool matched = !entry.leaves.empty();
     count(pools, id, -1);
     if (!entry.machine) ++machine_count_;
-    entry.machine = std::make_shared<const Machine>(std::move(machine));
+    if (same_place) {
+      condition_of<Machine>(edit_own(entry.machine)) = condition_of(machine);
+    } else {
+      entry.machine = std::make_shared<StoredMachine>(StoredMachine{std::move(machine), std::move(labels)});
+    }
     entry.counts = entry.machine->health == MachineHealth::kReady && entry.machine->schedulable;
     entry.capacity = capacity;
     entry.open_to_all = open_to_all;
@@ -128,6 +149,15 @@ class Inventory {
     MachineId machine = kNone;
     Footprint footprint;
   };
+
+  [[nodiscard]] static std::string joined(const Labels& labels) {
+    std::string text;
+    for (const auto& [key, value] : labels) {
+      for (const std::string* part : {&key, &value})
+        text.append(std::to_string(part->size())).append(":").append(*part);
+    }
+    return text;
+  }
 
   [[nodiscard]] UseId find_use(std::string_view name, std::size_t hash) const {
     return use_index_.find(hash, [&](UseId id) { return uses_[id].name == name; });

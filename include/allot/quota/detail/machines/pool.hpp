@@ -151,6 +151,12 @@ class Pool {
     --machine_count_;
   }
 
+  /// Starts loading what a change of the leaf's machine will touch.
+  void expect_change(DomainId leaf) const {
+    prefetch(domains_[leaf].machines, sites_[leaf]);
+    for (const Room& each : rooms_) each.amounts().expect(leaf);
+  }
+
   /// For machines and other people's pods.
   void add_capacity(std::span<const MachineAmount> amounts, DomainId leaf, std::int32_t sign) {
     for (Room& each : rooms_) each.add(amounts, leaf, sign);
