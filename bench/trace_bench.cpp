@@ -119,7 +119,7 @@ int run(int argc, char** argv) {
                                               {"/defaults", {}},
                                               {"/by_location", {.victims_by_location = true}}}) {
       if (improvements.victims_by_location &&
-          std::ranges::all_of(trace.steps, [](const Step& step) { return step.nodes.empty(); }))
+          std::ranges::all_of(trace.steps, [](const Step& step) { return !step.with || step.with->nodes.empty(); }))
         continue;
       benchmark::RegisterBenchmark(("arrivals/" + allot::cli::printable(trace.name) + label).c_str(), time_arrivals,
                                    &trace, improvements)

@@ -15,18 +15,19 @@ TEST_CASE("a scenario's steps keep their fields, times and lines") {
   CHECK(read[0].config.fair_sharing == FairSharing{});
   const std::vector<cli::Step>& steps = read[0].steps;
   REQUIRE(steps.size() == 9);
-  CHECK(std::holds_alternative<kube::Cohort>(steps[0].objects.at(0)));
-  CHECK(kube::key_of(steps[0].workloads.at(0).metadata) == "default/w");
+  CHECK(std::holds_alternative<kube::Cohort>(steps[0].with->objects.at(0)));
+  CHECK(kube::key_of(steps[0].with->workloads.at(0).metadata) == "default/w");
   CHECK(steps[1].events == std::vector<cli::RecordedEvent>{{.type = "reserved",
                                                             .workload = "default/w",
                                                             .cluster_queue = "a",
                                                             .pod_sets = {{"main", 3, {{"cpu", "f"}}}}}});
   CHECK(steps[2].line == 10);
-  CHECK((steps[2].check == "budget" && steps[2].state == CheckState::kRetry && steps[2].requeue_after == Seconds{5}));
-  CHECK(steps[3].counts == std::vector<PodSetCount>{{"main", 2}});
-  CHECK(steps[4].priority == -7);
-  CHECK((steps[5].active && steps[5].at == Time{Seconds{1767225604}}));
-  CHECK((steps[6].ready && steps[7].cluster_name == "west"));
+  CHECK((steps[2].with->check == "budget" && steps[2].with->state == CheckState::kRetry &&
+         steps[2].with->requeue_after == Seconds{5}));
+  CHECK(steps[3].with->counts == std::vector<PodSetCount>{{"main", 2}});
+  CHECK(steps[4].with->priority == -7);
+  CHECK((steps[5].with->active && steps[5].at == Time{Seconds{1767225604}}));
+  CHECK((steps[6].with->ready && steps[7].with->cluster_name == "west"));
   CHECK((steps[8].op == cli::Op::kRelease && steps[8].events.at(0).past_seconds == 7));
   CHECK(read[1].steps.at(1).at == Time{Seconds{60}});
 }

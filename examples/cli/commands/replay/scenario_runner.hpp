@@ -33,7 +33,7 @@ class ScenarioRunner {
   Result<> change(const Step& step) {
     switch (step.op) {
       case Op::kApply:
-        return apply(step);
+        return apply(*step.with, step.at);
       case Op::kRelease:
         return release(step);
       case Op::kFinish:
@@ -41,25 +41,26 @@ class ScenarioRunner {
       case Op::kDelete:
         return scheduler().erase(step.workload, step.at);
       case Op::kSetActive:
-        return scheduler().set_active(step.workload, step.active, step.at);
+        return scheduler().set_active(step.workload, step.with->active, step.at);
       case Op::kSetPriority:
-        return scheduler().set_priority(step.workload, step.priority, step.at);
+        return scheduler().set_priority(step.workload, step.with->priority, step.at);
       case Op::kResize:
-        return scheduler().resize(step.workload, step.counts, step.at);
+        return scheduler().resize(step.workload, step.with->counts, step.at);
       case Op::kReclaimPods:
-        return scheduler().set_reclaimable(step.workload, step.counts, step.at);
+        return scheduler().set_reclaimable(step.workload, step.with->counts, step.at);
       case Op::kSetCheck:
-        return scheduler().set_check(step.workload, step.check, step.state, step.at, step.requeue_after, step.updates);
+        return scheduler().set_check(step.workload, step.with->check, step.with->state, step.at,
+                                     step.with->requeue_after, step.with->updates);
       case Op::kSetCluster:
-        return scheduler().set_cluster(step.workload, step.cluster_name, step.at);
+        return scheduler().set_cluster(step.workload, step.with->cluster_name, step.at);
       case Op::kSetPodsReady:
-        return scheduler().set_pods_ready(step.workload, step.ready, step.at);
+        return scheduler().set_pods_ready(step.workload, step.with->ready, step.at);
       case Op::kRemoveNode:
-        return scheduler().remove_machine(step.name, step.at);
+        return scheduler().remove_machine(step.with->name, step.at);
       case Op::kRemovePod:
-        return scheduler().remove_machine_use(step.name, step.at);
+        return scheduler().remove_machine_use(step.with->name, step.at);
       case Op::kFailNode:
-        return scheduler().fail_machine(step.name, step.at);
+        return scheduler().fail_machine(step.with->name, step.at);
       case Op::kCycle:
       case Op::kTick:
         break;
@@ -73,27 +74,27 @@ class ScenarioRunner {
     return result || result.error().code == ErrorCode::kWrongState ? Result<>() : result;
   }
 
-  Result<> apply(const Step& step) {
+  Result<> apply(const Operands& with, Time at) {
     Result<> result;
     scheduler().together([&] {
-      if (!step.objects.empty()) {
+      if (!with.objects.empty()) {
         std::vector<kube::Object> objects;
-        objects.reserve(step.objects.size());
-        for (const ScenarioObject& object : step.objects) {
+        objects.reserve(with.objects.size());
+        for (const ScenarioObject& object : with.objects) {
           std::visit([&](const auto& typed) { objects.emplace_back(typed); }, object);
         }
-        result = cluster_.configure(std::move(objects), step.at);
+        result = cluster_.configure(std::move(objects), at);
       }
-      for (auto node = step.nodes.begin(); result && node != step.nodes.end(); ++node) {
-        result = scheduler().set_machine(kube::to_model(*node), step.at);
+      for (auto node = with.nodes.begin(); result && node != with.nodes.end(); ++node) {
+        result = scheduler().set_machine(kube::to_model(*node), at);
       }
-      for (auto pod = step.pods.begin(); result && pod != step.pods.end(); ++pod) {
+      for (auto pod = with.pods.begin(); result && pod != with.pods.end(); ++pod) {
         const std::optional<MachineUse> use = kube::machine_use(*pod, cluster_.catalog());
-        result = use ? scheduler().set_machine_use(*use, step.at)
-                     : scheduler().remove_machine_use(kube::key_of(pod->metadata), step.at);
+        result = use ? scheduler().set_machine_use(*use, at)
+                     : scheduler().remove_machine_use(kube::key_of(pod->metadata), at);
       }
-      for (auto workload = step.workloads.begin(); result && workload != step.workloads.end(); ++workload) {
-        result = cluster_.submit(*workload, step.at);
+      for (auto workload = with.workloads.begin(); result && workload != with.workloads.end(); ++workload) {
+        result = cluster_.submit(*workload, at);
       }
     });
     return result;

@@ -64,47 +64,47 @@ std::int32_t decode_count(const Field& field) {
   return count;
 }
 
-void decode_change(const Field& field, Step& step) {
+void decode_change(const Field& field, Step& step, Operands& with) {
   const Field workload = field.required("workload", "namespace/name");
   step.workload = workload.name();
   if (step.workload.find('/') == std::string::npos) workload.refuse(code::kInvalidValue, "namespace/name");
   switch (step.op) {
     case Op::kSetActive:
-      step.active = field.required("active", "true or false").boolean().value_or(false);
+      with.active = field.required("active", "true or false").boolean().value_or(false);
       break;
     case Op::kSetPodsReady:
-      step.ready = field.required("ready", "true or false").boolean().value_or(false);
+      with.ready = field.required("ready", "true or false").boolean().value_or(false);
       break;
     case Op::kSetPriority:
-      step.priority = field.required("priority", "a whole number").int32().value_or(0);
+      with.priority = field.required("priority", "a whole number").int32().value_or(0);
       break;
     case Op::kSetCluster:
-      step.cluster_name = field.required("clusterName", "a worker cluster").name();
+      with.cluster_name = field.required("clusterName", "a worker cluster").name();
       break;
     case Op::kResize:
     case Op::kReclaimPods:
       field.required("counts", "a count for each pod set, by name")
           .for_members([&](std::string_view name, const Field& count) {
-            step.counts.push_back({std::string(name), decode_count(count)});
+            with.counts.push_back({std::string(name), decode_count(count)});
           });
       break;
     case Op::kSetCheck:
-      step.check = field.required("check", "the name of an AdmissionCheck").name();
-      step.state = detail::decode_check_state(field.required("state", "Pending, Ready, Retry or Rejected"));
-      if (const Field delay = field["requeueAfterSeconds"]) step.requeue_after = Seconds{decode_count(delay)};
-      if (const Field labels = field["nodeSelector"]) step.updates.push_back({.machine_labels = labels.labels()});
+      with.check = field.required("check", "the name of an AdmissionCheck").name();
+      with.state = detail::decode_check_state(field.required("state", "Pending, Ready, Retry or Rejected"));
+      if (const Field delay = field["requeueAfterSeconds"]) with.requeue_after = Seconds{decode_count(delay)};
+      if (const Field labels = field["nodeSelector"]) with.updates.push_back({.machine_labels = labels.labels()});
       break;
     default:
       break;
   }
 }
 
-void decode_removal(const Field& field, Step& step) {
+void decode_removal(const Field& field, Step& step, Operands& with) {
   step.op = field.required("kind", "Node or Pod")
                 .choice<Op>({{"Node", Op::kRemoveNode}, {"Pod", Op::kRemovePod}})
                 .value_or(Op::kRemoveNode);
-  step.name = field.required("name", "the object's name").name();
-  if (step.op == Op::kRemovePod) step.name.insert(0, field["namespace"].name("default") + '/');
+  with.name = field.required("name", "the object's name").name();
+  if (step.op == Op::kRemovePod) with.name.insert(0, field["namespace"].name("default") + '/');
 }
 
 void order_by_kind(std::vector<ScenarioObject>& objects) {
@@ -157,19 +157,22 @@ class ScenarioDecoder {
     field.mostly({"op", "at", "events", "objects", "workload", "active", "ready", "priority", "counts", "check",
                   "state", "requeueAfterSeconds", "clusterName", "nodeSelector", "kind", "name", "namespace", "node"});
     Step step{.op = decode_op(field.required("op", "an operation such as apply or cycle")).value_or(Op::kTick),
-              .at = start + decode_offset(field["at"]),
               .line = field.node().line(),
+              .at = start + decode_offset(field["at"]),
               .events = field["events"].list(decode_event)};
+    Operands with;
     if (step.op == Op::kApply) {
-      field.required("objects", "a list of objects").for_items([&](const Field& object) { add_object(object, step); });
-      order_by_kind(step.objects);
+      field.required("objects", "a list of objects").for_items([&](const Field& object) { add_object(object, with); });
+      order_by_kind(with.objects);
     } else if (step.op == Op::kRemoveNode) {
-      decode_removal(field, step);
+      decode_removal(field, step, with);
     } else if (step.op == Op::kFailNode) {
-      step.name = field.required("node", "the name of a Node").name();
+      with.name = field.required("node", "the name of a Node").name();
     } else if (step.op != Op::kCycle && step.op != Op::kTick) {
-      decode_change(field, step);
+      decode_change(field, step, with);
     }
+    constexpr std::array kBare{Op::kCycle, Op::kTick, Op::kRelease, Op::kFinish, Op::kDelete};
+    if (std::ranges::count(kBare, step.op) == 0) step.with = std::make_shared<const Operands>(std::move(with));
     return step;
   }
 
@@ -185,7 +188,7 @@ class ScenarioDecoder {
     return Seconds{latest_};
   }
 
-  void add_object(const Field& field, Step& step) {
+  void add_object(const Field& field, Operands& with) {
     const Field name = field.required("kind", "the object's kind");
     const auto is_pod = name.choice<bool>({{"Namespace", false},
                                            {"Topology", false},
@@ -199,15 +202,15 @@ class ScenarioDecoder {
                                            {"Workload", false}});
     if (!is_pod) return;
     (void)field["metadata"].required("name", "the object's name");
-    if (*is_pod) return step.pods.push_back(detail::decode_pod(field, {}));
+    if (*is_pod) return with.pods.push_back(detail::decode_pod(field, {}));
     const detail::Kind& kind = *detail::find_kind(name.node().text());
     Object object = kind.decode(field, decode_version(kind, field["apiVersion"].name(), field));
     validate(object, field);
     std::visit(
         [&]<class T>(T& typed) {
-          if constexpr (std::is_same_v<T, kube::Workload>) step.workloads.push_back(std::move(typed));
-          if constexpr (std::is_same_v<T, kube::Node>) step.nodes.push_back(std::move(typed));
-          if constexpr (std::is_constructible_v<ScenarioObject, T>) step.objects.emplace_back(std::move(typed));
+          if constexpr (std::is_same_v<T, kube::Workload>) with.workloads.push_back(std::move(typed));
+          if constexpr (std::is_same_v<T, kube::Node>) with.nodes.push_back(std::move(typed));
+          if constexpr (std::is_constructible_v<ScenarioObject, T>) with.objects.emplace_back(std::move(typed));
         },
         object);
   }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -69,16 +70,13 @@ using ScenarioObject = std::variant<kube::Namespace, kube::Topology, kube::Resou
                                     kube::Cohort, kube::ClusterQueue, kube::LocalQueue>;
 
 /// Each field after `line` belongs to the operations named with it.
-struct Step {
-  Op op = Op::kTick;
-  Time at{};  ///< The scenario's start plus the step's `at`.
-  std::uint32_t line = 0;
+/// What an operation says beyond its workload.
+struct Operands {
   std::vector<ScenarioObject> objects{};    ///< `apply`: in the order of the variant, then of the file.
   std::vector<kube::Node> nodes{};          ///< `apply`: after `objects`.
   std::vector<kube::Pod> pods{};            ///< `apply`: after `nodes`.
   std::vector<kube::Workload> workloads{};  ///< `apply`: last.
   std::string name{};                       ///< `remove`, `failNode`: the node's, or the pod's `namespace/name`.
-  std::string workload{};                   ///< Those below, `release`, `finish` and `delete`: `namespace/name`.
   bool active = false;                      ///< `setActive`
   bool ready = false;                       ///< `setPodsReady`
   std::int32_t priority = 0;                ///< `setPriority`
@@ -88,7 +86,16 @@ struct Step {
   std::optional<Seconds> requeue_after{};   ///< `setCheck`
   std::vector<PodSetUpdate> updates{};      ///< `setCheck`
   std::string cluster_name{};               ///< `setCluster`
-  std::vector<RecordedEvent> events{};      ///< What was recorded, for any operation.
+};
+
+struct Step {
+  Op op = Op::kTick;
+  std::uint32_t line = 0;
+  Time at{};               ///< The scenario's start plus the step's `at`.
+  std::string workload{};  ///< Of an operation on one: `namespace/name`.
+  /// Null for `cycle`, `tick`, `release`, `finish` and `delete`, which nearly all steps of a long run are.
+  std::shared_ptr<const Operands> with{};
+  std::vector<RecordedEvent> events{};  ///< What was recorded.
 };
 
 struct Scenario {
