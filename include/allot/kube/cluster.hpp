@@ -227,8 +227,6 @@ Result<> BasicCluster<T>::configure(std::vector<Object> objects, Time now) {
 
 template <class T>
 Result<> BasicCluster<T>::submit(const Workload& workload, Time now) {
-  const WorkloadStatus& given = workload.status;
-  allot::detail::prefetch(given.admission_checks, given.cluster_name, given.evictions, given.unhealthy_nodes);
   to_model(workload, catalog(), converted_);
   const bool orphan = detail::is_orphan(workload.metadata, catalog());
   if (!orphan && workload.status == no_status_) return scheduler().submit(converted_, now);

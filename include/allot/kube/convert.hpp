@@ -83,15 +83,6 @@ inline void refill_identity(const ObjectMeta& metadata, allot::Workload<Domain>&
   }
 }
 
-/// What a conversion reads of a pod set is spread over many cache lines. Asked for at once, they arrive together.
-inline void prefetch_pod_set(const PodSet& pod_set) {
-  const PodSpec& pod = pod_set.pod_template.spec;
-  allot::detail::prefetch(pod_set, pod.init_containers, pod.tolerations, pod.node_selector, pod.runtime_class_name,
-                          pod.other_scheduling, pod.priority_class_name, pod.resource_claims);
-  // The flag of an optional stands at its end.
-  allot::detail::prefetch_end(pod_set.topology_request);
-}
-
 /// Returns whether a request is above its limit.
 inline bool refill_pod_set(const PodSet& pod_set, const PodView& pod, const ResourceSettings& settings,
                            allot::PodSet<Domain>& out) {
@@ -188,11 +179,12 @@ inline bool refill_pod_set(const PodSet& pod_set, const PodView& pod, const Reso
 /// Sets every field of `out`. Reusing it for workloads of like structure allocates nothing.
 inline void to_model(const Workload& workload, const Catalog& catalog, allot::Workload<Domain>& out) {
   const WorkloadSpec& spec = workload.spec;
-  for (const PodSet& pod_set : spec.pod_sets) detail::prefetch_pod_set(pod_set);
+  // What it reads is spread over many cache lines. Asked for at once, they arrive together.
+  allot::detail::prefetch_whole(workload);
+  for (const PodSet& pod_set : spec.pod_sets) allot::detail::prefetch_whole(pod_set);
   detail::refill_identity(workload.metadata, out);
   for (const PodSet& pod_set : spec.pod_sets) {
-    for (const Container& container : pod_set.pod_template.spec.containers)
-      allot::detail::prefetch(container, container.ports);
+    for (const Container& container : pod_set.pod_template.spec.containers) allot::detail::prefetch_whole(container);
   }
   const detail::NamespaceLimits* limits = detail::CatalogAccess::limits(catalog, workload.metadata.ns);
   bool suspect = limits != nullptr;

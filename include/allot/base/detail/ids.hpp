@@ -77,6 +77,14 @@ struct Extent {
   }
 };
 
+/// Returns where the added elements stand.
+template <class List, class Elements>
+Extent append(List& list, const Elements& more) {
+  const Extent added{size_of(list), size_of(more)};
+  for (const auto& each : more) list.push_back(each);
+  return added;
+}
+
 /// A `std::vector` that only its own kind of id can index.
 template <DenseId I, class T>
 class IdVector : private std::vector<T> {

@@ -1,6 +1,8 @@
 // In a large cluster most of the time goes to waiting for memory. Asking early lets the waits overlap.
 #pragma once
 
+#include <cstddef>
+
 namespace allot::detail {
 
 /// Starts loading the cache line in which each object begins.
@@ -10,9 +12,13 @@ template <class... T>
   asm volatile("");  // or g++ may drop a loop or function that does nothing else
 }
 
+/// The same for all the lines of an object.
 template <class T>
-[[gnu::always_inline]] inline void prefetch_end(const T& object) {
-  prefetch(reinterpret_cast<const char*>(&object)[sizeof(T) - 1]);
+[[gnu::always_inline]] inline void prefetch_whole(const T& object) {
+  const char* const bytes = reinterpret_cast<const char*>(&object);
+#pragma GCC unroll 16
+  for (std::size_t at = 0; at < sizeof(T); at += 64) prefetch(bytes[at]);
+  prefetch(bytes[sizeof(T) - 1]);
 }
 
 }  // namespace allot::detail

@@ -57,6 +57,8 @@ class Engine {
     if (deciding()) return called_from_hook();
     const WorkloadId id = parts_.data().find(key);
     if (id == kNone) return unknown_workload();
+    prefetch_whole(parts_.workloads[id]);
+    if (parts_.reserved(id)) prefetch_whole(parts_.reservation(id));
     if constexpr (!std::is_null_pointer_v<Check>) {
       // Only its own timer changes a workload. If that is due, a copy shows what the change would meet.
       const bool stale = parts_.timers.contains(id) && parts_.timers.due(id) <= now;

@@ -19,7 +19,7 @@ struct Effect {
   bool unparks = false;      ///< docs/rules/cycle.md 1.1.
   bool frees_quota = false;  ///< Those rows of docs/rules/cycle.md 7 that the states before and after do not show.
   /// A cycle's reservation or eviction. It frees nothing, and waking all for it would only feed further evictions.
-  bool takes_quota = false;
+  bool by_cycle = false;
 };
 
 template <Domain D>
@@ -105,7 +105,7 @@ template <Domain D>
   const NodeId queue = parts.local_queues[workload.local_queue].queue;
   if (!live || (was_reserved && (held == kNone || effect.frees_quota))) parts.queues.request_retry(queue);
   const NodeId home = was_reserved ? was.queue : queue;
-  effect.takes_quota ? parts.queues.note_reservation(home) : changed_in(parts, home);
+  effect.by_cycle ? parts.queues.note_turn(home) : changed_in(parts, home);
   if (!beyond_the_rules(parts, id, workload, held)) parts.workloads.mark_due(id);
 }
 

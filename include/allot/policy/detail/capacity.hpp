@@ -46,7 +46,8 @@ class Capacity {
     watched_bits_ = pair_bits;
   }
 
-  /// Whether `test()` holds without these reservations. It may read only the pairs that `assignment` uses, and no share.
+  /// Whether `test()` holds without these reservations. It may read only the pairs that `assignment` uses, and no
+  /// share.
   template <class Test>
   [[nodiscard]] bool without(std::span<const ReservationId> gone, const Assignment& assignment, const Test& test) {
     const Mark before = mark();

@@ -94,7 +94,8 @@ class QueueManager {
   void retry_on_reservation(NodeId queue) {
     for_each_root_near(queue, [this](NodeId root) { nodes_[root].retries_on_reservation = true; });
   }
-  void note_reservation(NodeId queue) {
+  /// A turn has reserved or evicted in the queue.
+  void note_turn(NodeId queue) {
     rouse(queue);
     const NodeId root = nodes_.has(queue) ? nodes_[queue].root : kNone;
     if (root != kNone && std::exchange(nodes_[root].retries_on_reservation, false)) request_group_retry(queue);

@@ -125,7 +125,7 @@ void reserve(Parts<D>& parts, WorkloadId id, ReservationId old_slice) {
   if (replaced != kNone) parts.workloads.edit_extras(id).cluster = parts.workloads.cluster(replaced);
   parts.add_event(EventType::kReserved, id);
   if (has_all_checks(parts, id, reservation.queue)) admit_if_ready(parts, id);
-  on_change(parts, id, {}, {.takes_quota = true});
+  on_change(parts, id, {}, {.by_cycle = true});
   if (replaced == kNone) return;
   parts.add_event(EventType::kReplaced, replaced).by = id;
   finish(parts, replaced, FinishReason::kWorkloadSliceReplaced);
@@ -136,7 +136,7 @@ template <Domain D>
   const WorkloadId victim = parts.cache().reservation(target.reservation).workload;
   if (parts.workloads[victim].evicted) return;
   evict(parts, victim, {.reason = EvictionReason::kPreempted, .preemption = target.reason}, id);
-  on_update(parts, victim, {.takes_quota = true});
+  on_update(parts, victim, {.by_cycle = true});
   if (!parts.improvements().no_repeated_preemption) return;
   const std::uint64_t period = parts.calm.current(parts.tree().nodes[parts.home_of(id)].root);
   for (const auto& [one, other] : {std::pair(id, victim), std::pair(victim, id)}) {

@@ -40,7 +40,9 @@ class WorkloadTable {
     state = {};
   }
 
-  [[nodiscard]] bool contains(WorkloadId id) const { return states_.ids().contains(id) && states_[id].pod_sets != kNone; }
+  [[nodiscard]] bool contains(WorkloadId id) const {
+    return states_.ids().contains(id) && states_[id].pod_sets != kNone;
+  }
   [[nodiscard]] std::vector<WorkloadId> ids() const {
     std::vector<WorkloadId> result;
     for (const WorkloadId id : states_.ids()) {

@@ -151,9 +151,9 @@ class Placer {
       room_.write_down();
     }
     if (placed == nullptr) return;
-    const Extent sites = placed->add_sites(sites_);
+    const Extent sites = append(placed->sites, sites_);
     placed->pod_sets.push_back({.pool = gang.pool,
-                                .footprint = placed->add_footprint(gang.footprint),
+                                .footprint = append(placed->footprints, gang.footprint),
                                 .stated = sites,
                                 .claimed = sites,
                                 .pod_set = gang.pod_set,
@@ -196,7 +196,7 @@ class Placer {
       if (added.site == unhealthy) added.pods = 0;  // it has that room already
     }
     sites_ = merge_in_path_order(machines, others);
-    placed.pod_sets.back().stated = placed.add_sites(sites_);
+    placed.pod_sets.back().stated = append(placed.sites, sites_);
     return true;
   }
 

@@ -93,13 +93,6 @@ class Answers {
     return hash >> (64 - kSlotBits);
   }
 
-  template <class List, class T>
-  static Extent append(List& list, std::span<const T> more) {
-    const Extent extent{size_of(list), size_of(more)};
-    for (const T& each : more) list.push_back(each);
-    return extent;
-  }
-
   std::vector<Answer> slots_;
   SmallVector<Target, 32> targets_;
   SmallVector<WorkloadId, 4> spared_;

@@ -294,7 +294,8 @@ class FairSearch : Search<Probe> {
   }
 
   // Whether nothing from `child` on, in the cache's list, can beat `best`.
-  [[nodiscard, gnu::always_inline]] bool ends_list(NodeId child, const CandidateList& listed, const Choice& best) const {
+  [[nodiscard, gnu::always_inline]] bool ends_list(NodeId child, const CandidateList& listed,
+                                                   const Choice& best) const {
     if (listed.share != *best.share) return listed.share < *best.share;
     return tree.nodes[child].is_queue &&
            (!tree.nodes[best.child].is_queue ||

@@ -159,8 +159,8 @@ class MachineStore {
         if (old->delayed != DelayedPlacement::kNone) pod_set.delayed = DelayedPlacement::kReady;
         std::erase_if(tenant.placed.pod_sets, same);
       }
-      pod_set.footprint = tenant.placed.add_footprint(pod_set.footprint.of(decided.footprints));
-      pod_set.claimed = pod_set.stated = tenant.placed.add_sites(pod_set.stated.of(decided.sites));
+      pod_set.footprint = append(tenant.placed.footprints, pod_set.footprint.of(decided.footprints));
+      pod_set.claimed = pod_set.stated = append(tenant.placed.sites, pod_set.stated.of(decided.sites));
       if (pod_set.has_placement) pod_set.levels = levels_of_pool_[pod_set.pool];
       tenant.placed.pod_sets.push_back(pod_set);
     }
@@ -183,7 +183,7 @@ class MachineStore {
       }
       Footprint footprint;
       footprint_of(requests, footprint);
-      pod_set.footprint = held.add_footprint(footprint);
+      pod_set.footprint = append(held.footprints, footprint);
       lay_down(*assigned.placement, held, pod_set);
     }
     held.pod_sets.push_back(pod_set);

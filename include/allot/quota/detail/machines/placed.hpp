@@ -87,17 +87,6 @@ struct Placed {
     for (const SitePods& entry : pod_set.stated.of(sites)) pods += entry.site == site ? entry.pods : 0;
     return static_cast<std::int32_t>(std::min<std::int64_t>(pods, INT32_MAX));
   }
-
-  Extent add_footprint(std::span<const MachineAmount> footprint) {
-    const Extent added{size_of(footprints), size_of(footprint)};
-    footprints.insert(footprints.end(), footprint.begin(), footprint.end());
-    return added;
-  }
-  Extent add_sites(std::span<const SitePods> more) {
-    const Extent added{size_of(sites), size_of(more)};
-    sites.insert(sites.end(), more.begin(), more.end());
-    return added;
-  }
 };
 
 }  // namespace allot::detail
