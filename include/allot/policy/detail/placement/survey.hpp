@@ -53,7 +53,7 @@ inline DomainRoom survey_domain(const MachineStore& store, const Pool& pool,
     ResourceRoom& sum = result.resources.emplace_back(ResourceRoom{name});
     if (result.machines == 0) continue;
     for (const MachineId machine : pool.machines(domain)) {
-      for (const MachineAmount& each : store.inventory()[machine].capacity) {
+      for (const MachineAmount& each : store.inventory()[machine].machine->offered) {
         if (each.resource == resource) sum.capacity = plus(sum.capacity, each.amount);
       }
     }
@@ -82,7 +82,7 @@ inline DomainRoom survey_domain(const MachineStore& store, const Pool& pool,
   std::map<std::string, MachineResourceId> resources;
   for (const DomainId leaf : pool.leaves()) {
     for (const MachineId machine : pool.machines(leaf)) {
-      for (const MachineAmount& each : store.inventory()[machine].capacity) {
+      for (const MachineAmount& each : store.inventory()[machine].machine->offered) {
         if (each.resource == kPodSlots && each.amount == kUnlimitedPods) continue;
         resources.try_emplace(store.resources()[each.resource], each.resource);
       }

@@ -23,6 +23,7 @@ namespace allot::detail {
 struct StoredMachine : Machine {
   /// Most changes leave the labels alone. This shows it in one read, where the map takes one for each label.
   std::string joined_labels;
+  Footprint offered;  ///< Its capacity, as the pools have it.
 };
 
 /// All but the name and the labels.
@@ -37,8 +38,7 @@ struct MachineEntry {
   std::string name;
   std::shared_ptr<const StoredMachine> machine;  ///< Shared with copies of the state.
   SmallVector<PoolLeaf, 1> leaves;               ///< In the pools whose labels it has, whether or not it counts.
-  Footprint capacity;
-  Footprint used;  ///< By other people's pods.
+  Footprint used;                                ///< By other people's pods.
   std::uint32_t uses = 0;
   bool open_to_all = false;
   bool counts = false;  ///< It has a machine that is ready and schedulable.
@@ -64,12 +64,18 @@ class Inventory {
     return index_.find(hash_text(name), [&](MachineId id) { return entries_[id].name == name; });
   }
 
+  /// Starts loading what `set_use` will read first.
+  void expect(const MachineUse& use) const {
+    index_.expect(hash_text(use.machine));
+    use_index_.expect(hash_text(use.name));
+  }
+
   /// Returns whether it differs from the one that it replaces, and either has the labels of a pool.
   bool set_machine(Pools& pools, Machine machine, const Footprint& capacity, bool open_to_all) {
-    const MachineId id = intern(machine.name);
+    const MachineId id = intern(pools, machine.name);
     MachineEntry& entry = entries_[id];
-    if (entry.machine) prefetch(entry.machine->capacity, entry.machine->joined_labels, entry.capacity, entry.counts);
-    for (const auto [pool, leaf] : entry.leaves) pools[pool].expect_change(leaf);
+    if (entry.machine) prefetch_whole(*entry.machine);
+    for (const auto [pool, leaf] : entry.leaves) pools[pool].expect_machine(leaf);
     std::string labels = joined(machine.labels);
     const bool same_place = entry.machine && entry.machine->joined_labels == labels;
     if (same_place && condition_of<const Machine>(*entry.machine) == condition_of(machine)) return false;
@@ -77,14 +83,15 @@ class Inventory {
     count(pools, id, -1);
     if (!entry.machine) ++machine_count_;
     if (same_place) {
-      condition_of<Machine>(edit_own(entry.machine)) = condition_of(machine);
+      StoredMachine& stored = edit_own(entry.machine);
+      condition_of<Machine>(stored) = condition_of(machine);
+      stored.offered = capacity;
     } else {
-      entry.machine = std::make_shared<StoredMachine>(StoredMachine{std::move(machine), std::move(labels)});
+      entry.machine = std::make_shared<StoredMachine>(StoredMachine{std::move(machine), std::move(labels), capacity});
     }
     entry.counts = entry.machine->health == MachineHealth::kReady && entry.machine->schedulable;
-    entry.capacity = capacity;
     entry.open_to_all = open_to_all;
-    if (!same_place) find_leaves(pools, entry);
+    if (!same_place) find_leaves(pools, id);
     count(pools, id, 1);
     return matched || !entry.leaves.empty();
   }
@@ -103,7 +110,7 @@ class Inventory {
   void fill(Pools& pools) {
     for (const MachineId id : ids()) {
       if (!entries_[id].machine) continue;
-      find_leaves(pools, entries_[id]);
+      find_leaves(pools, id);
       count(pools, id, 1);
     }
   }
@@ -111,8 +118,7 @@ class Inventory {
   /// These two return the machine that has more room for it, if one does.
   MachineId set_use(Pools& pools, const MachineUse& use, const Footprint& footprint, bool notices_dropped) {
     const std::size_t hash = hash_text(use.name);
-    use_index_.expect(hash);
-    const MachineId target = intern(use.machine);
+    const MachineId target = intern(pools, use.machine);
     UseId id = find_use(use.name, hash);
     charge(pools, target, footprint, 1);
     MachineId relieved = kNone;
@@ -163,9 +169,16 @@ class Inventory {
     return use_index_.find(hash, [&](UseId id) { return uses_[id].name == name; });
   }
 
-  MachineId intern(std::string_view name) {
-    if (const MachineId known = find(name); known != kNone) return known;
+  // For a change of its room, which is fetched while the name is.
+  MachineId intern(const Pools& pools, std::string_view name) {
+    const MachineId known = index_.find(hash_text(name), [&](MachineId id) {
+      prefetch_whole(entries_[id]);
+      if (const auto [pool, leaf] = first_leaves_[id]; pool != kNone) pools[pool].expect_capacity(leaf);
+      return entries_[id].name == name;
+    });
+    if (known != kNone) return known;
     const MachineId id = entries_.acquire();
+    first_leaves_.reach(id) = {};
     entries_[id].name = name;
     entries_[id].used.clear();
     index_.insert(hash_text(name), id);
@@ -178,12 +191,14 @@ class Inventory {
     entries_.release(id);
   }
 
-  static void find_leaves(Pools& pools, MachineEntry& entry) {
+  void find_leaves(Pools& pools, MachineId id) {
+    MachineEntry& entry = entries_[id];
     entry.leaves.clear();
     for (const PoolId pool : pools.ids()) {
       if (!pools[pool].exists() || pools[pool].mismatch(*entry.machine)) continue;
       entry.leaves.push_back({pool, pools.intern_leaf(pool, *entry.machine)});
     }
+    first_leaves_[id] = entry.leaves.empty() ? PoolLeaf{} : entry.leaves[0];
   }
 
   void count(Pools& pools, MachineId id, std::int32_t sign) {
@@ -191,7 +206,7 @@ class Inventory {
     if (!entry.counts) return;
     for (const auto [pool, leaf] : entry.leaves) {
       sign > 0 ? pools[pool].add_machine(leaf, id, entry.open_to_all) : pools[pool].remove_machine(leaf, id);
-      pools[pool].add_capacity(entry.capacity, leaf, sign);
+      pools[pool].add_capacity(entry.machine->offered, leaf, sign);
       if (entry.uses > 0) pools[pool].add_capacity(entry.used, leaf, -sign);
     }
   }
@@ -221,6 +236,7 @@ class Inventory {
   }
 
   Slab<MachineId, MachineEntry> entries_;
+  IdVector<MachineId, PoolLeaf> first_leaves_;  // small enough to stay in the cache, and only for prefetching
   Index<MachineId> index_;
   Slab<UseId, Use> uses_;
   Index<UseId> use_index_;

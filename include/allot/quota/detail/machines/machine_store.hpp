@@ -90,6 +90,7 @@ class MachineStore {
     return check_resources("capacity", added.capacity);
   }
   [[nodiscard]] Result<> check(const MachineUse& use) const {
+    inventory_.expect(use);
     if (auto result = check_machine_use(use); !result) return result;
     return check_resources("requests", use.requests);
   }

@@ -151,11 +151,11 @@ class Pool {
     --machine_count_;
   }
 
-  /// Starts loading what a change of the leaf's machine will touch.
-  void expect_change(DomainId leaf) const {
-    prefetch(domains_[leaf].machines, sites_[leaf]);
+  /// These two start loading what `add_capacity` and `add_machine` will touch.
+  void expect_capacity(DomainId leaf) const {
     for (const Room& each : rooms_) each.amounts().expect(leaf);
   }
+  void expect_machine(DomainId leaf) const { prefetch(domains_[leaf].machines, sites_[leaf]); }
 
   /// For machines and other people's pods.
   void add_capacity(std::span<const MachineAmount> amounts, DomainId leaf, std::int32_t sign) {
