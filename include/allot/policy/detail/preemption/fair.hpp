@@ -57,7 +57,7 @@ class FairSearch : Search<Probe> {
     }
     const FairStrategy strategy = options.fair_sharing->strategy;
     if (first_pass(strategy != FairStrategy::kLessThanInitialShare) ||
-        (strategy == FairStrategy::kBoth && !this->hopeless && second_pass())) {
+        (strategy == FairStrategy::kBoth && any_set_aside_ && !this->hopeless && second_pass())) {
       this->ignore_shares();
       withdraw_demand();
       this->fill_back([&] { return capacity.fits(goal.demand); }, targets);
@@ -158,6 +158,7 @@ class FairSearch : Search<Probe> {
         too_large = state.next;
       }
       if (state.set_aside == kNone) state.set_aside = state.next;
+      any_set_aside_ = true;
     }
     return false;
   }
@@ -333,6 +334,7 @@ class FairSearch : Search<Probe> {
   IdVector<NodeId, Visit>& visits_;
   const std::uint64_t search_;
   std::uint8_t pass_ = 1;
+  bool any_set_aside_ = false;               // after a look at it: those that were outweighed would be so again
   std::bitset<kMaxDepth + 1> within_quota_;  // by depth: that node of the preemptor's path would not borrow
 };
 
