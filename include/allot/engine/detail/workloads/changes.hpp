@@ -60,12 +60,13 @@ void update(Parts<D>& parts, WorkloadId id, const Workload<D>& workload) {
                       bool{state.runs_remotely}, more ? more->replaces : std::nullopt);
   };
   const auto old_terms = terms();
-  const bool moves = find_local_queue(parts.local_queues, workload) != state.local_queue;
+  const LocalQueueId way = find_local_queue(parts.local_queues, workload);
+  const bool moves = way != state.local_queue;
   if (moves) {
     remove_from_queue(parts, id);
     if (parts.usage.enabled()) drop_penalty(parts, id);
     parts.local_queues.leave(state.local_queue, id);
-    join_local_queue(parts, id, workload);
+    join_local_queue(parts, id, workload, way);
   }
   take_terms(parts.workloads, id, workload);
   if (moves || terms() != old_terms) on_update(parts, id, {.unparks = true});

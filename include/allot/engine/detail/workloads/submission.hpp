@@ -16,6 +16,7 @@ namespace allot::detail {
 struct Accepted {
   WorkloadId id = kNone;
   PodSetsId pod_sets = kNone;
+  LocalQueueId local_queue = kNone;  ///< None if no other workload or LocalQueue has its name.
 };
 
 template <Domain D>
@@ -34,16 +35,17 @@ Result<Accepted> accept(Parts<D>& parts, const Workload<D>& workload, const Stat
   const Result<PodSetsId> pod_sets =
       status == nullptr ? shapes.acquire(workload.pod_sets) : acquire_restored(shapes, workload, *status);
   if (!pod_sets) return pod_sets.error();
+  const LocalQueueId way = find_local_queue(parts.local_queues, workload);
   const std::string& uid = workload.uid.empty() && status != nullptr ? status->uid : workload.uid;
   const WorkloadId id = parts.data().add(workload.key, hash, uid);
-  if (id != kNone) return Accepted{id, *pod_sets};
+  if (id != kNone) return Accepted{id, *pod_sets, way};
   shapes.release(*pod_sets);
   return parts.data().refusal(workload.key);
 }
 
+/// `way` is what `find_local_queue` gives.
 template <Domain D>
-void join_local_queue(Parts<D>& parts, WorkloadId id, const Workload<D>& workload) {
-  LocalQueueId way = find_local_queue(parts.local_queues, workload);
+void join_local_queue(Parts<D>& parts, WorkloadId id, const Workload<D>& workload, LocalQueueId way) {
   if (way == kNone) {
     const bool direct = !workload.queue.empty();
     way = parts.local_queues.add(workload.ns, direct ? workload.queue : workload.local_queue, direct);
@@ -105,7 +107,7 @@ void submit(Parts<D>& parts, Accepted accepted, const Workload<D>& workload, con
   state.priority = workload.priority;
   state.active = workload.active;
   parts.queues.make_room_for(id);
-  join_local_queue(parts, id, workload);
+  join_local_queue(parts, id, workload, accepted.local_queue);
   take_terms(parts.workloads, id, workload);
   if (status != nullptr) take_status(parts, id, *status);
   if (parts.usage.enabled()) track_workload(parts, id, true);
