@@ -7,17 +7,20 @@ import re
 import shlex
 import subprocess
 import sys
+import time
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 NOT_TO_COMPILE = {ROOT / "tests/hygiene/bad_models.cpp"}
 
-# Most of a unit's time goes to the headers, so the units under these folders are read as one. Names that are private
-# to a file must differ within a group, as they must within a unity build.
+# Most of a unit's time goes to the headers, so units are read in groups: each joins the first that names one of its
+# sources. Names that are private to a file must differ within a group, as they must within a unity build.
 GROUPS = {
-    "command": ["examples/cli", "examples/c"],
-    "core": ["tests/core-tests.p", "tests/libschedulers.a.p", "tests/allocations-test.p"],
-    "kube": ["tests/kube-tests.p", "tests/c-tests.p", "tests/vectors"],
-    "bench": ["bench/allot-bench.p"],
+    "command": ["examples/cli", "examples/c", "examples/multicluster", "bench/c_bench.cpp"],
+    "kube": ["tests/kube", "tests/bindings", "tests/vectors", "tests/fuzz/fuzzer.cpp"],
+    "programs": ["examples/controller", "bench/trace_bench.cpp", "tests/hygiene", "examples/custom_scheduler",
+                 "tests/fuzz", "tests/consumers", "tests/embedding/threads_test.cpp"],
+    "bench": ["bench"],
+    "core": ["tests/base", "tests/support/simple_scheduler.cpp", "tests/allocations", "examples/quickstart"],
 }
 
 
@@ -27,35 +30,38 @@ def sources_of(unit: pathlib.Path) -> set[pathlib.Path]:
     return {unit}.union(*(sources_of((unit.parent / name).resolve()) for name in included))
 
 
-def merge_groups(folder: pathlib.Path, database: list[dict[str, str]]) -> list[dict[str, str]]:
-    for name, places in GROUPS.items():
-        members = [entry for entry in database if entry["file"].startswith(tuple(f"{place}/" for place in places))]
-        unit = folder / f"{name}-group.cpp"
-        unit.write_text("".join(f'#include "{entry["file"]}"\n' for entry in members))
-        flags = dict.fromkeys(flag for entry in members for flag in shlex.split(entry["command"])
-                              if flag.startswith(("-I", "-D", "-W", "-std=", "-isystem")))
-        database = [entry for entry in database if entry not in members]
-        database.append({"directory": str(folder), "file": unit.name,
-                         "command": shlex.join(["clang++", *flags, "-c", unit.name])})
-    return database
+def group_of(unit: pathlib.Path) -> str | None:
+    return next((name for name, places in GROUPS.items()
+                 if any(source.is_relative_to(ROOT / place) for source in sources_of(unit) for place in places)), None)
+
+
+def merge_groups(folder: pathlib.Path, flags: dict[pathlib.Path, list[str]]) -> dict[pathlib.Path, list[str]]:
+    merged = {unit: own for unit, own in flags.items() if group_of(unit) is None}
+    for name in GROUPS:
+        members = [unit for unit in flags if group_of(unit) == name]
+        group = folder / f"{name}-group.cpp"
+        group.write_text("".join(f'#define main main_{number}\n#include "{unit}"\n#undef main\n'
+                                 for number, unit in enumerate(members)))
+        merged[group] = list(dict.fromkeys(flag for unit in members for flag in flags[unit]))
+    return merged
 
 
 def main(folder: pathlib.Path) -> int:
-    database = merge_groups(folder, json.loads((folder / "compile_commands.json").read_text()))
-    merged = folder / "merged"
-    merged.mkdir(exist_ok=True)
-    (merged / "compile_commands.json").write_text(json.dumps(database))
-    units = {(folder / entry["file"]).resolve() for entry in database}
+    flags = {(folder / entry["file"]).resolve():
+             [flag for flag in shlex.split(entry["command"]) if flag.startswith(("-I", "-D", "-W", "-std=", "-isystem"))]
+             for entry in json.loads((folder / "compile_commands.json").read_text())}
     sources = {path for top in ("bench", "examples", "tests") for path in (ROOT / top).rglob("*.cpp")}
-    # For these, clang-tidy borrows the flags of a neighbour, which may be built without exceptions.
-    units |= sources.difference(NOT_TO_COMPILE, *map(sources_of, units))
+    flags |= {source: [] for source in sorted(sources.difference(NOT_TO_COMPILE, *map(sources_of, flags)))}
+    units = merge_groups(folder, flags)
 
     def tidy(unit: pathlib.Path) -> bool:
-        done = subprocess.run(["clang-tidy-22", "--quiet", f"-p={merged}", f"--config-file={ROOT}/.clang-tidy",
-                               f"--extra-arg=-I{ROOT}/examples/cli", "--extra-arg=-fexceptions",
-                               "--extra-arg=-Wno-c2y-extensions", unit],
-                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-        print(done.stdout if done.returncode else f"{os.path.relpath(unit, ROOT)}: clean", flush=True)
+        start = time.monotonic()
+        # Only under its own name may `main` end without a `return`.
+        done = subprocess.run(["clang-tidy-22", "--quiet", f"--config-file={ROOT}/.clang-tidy", unit, "--",
+                               *units[unit], "-Wno-c2y-extensions", "-Wno-return-type"],
+                              cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        clean = f"{os.path.relpath(unit, ROOT)}: clean in {time.monotonic() - start:.0f} s"
+        print(done.stdout if done.returncode else clean, flush=True)
         return done.returncode == 0
 
     largest_first = sorted(units, key=lambda unit: -sum(path.stat().st_size for path in sources_of(unit)))

@@ -70,10 +70,10 @@ endif
 # The command, as a user runs it.
 foreach name : ['cli/answers', 'cli/apply', 'cli/assumptions', 'cli/check', 'cli/diff', 'cli/dumps', 'cli/kinds',
                 'cli/placement', 'cli/plan', 'cli/reports', 'cli/safe_placement', 'cli/shell', 'cli/situations',
-                'cli/surprises', 'cli/tree', 'cli/usage', 'cli/verdicts', 'cli/waves', 'docs/docs', 'explain/golden',
-                'simulate/history', 'simulate/simulate', 'time/queue']
+                'cli/surprises', 'cli/tree', 'cli/usage', 'cli/verdicts', 'cli/waves', 'docs/backfill_table',
+                'docs/docs', 'explain/golden', 'simulate/history', 'simulate/simulate', 'time/queue']
   test(name, python, args: ['-B', files(name + '_test.py'), allot_exe], timeout: 300,
-    env: {'PYTHONPATH': meson.current_source_dir() / 'cli'})
+    suite: name == 'docs/backfill_table' ? 'slow' : [], env: {'PYTHONPATH': meson.current_source_dir() / 'cli'})
 endforeach
 
 subdir('conformance')

@@ -3,11 +3,9 @@
 import csv
 import gzip
 import json
-import subprocess
-import sys
 import unittest
 
-from harness import ALLOT, NOON, ROOT, Case, checked_setup, flavor, job, queue, running, setup, workload
+from harness import NOON, ROOT, Case, checked_setup, flavor, job, queue, running, setup, workload
 
 DATA = ROOT / "tests/data/time"
 THIRD_IN_LINE = str(DATA / "third-in-line.yaml")
@@ -95,10 +93,6 @@ class Queue(Case):
                 with (self.folder / "jobs.csv").open() as file:
                     pairs = list(zip(csv.DictReader(file), rows, strict=True))
                 self.assertEqual([pair for pair in pairs if pair[0]["start"] != pair[1][column]][:3], [])
-
-    def test_the_table_of_the_docs_is_current(self):
-        table = subprocess.check_output([sys.executable, "-B", ROOT / "bench/backfill_table.py", ALLOT], text=True)
-        self.assertIn(table, (ROOT / "docs/time.md").read_text())
 
 
 if __name__ == "__main__":
