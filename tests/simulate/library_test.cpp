@@ -34,8 +34,8 @@ TEST_CASE("usage is what was granted, in steps that end with the simulation") {
   std::vector arrivals{arrival(1, 0, 5, 1), arrival(2, 2, 4, 8)};
   arrivals[1].workload.pod_sets[0].min_count = 1;
   std::vector<std::size_t> ended;
-  const Simulation result = simulate(four_gpus(), arrivals, {.max_samples = 2},
-                                     [&](const SimulationProgress& progress) { ended.push_back(progress.ended); });
+  const Simulation result =
+      simulate(four_gpus(), arrivals, {.max_samples = 2}, [&](auto& progress) { ended.push_back(progress.ended); });
   CHECK(ended == std::vector<std::size_t>{0, 0, 1, 2});
   CHECK(result.step == Seconds{4});
   CHECK(result.total.resources.at(0).usage == std::vector{2.5, 3.5});
@@ -67,6 +67,21 @@ TEST_CASE("a victim keeps its quota while it stops, even one that the scheduler 
   CHECK(job.start == Time{Seconds{40}});
   CHECK(job.end == Time{Seconds{45}});
   CHECK(job.outcome == JobOutcome::kFinished);
+}
+
+TEST_CASE("a job that arrives as another leaves has none of its past") {
+  Scheduler<> scheduler = four_gpus();
+  CohortTree<> tree = scheduler.configuration();
+  tree.queues[0].preemption.within_cluster_queue = PreemptionPolicy::kLowerPriority;
+  REQUIRE(scheduler.apply(tree, Time{}).ok());
+  std::vector arrivals{arrival(1, 0, 100, 4), arrival(2, 10, 5, 4), arrival(3, 145, 7, 4)};
+  arrivals[1].workload.priority = 1;
+  const Simulation result = simulate(scheduler, arrivals);
+  CHECK(result.jobs.at(0).evictions == 1);
+  CHECK(result.jobs.at(0).end == Time{Seconds{145}});
+  CHECK(result.jobs.at(2).evictions == 0);
+  CHECK(result.jobs.at(2).wait == Seconds{});
+  CHECK(result.jobs.at(2).end == Time{Seconds{152}});
 }
 
 TEST_CASE("without arrivals there is no time to be utilised") {

@@ -150,6 +150,26 @@ TEST_CASE("a placement by rack that was made elsewhere takes room on the rack's 
   CHECK(text(place(state, job(2, {gang(3, {.required = "rack"})}), "f")) == "g3");
 }
 
+TEST_CASE("a changed machine is stored whole, and no copy of the state sees the change") {
+  Machine changed = machine("a", "b1", "r1", 4);
+  changed.labels["x"] = "1:y1:z";
+  State<> state = state_with({changed});
+  const auto change = [&](const auto& edit) {
+    const Machine before = changed;
+    const State<> copy = state;
+    edit();
+    must(state.set_machine(changed));
+    CHECK(state.machines() == std::vector{changed});
+    CHECK(copy.machines() == std::vector{before});
+  };
+  change([&] { changed.capacity[0].amount = 2; });
+  CHECK(text(place(state, job(1, {gang(2, {.required = "rack"})}), "f")) == "a2");
+  change([&] { changed.notes = "rebooted"; });
+  change([&] { changed.taints["repair"] = ""; });
+  change([&] { changed.labels = {{"block", "b1"}, {"rack", "r1"}, {"x", ""}, {"y", "z"}}; });
+  change([&] { changed.labels = {{"block", "b1"}, {"rack", "r1"}, {"xy", "z"}}; });
+}
+
 TEST_CASE("bad topologies, machines and requests are refused") {
   State<> state = state_with({});
   const auto path = [](const Result<>& result) { return result ? "accepted" : result.error().path; };
