@@ -59,6 +59,8 @@ TEST_CASE("quantities order by value, across all magnitudes") {
   }
   CHECK(quantity("1000m") == quantity("1"));
   CHECK(quantity("0.1").to_double() == 0.1);
+  CHECK(quantity("-3Ki").to_double() == -3072);
+  CHECK(quantity("1e40").to_double() == 1e40);
 }
 
 TEST_CASE("canonical text reads back, and the quick arithmetic agrees with the long") {

@@ -62,6 +62,7 @@ class Quantity {
 
   /// The nearest `double`, or an infinity.
   [[nodiscard]] double to_double() const {
+    if (high_ == 0 && nanos_ == 0) return static_cast<double>(units_);
     double value = 0;
     (void)absl::SimpleAtod(nanos() + "e-9", &value);  // The text is always a number.
     return value;
