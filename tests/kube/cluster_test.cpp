@@ -127,6 +127,20 @@ TEST_CASE("an update takes what others write, and keeps the scheduler's decision
   CHECK(cluster.scheduler().workload("team/w")->priority == 5);
 }
 
+TEST_CASE("a list of Workloads is submitted up to the first that is refused") {
+  std::vector workloads(8, workload_with(requesting("cpu: 1")));
+  for (std::size_t index = 0; index < workloads.size(); ++index)
+    workloads[index].metadata.name += std::to_string(index);
+  Cluster whole = four_cpus();
+  REQUIRE(whole.submit_all(workloads, kNow).ok());
+  CHECK(whole.scheduler().keys().size() == 8);
+
+  workloads[2].metadata.name = "w0";
+  Cluster cut = four_cpus();
+  CHECK(cut.submit_all(workloads, kNow).error().code == ErrorCode::kAlreadyExists);
+  CHECK(cut.scheduler().keys() == std::vector<std::string>{"team/w0", "team/w1"});
+}
+
 TEST_CASE("a packed object comes back as it was") {
   Workload workload =
       admitted(workload_with(requesting("cpu: 1500m, memory: 1e30") + ", tolerations: [{key: a}]"), {1});

@@ -57,6 +57,8 @@ class BasicCluster {
   // For a caller that keeps its Workloads itself. These are not copied, and have no `manifest` or `job`.
   /// With what its status says has happened.
   Result<> submit(const Workload& workload, Time now);
+  /// The same for a list, at one instant and quicker than one by one. It stops at the first that is refused.
+  Result<> submit_all(std::span<const Workload> workloads, Time now);
   /// Takes what others write: the spec, the answers of checks, the pods' readiness and the worker cluster. For the rest
   /// of a status, the scheduler knows better.
   Result<> update(const Workload& before, const Workload& after, Time now);
@@ -233,6 +235,22 @@ Result<> BasicCluster<T>::submit(const Workload& workload, Time now) {
   Status status = to_status(workload, now);
   if (orphan && !status.finished) status.finished = FinishReason::kOwnerNotFound;
   return scheduler().restore(converted_, status, now);
+}
+
+template <class T>
+Result<> BasicCluster<T>::submit_all(std::span<const Workload> workloads, Time now) {
+  Result<> result;
+  scheduler().together([&] {
+    for (; result && !workloads.empty(); workloads = workloads.subspan(1)) {
+      // Each pointer is followed one turn after the memory that holds it was asked for.
+      if (workloads.size() > 4) detail::prefetch_parts<0>(workloads[4]);
+      if (workloads.size() > 3) detail::prefetch_parts<1>(workloads[3]);
+      if (workloads.size() > 2) detail::prefetch_parts<2>(workloads[2]);
+      if (workloads.size() > 1) detail::prefetch_parts<3>(workloads[1]);
+      result = submit(workloads[0], now);
+    }
+  });
+  return result;
 }
 
 template <class T>

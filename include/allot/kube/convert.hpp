@@ -83,6 +83,27 @@ inline void refill_identity(const ObjectMeta& metadata, allot::Workload<Domain>&
   }
 }
 
+/// A conversion reads many cache lines, at the ends of up to three pointers. This starts loading those that are
+/// `kDepth` pointers away, so that they arrive together.
+template <int kDepth>
+void prefetch_parts(const Workload& workload) {
+  using allot::detail::prefetch_whole;
+  if constexpr (kDepth == 0) return prefetch_whole(workload);
+  for (const PodSet& pod_set : workload.spec.pod_sets) {
+    if constexpr (kDepth == 1) {
+      prefetch_whole(pod_set);
+      continue;
+    }
+    for (const Container& container : pod_set.pod_template.spec.containers) {
+      if constexpr (kDepth == 2) {
+        prefetch_whole(container);
+      } else {
+        for (const ResourceList::Entry& request : container.resources.requests) prefetch_whole(request);
+      }
+    }
+  }
+}
+
 /// Returns whether a request is above its limit.
 inline bool refill_pod_set(const PodSet& pod_set, const PodView& pod, const ResourceSettings& settings,
                            allot::PodSet<Domain>& out) {
@@ -179,13 +200,10 @@ inline bool refill_pod_set(const PodSet& pod_set, const PodView& pod, const Reso
 /// Sets every field of `out`. Reusing it for workloads of like structure allocates nothing.
 inline void to_model(const Workload& workload, const Catalog& catalog, allot::Workload<Domain>& out) {
   const WorkloadSpec& spec = workload.spec;
-  // What it reads is spread over many cache lines. Asked for at once, they arrive together.
-  allot::detail::prefetch_whole(workload);
-  for (const PodSet& pod_set : spec.pod_sets) allot::detail::prefetch_whole(pod_set);
+  detail::prefetch_parts<0>(workload);
+  detail::prefetch_parts<1>(workload);
   detail::refill_identity(workload.metadata, out);
-  for (const PodSet& pod_set : spec.pod_sets) {
-    for (const Container& container : pod_set.pod_template.spec.containers) allot::detail::prefetch_whole(container);
-  }
+  detail::prefetch_parts<2>(workload);
   const detail::NamespaceLimits* limits = detail::CatalogAccess::limits(catalog, workload.metadata.ns);
   bool suspect = limits != nullptr;
   if (out.pod_sets.size() != spec.pod_sets.size()) out.pod_sets.resize(spec.pod_sets.size());

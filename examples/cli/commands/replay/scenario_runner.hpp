@@ -93,9 +93,7 @@ class ScenarioRunner {
         result = use ? scheduler().set_machine_use(*use, at)
                      : scheduler().remove_machine_use(kube::key_of(pod->metadata), at);
       }
-      for (auto workload = with.workloads.begin(); result && workload != with.workloads.end(); ++workload) {
-        result = cluster_.submit(*workload, at);
-      }
+      if (result) result = cluster_.submit_all(with.workloads, at);
     });
     return result;
   }
