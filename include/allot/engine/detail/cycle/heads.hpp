@@ -103,9 +103,9 @@ class Heads {
   /// For the heads a little ahead of `next`: first what leads to the queue's cheapest victim, then that and the head.
   [[gnu::always_inline]] void prefetch_turns(const Parts<D>& parts, std::size_t next) const {
     const QuotaCache& cache = parts.cache();
-    if (next + 4 < heads_.size()) prefetch(cache.candidates(heads_[next + 4].queue));
-    if (next + 2 >= heads_.size()) return;
-    const Head& head = heads_[next + 2];
+    if (next + 6 < heads_.size()) prefetch(cache.candidates(heads_[next + 6].queue));
+    if (next + 3 >= heads_.size()) return;
+    const Head& head = heads_[next + 3];
     const WorkloadState& workload = parts.workloads[head.workload];
     prefetch(workload.priority, workload.last_turn, parts.data().key(head.workload));
     parts.pending().prefetch_turn(head);

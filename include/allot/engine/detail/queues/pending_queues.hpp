@@ -84,8 +84,7 @@ class PendingQueues {
   template <class Retain>
   ShapeGroupId group_for(const ShapeKey& key, double usage, ShapeGroupId guess, const Retain& retain) {
     return groups_.find_or_add(key, guess, [&](ShapeGroupId id) {
-      const QueueRank rank{groups_[id].key.local_queue == kNone ? 0 : usage, key.priority};
-      lanes_.reach(lane_of(id, true)) = {.rank = rank, .queue = key.queue};
+      lanes_.reach(lane_of(id, true)) = {groups_[id].key.local_queue == kNone ? 0 : usage, key.priority, key.queue};
       lanes_[lane_of(id, false)] = lanes_[lane_of(id, true)];
       groups_[id].blocked = groups_[groups_.whole(id)].blocked;
       if (groups_[id].blocked) await_retry(id);
@@ -151,7 +150,7 @@ class PendingQueues {
   void set_usage(const QuotaCache& cache, LocalQueueId local_queue, double usage) {
     groups_.for_each_in(local_queue, [&](ShapeGroupId group) {
       for (const LaneId id : {lane_of(group, false), lane_of(group, true)}) {
-        lanes_[id].rank.usage = usage;
+        lanes_[id].usage = usage;
         if (lanes_[id].first != kNone) move_lane(cache, id);
       }
     });
@@ -161,7 +160,7 @@ class PendingQueues {
   [[nodiscard]] Head head(PendingQueueId id, NodeId node) const {
     const PendingQueue& queue = queues_[id];
     const Lane& top = lanes_[queue.lanes.top()];
-    if (queue.sticky != kNone && ready(queue.sticky) && sticky_goes_before(rank_of(queue.sticky), top.rank)) {
+    if (queue.sticky != kNone && ready(queue.sticky) && sticky_goes_before(rank_of(queue.sticky), top.rank())) {
       return {queue.sticky, node, group_of(queue.sticky)};
     }
     return {top.first, node, group_of(queue.lanes.top())};
@@ -248,15 +247,19 @@ class PendingQueues {
     LaneId lane = kNone;
   };
   struct alignas(64) Lane {
-    QueueRank rank{};
+    double usage = 0;
+    std::int32_t priority = 0;
+    PendingQueueId queue = kNone;
     PairingHeap<WorkloadId> ready{};
     PairingHeap<WorkloadId> parked{};
     std::uint64_t stamp = 0;
     std::uint64_t moved_at = 0;  // in its queue
     HeapLinks<LaneId> links{};
     WorkloadId first = kNone;  // what it is placed by in its queue; none if it is not there
-    PendingQueueId queue = kNone;
+
+    [[nodiscard]] QueueRank rank() const { return {usage, priority}; }
   };
+  static_assert(sizeof(Lane) == 64, "a lane is one cache line");
 
   struct EntryOrder {
     PendingQueues* owner;
@@ -271,14 +274,14 @@ class PendingQueues {
     [[nodiscard]] bool less(LaneId first, LaneId second) const {
       const Lane& a = owner->lanes_[first];
       const Lane& b = owner->lanes_[second];
-      return ranks_before(a.rank, b.rank, [&] { return owner->older(*cache, a.first, b.first); });
+      return ranks_before(a.rank(), b.rank(), [&] { return owner->older(*cache, a.first, b.first); });
     }
   };
 
   static LaneId lane_of(ShapeGroupId group, bool is_stuck) { return LaneId{index_of(group) * 2 + (is_stuck ? 1 : 0)}; }
   static ShapeGroupId group_of(LaneId lane) { return ShapeGroupId{index_of(lane) / 2}; }
 
-  [[nodiscard]] const QueueRank& rank_of(WorkloadId id) const { return lanes_[entries_[id].lane].rank; }
+  [[nodiscard]] QueueRank rank_of(WorkloadId id) const { return lanes_[entries_[id].lane].rank(); }
   [[nodiscard]] bool ready(const PendingEntry& entry) const {
     return (std::max(entry.stamp, lanes_[entry.lane].stamp) & 1U) != 0;
   }

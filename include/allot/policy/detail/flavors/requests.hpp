@@ -49,11 +49,12 @@ struct MemberRequest {
 
 /// All workloads of a shape share one. The groups stand in the order in which Kueue scans them.
 struct Requests {
+  bool topological = false;
   SmallVector<std::int32_t, 2> counts;
   SmallVector<GroupRequest, 1> groups;
   SmallVector<ResourceRequest, 3> resources;
 
-  bool topological = false;    ///< Without it, all below is empty.
+  // All below is empty unless it is `topological`.
   std::uint32_t to_place = 0;  ///< A bit for each pod set that has a topology request, explicit or implied.
   std::uint32_t asking = 0;    ///< The same for those that name a resource.
   std::vector<Gang> gangs;     ///< For each of the former and each topology flavor of the queue.
