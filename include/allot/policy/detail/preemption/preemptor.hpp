@@ -50,12 +50,16 @@ class Preemptor {
     if (!tracing(probe_) && is_outweighed(cache_, options_, info_, question, memory_.search.bound)) {
       return note({Fit::kNoCandidates, height}, {});
     }
-    const auto asked = std::same_as<Probe, NoProbe> ? Precedents::case_of(cache_, info_, question) : std::nullopt;
+    const auto asked = std::same_as<Probe, NoProbe>
+                           ? Precedents::case_of(cache_, options_, info_, question, memory_.search.bound)
+                           : std::nullopt;
     if (const Targets* known = asked ? memory_.precedents.find(*asked) : nullptr) {
-      return note({Fit::kReclaims, 0}, *known);
+      return note(known->empty() ? Standing{Fit::kNoCandidates, height} : Standing{Fit::kReclaims, 0}, *known);
     }
     const Standing standing = probe_pair(question, height);
-    if (asked && standing.fit == Fit::kReclaims) memory_.precedents.keep(*asked, memory_.found);
+    const bool took_nobody = memory_.search.taken.empty() && !memory_.search.spared_former_victim;
+    if (asked && (cache_.fair() ? took_nobody : standing.fit == Fit::kReclaims))
+      memory_.precedents.keep(*asked, memory_.found);
     return note(standing, memory_.found);
   }
 

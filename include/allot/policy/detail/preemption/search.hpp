@@ -41,6 +41,7 @@ struct SearchMemory {
   std::vector<ReservationId> ever_taken;  // only while tracing
   SmallVector<FlavorResourceId, 8> needed_pairs;
   std::array<NodeId, kMaxDepth + 1> path{};  // the preemptor's queue and its ancestors, by depth
+  bool spared_former_victim = false;         // so what the last search found holds for its preemptor alone
 };
 
 template <class Probe>
@@ -66,6 +67,7 @@ class Search {
     if (goal.placer != nullptr) capacity.include({cache, options.improvements, goal.placer->room()}, goal.placer);
     memory.taken.clear();
     memory.ever_taken.clear();
+    memory.spared_former_victim = false;
     memory.needed_pairs.clear();
     for (const CellId cell : goal.needed) {
       memory.needed_pairs.push_back(tree.cells[cell].pair);
@@ -246,8 +248,12 @@ class Search {
         limit.newer_equal && reservation.priority == limit.below && reservation.queued_at > info.queued_at;
     if (reservation.priority >= limit.below && !newer) return Fate::kPriority;
     if (too_young(reservation, options, info.now)) return Fate::kTooYoung;
-    for (const WorkloadId workload : info.evicted_before) {
-      if (workload == reservation.workload && !reservation.evicted) return Fate::kEvictedBefore;
+    if (!reservation.evicted) {
+      for (const WorkloadId workload : info.evicted_before) {
+        if (workload != reservation.workload) continue;
+        memory.spared_former_victim = true;
+        return Fate::kEvictedBefore;
+      }
     }
     return probe.allows(reservation) ? std::nullopt : std::optional(Fate::kVetoed);
   }

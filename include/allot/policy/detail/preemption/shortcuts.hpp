@@ -9,7 +9,7 @@
 
 #include "allot/policy/detail/preemption/priority_limit.hpp"
 #include "allot/policy/detail/workload_info.hpp"
-#include "allot/quota/detail/quota_cache.hpp"
+#include "allot/quota/detail/usage_overlay.hpp"
 
 namespace allot::detail {
 
@@ -35,37 +35,52 @@ namespace allot::detail {
   return false;
 }
 
-/// Without fair sharing, the victims of a queue that reclaims its own quota depend on its cohort alone. So within one
-/// epoch its siblings need not search again.
+/// Results of searches for one pair that depend on the preemptor's cohort and not on its queue, so that within one
+/// epoch its siblings need not search again. Without fair sharing they are the victims of a queue that reclaims its own
+/// quota. With it, they say that a borrower of some share could take nobody, which among siblings of that very share
+/// takes a look at each to find out.
 class Precedents {
  public:
   struct Case {
     std::uint64_t epoch = 0;
     CellAmount question{};  ///< What it needs of the cohort's cell.
     std::int64_t limit = 0;
-
-    bool operator==(const Case&) const = default;
+    NodeShare share{};  ///< With the demand.
   };
 
-  [[nodiscard]] static std::optional<Case> case_of(const QuotaCache& cache, const WorkloadInfo& info,
-                                                   const CellAmount& question) {
+  [[nodiscard]] static std::optional<Case> case_of(const QuotaCache& cache, const Options& options,
+                                                   const WorkloadInfo& info, const CellAmount& question,
+                                                   UsageOverlay& usage) {
     const Cell& cell = cache.tree().cells[question.cell];
-    if (cache.fair() || info.epoch == 0 || cell.parent == kNone || cell.total == kUnlimited ||
-        !info.evicted_before.empty() || would_borrow(cache, question.cell, question.amount)) {
+    if (info.epoch == 0 || cell.parent == kNone || cell.total == kUnlimited ||
+        would_borrow(cache, question.cell, question.amount) != cache.fair()) {
       return std::nullopt;
     }
-    // Within its nominal quota a queue has the advantage everywhere, is no candidate of its siblings, and is not
-    // bound by its borrowing limit. Its own workloads come after all others, unless they are evicted.
-    const ReservationId own = cache.candidates(info.queue).members.first();
-    if (own != kNone && cache.reservation(own).evicted) return std::nullopt;
     const PreemptionPolicy policy = cache.tree().policies[info.queue].preemption.reclaim_within_cohort;
-    return Case{info.epoch,
-                {cell.parent, minus(question.amount, surplus(cell.kept, cell.use))},
-                PriorityLimit::of(policy, info.priority).below};
+    Case asked{info.epoch,
+               {cell.parent, minus(question.amount, surplus(cell.kept, cell.use))},
+               PriorityLimit::of(policy, info.priority).below};
+    if (!cache.fair()) {
+      if (!info.evicted_before.empty()) return std::nullopt;
+      // Within its nominal quota a queue has the advantage everywhere, is no candidate of its siblings, and is not
+      // bound by its borrowing limit. Its own workloads come after all others, unless they are evicted.
+      const ReservationId own = cache.candidates(info.queue).members.first();
+      return own != kNone && cache.reservation(own).evicted ? std::nullopt : std::optional(asked);
+    }
+    if (options.improvements.cohort_reclaims_own_quota || has_own_candidates(cache, info)) return std::nullopt;
+    usage.bind(cache);
+    usage.add(question.cell, question.amount);
+    asked.share = share_of(usage, info.queue);
+    // Its own share is then below that of any sibling that follows the precedent, so it is no candidate of theirs.
+    return asked.share > cache.candidates(info.queue).share ? std::optional(asked) : std::nullopt;
   }
 
   [[nodiscard]] const Targets* find(const Case& asked) const {
-    return !entries_.empty() && entries_[place(asked)].known == asked ? &entries_[place(asked)].targets : nullptr;
+    if (entries_.empty()) return nullptr;
+    const auto& [known, targets] = entries_[place(asked)];
+    const bool holds = known.epoch == asked.epoch && known.question == asked.question && known.limit == asked.limit &&
+                       known.share <= asked.share;
+    return holds ? &targets : nullptr;
   }
 
   void keep(const Case& asked, const Targets& targets) {
