@@ -140,7 +140,7 @@ std::vector<Workload<>> large_gangs(std::int32_t priority) {
 }
 
 void place_gang(benchmark::State& timer) {
-  static FullSite site(3);
+  FullSite site(3);
   const std::vector<Workload<>> gangs = large_gangs(0);
   const std::vector<std::string> flavors{"gpus"};
   const auto change = [&] { site.churn(); };
@@ -151,19 +151,31 @@ void place_gang(benchmark::State& timer) {
 BENCHMARK(place_gang)->UseManualTime()->Iterations(6000)->Unit(benchmark::kMicrosecond);
 
 // Hardly a GPU is free, and every running gang is a candidate. Priorities are random, so the order of victims jumps
-// about the site. The victims of each turn are replaced before the next.
+// about the site. The victims of each turn are replaced before the next. That wears the site: in time only small gangs
+// have low priorities, and a search takes hundreds of them.
 void place_gang_by_preemption(benchmark::State& timer) {
-  static FullSite site(0);
+  FullSite site(0);
   const std::vector<Workload<>> gangs = large_gangs(kPriorities);
   std::vector<std::uint64_t> victims;
   const auto change = [&] { site.replace(std::exchange(victims, {})); };
-  time_between_changes(timer, change, [&](std::size_t turn) {
+  const auto ask = [&](std::size_t turn) {
     const Decision<> decision = decide(site.state, Request{gangs[turn % gangs.size()]}, site.scratch);
     for (const auto& victim : decision.victims()) victims.push_back(victim.key);
     return victims.size();
-  });
+  };
+  for (std::size_t turn = 0; std::cmp_less(turn, timer.range(0)); ++turn) {
+    change();
+    ask(turn);
+  }
+  time_between_changes(timer, change, ask);
 }
-BENCHMARK(place_gang_by_preemption)->UseManualTime()->Iterations(1200)->Unit(benchmark::kMicrosecond);
+BENCHMARK(place_gang_by_preemption)
+    ->ArgName("earlier_turns")
+    ->Arg(0)
+    ->Arg(2400)
+    ->UseManualTime()
+    ->Iterations(1200)
+    ->Unit(benchmark::kMicrosecond);
 
 Scheduler<> scheduler_with_machines(std::int64_t count) {
   Scheduler<> scheduler;

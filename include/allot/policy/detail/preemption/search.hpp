@@ -150,7 +150,8 @@ class Search {
       bounded_ = false;
       return false;
     }
-    if (std::exchange(bounded_, true)) return false;
+    // The bound knows of quota alone, so it has nothing to say if only machines are lacking.
+    if (std::exchange(bounded_, true) || (may_borrow && fits(overlay, goal.demand))) return false;
     SearchBound bound(cache, goal.demand, memory.bound);
     bound.take_from_queue(info.queue, own_limit);
     hopeless = !may_borrow && bound.borrows();
