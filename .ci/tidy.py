@@ -35,13 +35,19 @@ def group_of(unit: pathlib.Path) -> str | None:
                  if any(source.is_relative_to(ROOT / place) for source in sources_of(unit) for place in places)), None)
 
 
+def inclusion(unit: pathlib.Path, number: int) -> str:
+    """Renamed, an example's `main` may no longer end without a `return`. Both compilers check the examples for that."""
+    is_example = any(source.is_relative_to(ROOT / "examples") for source in sources_of(unit))
+    return (f'#pragma clang diagnostic {"ignored" if is_example else "error"} "-Wreturn-type"\n'
+            f'#define main main_{number}\n#include "{unit}"\n#undef main\n')
+
+
 def merge_groups(folder: pathlib.Path, flags: dict[pathlib.Path, list[str]]) -> dict[pathlib.Path, list[str]]:
     merged = {unit: own for unit, own in flags.items() if group_of(unit) is None}
     for name in GROUPS:
         members = [unit for unit in flags if group_of(unit) == name]
         group = folder / f"{name}-group.cpp"
-        group.write_text("".join(f'#define main main_{number}\n#include "{unit}"\n#undef main\n'
-                                 for number, unit in enumerate(members)))
+        group.write_text("".join(inclusion(unit, number) for number, unit in enumerate(members)))
         merged[group] = list(dict.fromkeys(flag for unit in members for flag in flags[unit]))
     return merged
 
@@ -56,9 +62,8 @@ def main(folder: pathlib.Path) -> int:
 
     def tidy(unit: pathlib.Path) -> bool:
         start = time.monotonic()
-        # Only under its own name may `main` end without a `return`.
         done = subprocess.run(["clang-tidy-22", "--quiet", f"--config-file={ROOT}/.clang-tidy", unit, "--",
-                               *units[unit], "-Wno-c2y-extensions", "-Wno-return-type"],
+                               *units[unit], "-Wno-c2y-extensions"],
                               cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         clean = f"{os.path.relpath(unit, ROOT)}: clean in {time.monotonic() - start:.0f} s"
         print(done.stdout if done.returncode else clean, flush=True)
