@@ -69,8 +69,7 @@ struct RecordedEvent {
 using ScenarioObject = std::variant<kube::Namespace, kube::Topology, kube::ResourceFlavor, kube::AdmissionCheck,
                                     kube::Cohort, kube::ClusterQueue, kube::LocalQueue>;
 
-/// Each field after `line` belongs to the operations named with it.
-/// What an operation says beyond its workload.
+/// What an operation says beyond its workload. Each field belongs to the operations named with it.
 struct Operands {
   std::vector<ScenarioObject> objects{};    ///< `apply`: in the order of the variant, then of the file.
   std::vector<kube::Node> nodes{};          ///< `apply`: after `objects`.

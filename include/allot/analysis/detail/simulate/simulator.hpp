@@ -241,10 +241,8 @@ class Simulator {
     if ((job.stage == Stage::kWaiting) != (stage == Stage::kWaiting)) {
       accounts_.change_backlog(report(job).queue, mark_time(), stage == Stage::kWaiting ? 1 : -1);
     }
-    if (job.stage == Stage::kRunning || stage == Stage::kRunning) {
-      ends_.set(job.id, stage == Stage::kRunning ? std::optional(after(now_, job.left)) : std::nullopt,
-                [this](WorkloadId a, WorkloadId b) { return jobs_[a].index < jobs_[b].index; });
-    }
+    ends_.set(job.id, stage == Stage::kRunning ? std::optional(after(now_, job.left)) : std::nullopt,
+              [this](WorkloadId a, WorkloadId b) { return jobs_[a].index < jobs_[b].index; });
     job.stage = stage;
     job.since = now_;
   }

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "allot/policy/detail/preemption/priority_limit.hpp"
+#include "allot/policy/detail/share_after.hpp"
 #include "allot/policy/detail/workload_info.hpp"
-#include "allot/quota/detail/usage_overlay.hpp"
 
 namespace allot::detail {
 
@@ -69,8 +69,7 @@ class Precedents {
     }
     if (options.improvements.cohort_reclaims_own_quota || has_own_candidates(cache, info)) return std::nullopt;
     usage.bind(cache);
-    usage.add(question.cell, question.amount);
-    asked.share = share_of(usage, info.queue);
+    asked.share = share_after<true>(usage, info.queue, std::span(&question, 1)).share;
     // Its own share is then below that of any sibling that follows the precedent, so it is no candidate of theirs.
     return asked.share > cache.candidates(info.queue).share ? std::optional(asked) : std::nullopt;
   }
