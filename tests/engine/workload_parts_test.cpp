@@ -1,4 +1,5 @@
 // The parts that keep workloads, each alone.
+#include <array>
 #include <map>
 #include <random>
 
@@ -62,16 +63,42 @@ TEST_CASE("EventLog: a detached event no longer needs its source") {
   detail::StateData<Zones> data;
   const detail::WorkloadTable<Zones> table;
   detail::EventLog<Zones> log;
-  const WorkloadId id = data.add("gone", data.hash_of("gone"), "");
+  const WorkloadId id = data.add("gone", data.expect_key("gone"), "");
   log.add(EventType::kUpdated, id, at(1));
   log.detach({&data, &table});
   data.remove(id);
-  log.add(EventType::kUpdated, data.add("heir", data.hash_of("heir"), ""), at(2));
+  log.add(EventType::kUpdated, data.add("heir", data.expect_key("heir"), ""), at(2));
   CHECK(log.since(1).size() == 1);
   std::string seen;
   auto note = [&](const Event<Zones>& event) { append(seen, event.workload()); };
   for (int times = 0; times < 2; ++times) log.deliver({&data, &table}, note);
   CHECK(seen == "gone heir");
+}
+
+TEST_CASE("StateData: among many workloads, a change finds its own whoever held quota before") {
+  detail::StateData<Zones> data;
+  const auto add = [&](const std::string& key) { return data.add(key, data.expect_key(key), ""); };
+  const auto find = [&](const std::string& key) { return data.find_to_change(key, [](WorkloadId /*likely*/) {}); };
+  for (std::uint32_t count = 0; count < detail::RecentHolders::kManyWorkloads; ++count) {
+    REQUIRE(add("idle" + std::to_string(count)) != detail::kNone);
+  }
+  const detail::NodeId queue = data.cache.intern_queue("q");
+  const std::array<std::string, 4> keys{"", "a", "b", "c"};  // a free id has the first
+  std::mt19937 dice(1);
+  std::map<std::string, WorkloadId> plain;
+  for (int step = 0; step < 2000; ++step) {
+    const std::string& key = keys[dice() % keys.size()];
+    if (!plain.contains(key)) {
+      plain[key] = add(key);
+    } else if (dice() % 3 == 0) {
+      data.remove(plain.extract(key).mapped());
+    } else if (data.reservation_of(plain[key]) == detail::kNone) {
+      data.open(plain[key], queue, {});
+    } else {
+      data.close(plain[key]);
+    }
+    for (const std::string& each : keys) REQUIRE(find(each) == (plain.contains(each) ? plain[each] : detail::kNone));
+  }
 }
 
 TEST_CASE("CalmPeriods: a disturbance ends the period of its own tree") {

@@ -67,7 +67,7 @@ class State {
       return stale("its machines have changed, or have no room for it");
     }
     if (!spares_claims(data)) return stale("its room is kept for a workload that preempted for it");
-    const detail::WorkloadId added = inner_.add(data.key, inner_.hash_of(data.key), data.uid);
+    const detail::WorkloadId added = inner_.add(data.key, inner_.expect_key(data.key), data.uid);
     if (added == detail::kNone) return inner_.refusal(data.key);
 
     const detail::ReservationId id = inner_.open(added, data.queue, data.assignment);
@@ -95,7 +95,7 @@ class State {
     if (auto result = detail::check_terms(workload); !result) return result;
     const auto pod_sets = detail::restored_pod_sets(workload, status);
     if (!pod_sets) return pod_sets.error();
-    const detail::WorkloadId added = inner_.add(workload.key, inner_.hash_of(workload.key), workload.uid);
+    const detail::WorkloadId added = inner_.add(workload.key, inner_.expect_key(workload.key), workload.uid);
     if (added == detail::kNone) return inner_.refusal(workload.key);
 
     const detail::ReservationId id = inner_.open(added, status, *pod_sets);

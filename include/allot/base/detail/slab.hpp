@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "allot/base/detail/ids.hpp"
+#include "allot/base/detail/prefetch.hpp"
 
 namespace allot::detail {
 
@@ -55,6 +56,7 @@ class Column {
     if (size_ % kChunkSize == 0) [[unlikely]] {
       grow();
     }
+    prefetch_whole(chunks_.back()[(size_ + 4) % kChunkSize]);  // memory that nothing has touched lately
     return chunks_.back() + size_ % kChunkSize;
   }
   [[gnu::noinline]] void grow() { chunks_.push_back(std::allocator<T>().allocate(kChunkSize)); }

@@ -55,10 +55,8 @@ class Engine {
   template <class Check, class Make>
   Result<> change_workload(const typename D::Key& key, Time now, const Check& check, const Make& make) {
     if (deciding()) return called_from_hook();
-    const WorkloadId id = parts_.data().find(key);
+    const WorkloadId id = find_to_change(key);
     if (id == kNone) return unknown_workload();
-    prefetch_whole(parts_.workloads[id]);
-    if (parts_.reserved(id)) prefetch_whole(parts_.reservation(id));
     if constexpr (!std::is_null_pointer_v<Check>) {
       // Only its own timer changes a workload. If that is due, a copy shows what the change would meet.
       const bool stale = parts_.timers.contains(id) && parts_.timers.due(id) <= now;
@@ -157,6 +155,10 @@ class Engine {
 
   [[gnu::cold, gnu::noinline]] static Error called_from_hook() {
     return wrong_state("", "a hook cannot change the scheduler that is calling it; do so from the observer");
+  }
+
+  [[nodiscard]] WorkloadId find_to_change(const typename D::Key& key) const {
+    return parts_.data().find_to_change(key, [this](WorkloadId id) { prefetch_whole(parts_.workloads[id]); });
   }
 
   [[nodiscard]] bool at_rest() const {

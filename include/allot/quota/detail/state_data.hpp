@@ -22,6 +22,7 @@
 #include "allot/quota/detail/configured.hpp"
 #include "allot/quota/detail/machines/pool_specs.hpp"
 #include "allot/quota/detail/quota_cache.hpp"
+#include "allot/quota/detail/recent_holders.hpp"
 
 namespace allot::detail {
 
@@ -75,18 +76,40 @@ class StateData {
     return reservation != kNone && cache.reservation(reservation).counted ? reservation : kNone;
   }
 
-  /// The key's hash. What is done between this and `add` hides the wait for the index's memory.
-  [[nodiscard, gnu::flatten]] std::size_t hash_of(const Key& key) const {
+  /// Returns the key's hash. What is done between this and `add` hides the wait for the index's memory.
+  [[gnu::flatten]] std::size_t expect_key(const Key& key) const {
     const std::size_t hash = absl::HashOf(key);
     index_.expect(hash);
     return hash;
   }
+
+  /// `find`, for a workload that is about to change. It starts loading the reservation, and `expect(id)` the rest.
+  template <class Expect>
+  [[nodiscard, gnu::flatten, gnu::noinline]] WorkloadId find_to_change(const Key& key, const Expect& expect) const {
+    const std::size_t hash = expect_key(key);
+    if (const RecentHolders::Holder* holder = holders_.find(static_cast<std::uint32_t>(hash))) {
+      const Member& member = members_[holder->workload];
+      prefetch_whole(member);
+      prefetch_whole(cache.reservation(holder->reservation));
+      expect(holder->workload);
+      if (member.reservation == holder->reservation && member.key == key) return holder->workload;
+    }
+    const WorkloadId workload = find(key, hash);
+    if (workload == kNone) return kNone;
+    expect(workload);
+    if (reservation_of(workload) != kNone) prefetch_whole(cache.reservation(reservation_of(workload)));
+    return workload;
+  }
+
+  /// Starts loading what `open` will read.
+  void prefetch_opening(WorkloadId workload) const { prefetch(members_[workload].reservation, cache.uid(workload)); }
 
   /// The new id, or none if `refusal` has a reason.
   [[nodiscard, gnu::flatten]] WorkloadId add(const Key& key, std::size_t hash, std::string_view uid) {
     if (size() >= kMaxWorkloads || find(key, hash) != kNone) return kNone;
     const WorkloadId workload = members_.acquire();
     members_[workload].key = key;
+    members_[workload].hash = static_cast<std::uint32_t>(hash);
     index_.insert(hash, workload);
     cache.set_uid(workload, make_uid(uid, key, arrivals_++));
     return workload;
@@ -97,7 +120,7 @@ class StateData {
 
   void remove(WorkloadId workload) {
     if (reservation_of(workload) != kNone) close(workload);
-    index_.erase(absl::HashOf(key(workload)), workload);
+    index_.erase(members_[workload].hash, workload);
     [[maybe_unused]] const Key freed = std::exchange(members_[workload].key, Key{});
     cache.set_uid(workload, {});
     members_.release(workload);
@@ -105,7 +128,7 @@ class StateData {
 
   /// The next four make and unmake a reservation. A new one is not counted yet.
   ReservationId open(WorkloadId workload, NodeId queue, const Assignment& assignment) {
-    const ReservationId id = members_[workload].reservation = cache.open(workload, queue);
+    const ReservationId id = open_empty(workload, queue);
     Reservation& reservation = cache.edit(id);
     for (const std::int32_t count : assignment.counts) reservation.pods.emplace_back(count, count);
     for (const FlavorAssignment& assigned : assignment.flavors) {
@@ -118,7 +141,7 @@ class StateData {
   /// Requires `check_admission`.
   ReservationId open(WorkloadId workload, const Admission& admission, const std::vector<PodSet<D>>& pod_sets) {
     const NodeId queue = cache.intern_queue(admission.queue);
-    const ReservationId id = members_[workload].reservation = cache.open(workload, queue);
+    const ReservationId id = open_empty(workload, queue);
     Reservation& reservation = cache.edit(id);
     for (const PodSet<D>& pod_set : pod_sets) {
       const auto assigned = std::find_if(admission.pod_sets.begin(), admission.pod_sets.end(),
@@ -217,7 +240,15 @@ class StateData {
   struct Member {
     Key key{};
     ReservationId reservation = kNone;
+    std::uint32_t hash = 0;  // as much of it as the index reads
   };
+
+  ReservationId open_empty(WorkloadId workload, NodeId queue) {
+    Member& member = members_[workload];
+    member.reservation = cache.open(workload, queue);
+    holders_.note({member.hash, workload, member.reservation}, size());
+    return member.reservation;
+  }
 
   [[nodiscard]] WorkloadId find(const Key& key, std::size_t hash) const {
     return index_.find(hash, [&](WorkloadId workload) { return members_[workload].key == key; });
@@ -225,6 +256,7 @@ class StateData {
 
   Slab<WorkloadId, Member> members_;
   Index<WorkloadId> index_;
+  RecentHolders holders_;
   std::uint64_t arrivals_ = 0;
 };
 

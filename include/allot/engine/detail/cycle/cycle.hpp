@@ -228,7 +228,8 @@ class Cycle {
     for (const HeadOutcome& each : turned_away_) put_back(parts, parts.queue_of(each.workload), each, {}, false);
     for (const Entry& entry : std::span<const Entry>(entries_).first(ordinary_)) {
       if (entry.verdict == Verdict::kReserves) {
-        prefetch(parts.cache().uid(entry.workload), parts.workloads[entry.workload].created);
+        parts.data().prefetch_opening(entry.workload);
+        prefetch(parts.workloads[entry.workload].created);
         parts.pending().prefetch_successor(entry.workload);
       } else if (paused.empty() || !parts.workloads[entry.workload].deferred) {
         put_back(parts, entry.queue, outcome_of(entry), entry.assignment->starts, false);

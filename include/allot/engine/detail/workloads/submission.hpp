@@ -29,7 +29,7 @@ template <Domain D>
 /// The half of a submission that can be refused. `status` is null for a workload without a past.
 template <Domain D>
 Result<Accepted> accept(Parts<D>& parts, const Workload<D>& workload, const Status* status) {
-  const std::size_t hash = parts.data().hash_of(workload.key);
+  const std::size_t hash = parts.data().expect_key(workload.key);
   if (auto result = check_submission(workload); !result) return result.error();
   Shapes<D>& shapes = parts.workloads.shapes();
   const Result<PodSetsId> pod_sets =
