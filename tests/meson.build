@@ -27,7 +27,7 @@ core_sources = files(
   'engine/outside_test.cpp', 'engine/queue_parts_test.cpp', 'engine/restart_test.cpp', 'engine/settle_test.cpp',
   'engine/usage_test.cpp', 'engine/workload_parts_test.cpp',
   'lint/lint_test.cpp',
-  'model/uid_test.cpp',
+  'model/names_test.cpp', 'model/uid_test.cpp',
   'policy/deadline_test.cpp', 'policy/flavors_test.cpp', 'policy/misuse_test.cpp', 'policy/order_test.cpp',
   'policy/own_loop_test.cpp', 'policy/plan_test.cpp', 'policy/preemption_test.cpp', 'policy/shortcuts_test.cpp',
   'policy/take_back_test.cpp',

@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
 #include <absl/hash/hash.h>
 
 #include "allot/base/detail/index.hpp"
@@ -31,8 +31,9 @@ struct NameHash {
   std::size_t operator()(std::string_view name) const { return allot::detail::hash_text(name); }
 };
 
+/// Objects are too large to move whenever a table grows.
 template <class T>
-using NameMap = absl::flat_hash_map<std::string, T, NameHash, std::equal_to<>>;
+using NameMap = absl::node_hash_map<std::string, T, NameHash, std::equal_to<>>;
 
 template <class T>
 [[nodiscard]] const T* find_name(const NameMap<T>& map, std::string_view name) {
@@ -101,17 +102,18 @@ class Catalog {
   template <detail::ClusterScoped Object>
   void apply(Object object) {
     std::string name = object.metadata.name;
-    erase<Object>(name);
     if constexpr (std::same_as<Object, PriorityClass>) {
+      erase<Object>(name);
       if (object.global_default) global_defaults_.emplace(object.value, name);
     }
-    std::get<detail::NameMap<Object>>(objects_)[std::move(name)] = std::move(object);
+    std::get<detail::NameMap<Object>>(objects_).insert_or_assign(std::move(name), std::move(object));
   }
 
   template <detail::Namespaced Object>
   void apply(Object object) {
-    Object& slot = std::get<detail::NamespaceMap<Object>>(namespaced_)[object.metadata.ns][object.metadata.name];
-    slot = std::move(object);
+    detail::NameMap<Object>& objects = std::get<detail::NamespaceMap<Object>>(namespaced_)[object.metadata.ns];
+    std::string name = object.metadata.name;
+    objects.insert_or_assign(std::move(name), std::move(object));
   }
 
   /// Where the defaults of a namespace's LimitRanges differ, the one that was applied first wins.

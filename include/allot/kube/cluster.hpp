@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <deque>
 #include <map>
 #include <optional>
 #include <span>
@@ -125,6 +126,7 @@ class BasicCluster {
   }
 
   [[nodiscard]] const detail::JobRecord* applied_job(const std::string& key) const;
+  Result<> submit_converted(const Workload& workload, Time now);
 
   detail::ClusterState<> state_;
   detail::Model converted_;  // Kept for its memory.
@@ -174,9 +176,12 @@ std::vector<Notice> BasicCluster<T>::apply(std::span<const Change> changes, Time
     // An empty batch only moves the clock, from which all below reads the time.
     if (now > scheduler().now()) (void)scheduler().apply({}, now);
     detail::ConfigurationBatch<> batch(state_, notices);
+    std::deque<Object> unpacked;
     bool reshapes = false;
     for (const Change& change : changes) {
-      if (change.object.index() < kIndexOf<Workload>) batch.add(change.object.unpack(), change.erased, change.origin);
+      if (change.object.index() < kIndexOf<Workload>) {
+        batch.add(unpacked.emplace_back(change.object.unpack()), change.erased, change.origin);
+      }
       reshapes |= detail::shapes_requests(change.object.index());
     }
     const bool configured = batch.commit(now);
@@ -215,7 +220,7 @@ Result<> BasicCluster<T>::configure(std::vector<Object> objects, Time now) {
     if (object.index() >= kIndexOf<Workload>) return Error{ErrorCode::kInvalid, "objects", "has a workload or a job"};
     reshapes |= detail::shapes_requests(object.index());
     if (auto* const flavor = std::get_if<ResourceFlavor>(&object)) obey_gates(*flavor, catalog().configuration().gates);
-    batch.add(std::move(object), false, 0);
+    batch.add(object, false, 0);
   }
   if (!notices.empty()) return detail::first_refusal(notices);
   scheduler().together([&] {
@@ -230,6 +235,11 @@ Result<> BasicCluster<T>::configure(std::vector<Object> objects, Time now) {
 template <class T>
 Result<> BasicCluster<T>::submit(const Workload& workload, Time now) {
   to_model(workload, catalog(), converted_);
+  return submit_converted(workload, now);
+}
+
+template <class T>
+Result<> BasicCluster<T>::submit_converted(const Workload& workload, Time now) {
   const bool orphan = detail::is_orphan(workload.metadata, catalog());
   if (!orphan && workload.status == no_status_) return scheduler().submit(converted_, now);
   Status status = to_status(workload, now);
@@ -241,13 +251,19 @@ template <class T>
 Result<> BasicCluster<T>::submit_all(std::span<const Workload> workloads, Time now) {
   Result<> result;
   scheduler().together([&] {
-    for (; result && !workloads.empty(); workloads = workloads.subspan(1)) {
-      // Each pointer is followed one turn after the memory that holds it was asked for.
-      if (workloads.size() > 4) detail::prefetch_parts<0>(workloads[4]);
-      if (workloads.size() > 3) detail::prefetch_parts<1>(workloads[3]);
-      if (workloads.size() > 2) detail::prefetch_parts<2>(workloads[2]);
-      if (workloads.size() > 1) detail::prefetch_parts<3>(workloads[1]);
-      result = submit(workloads[0], now);
+    // Each pointer is followed one turn after the memory that holds it was asked for.
+    for (std::size_t turn = 0; result && turn < workloads.size() + 4; ++turn) {
+      const auto has = [&](std::size_t lag) { return turn >= lag && turn - lag < workloads.size(); };
+      if (has(0)) detail::prefetch_parts<0>(workloads[turn]);
+      if (has(1)) detail::prefetch_parts<1>(workloads[turn - 1]);
+      if (has(2)) detail::prefetch_parts<2>(workloads[turn - 2]);
+      if (has(3)) detail::prefetch_parts<3>(workloads[turn - 3]);
+      if (!has(4)) continue;
+      const Workload& workload = workloads[turn - 4];
+      detail::refill_identity(workload.metadata, converted_);
+      allot::detail::Access::inner(scheduler()).parts().data().expect_key(converted_.key);
+      detail::refill_terms(workload, catalog(), converted_);
+      result = submit_converted(workload, now);
     }
   });
   return result;

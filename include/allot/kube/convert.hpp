@@ -197,45 +197,54 @@ inline bool refill_pod_set(const PodSet& pod_set, const PodView& pod, const Reso
   return {.name = priority_class.metadata.name, .value = priority_class.value};
 }
 
-/// Sets every field of `out`. Reusing it for workloads of like structure allocates nothing.
-inline void to_model(const Workload& workload, const Catalog& catalog, allot::Workload<Domain>& out) {
+namespace detail {
+
+/// All that `refill_identity` leaves.
+inline void refill_terms(const Workload& workload, const Catalog& catalog, allot::Workload<Domain>& out) {
   const WorkloadSpec& spec = workload.spec;
-  detail::prefetch_parts<0>(workload);
-  detail::prefetch_parts<1>(workload);
-  detail::refill_identity(workload.metadata, out);
-  detail::prefetch_parts<2>(workload);
-  const detail::NamespaceLimits* limits = detail::CatalogAccess::limits(catalog, workload.metadata.ns);
+  const NamespaceLimits* limits = CatalogAccess::limits(catalog, workload.metadata.ns);
   bool suspect = limits != nullptr;
   if (out.pod_sets.size() != spec.pod_sets.size()) out.pod_sets.resize(spec.pod_sets.size());
   for (std::size_t index = 0; index < spec.pod_sets.size(); ++index) {
     const PodSet& pod_set = spec.pod_sets[index];
-    suspect |= detail::refill_pod_set(pod_set, detail::PodView(pod_set.pod_template.spec, limits, catalog),
-                                      catalog.configuration().resources, out.pod_sets[index]);
+    suspect |= refill_pod_set(pod_set, PodView(pod_set.pod_template.spec, limits, catalog),
+                              catalog.configuration().resources, out.pod_sets[index]);
     const auto done = std::ranges::find(workload.status.reclaimable_pods, pod_set.name, &PodSetCount::name);
     out.pod_sets[index].reclaimable =
         done == workload.status.reclaimable_pods.end() ? 0 : std::min(done->count, pod_set.count);
   }
-  if (detail::uses_devices(workload, catalog)) [[unlikely]] {
+  if (uses_devices(workload, catalog)) [[unlikely]] {
     suspect = true;
     for (std::size_t index = 0; index < spec.pod_sets.size(); ++index) {
-      const Result<detail::DeviceCharges> charges = detail::device_charges(workload, index, catalog);
+      const Result<DeviceCharges> charges = device_charges(workload, index, catalog);
       allot::PodSet<Domain>& pod_set = out.pod_sets[index];
       if (!pod_set.footprint) pod_set.footprint = pod_set.requests;  // no node lists what a device is charged as
-      if (charges) detail::add_device_charges(*charges, pod_set.requests);
+      if (charges) add_device_charges(*charges, pod_set.requests);
     }
   }
   out.queue.clear();
-  detail::refill(out.local_queue, spec.queue_name);
+  refill(out.local_queue, spec.queue_name);
   out.priority = spec.priority.value_or(0);
   // A pod PriorityClass is looked up once: its later changes do not reach the workload.
   const auto& ref = spec.priority_class_ref;
   const bool follows_class = ref && ref->kind == PriorityClassKind::kWorkloadPriorityClass;
-  detail::refill(out.priority_class, follows_class ? std::string_view(ref->name) : std::string_view());
+  refill(out.priority_class, follows_class ? std::string_view(ref->name) : std::string_view());
   out.time_limit = std::optional<Seconds>(spec.maximum_execution_time_seconds);
   out.active = spec.active;
-  out.gated = detail::gated(workload);
+  out.gated = gated(workload);
   out.misconfigured = suspect && !check_requests(workload, catalog).empty();
   out.runs_remotely = false;
+}
+
+}  // namespace detail
+
+/// Sets every field of `out`. Reusing it for workloads of like structure allocates nothing.
+inline void to_model(const Workload& workload, const Catalog& catalog, allot::Workload<Domain>& out) {
+  detail::prefetch_parts<0>(workload);
+  detail::prefetch_parts<1>(workload);
+  detail::refill_identity(workload.metadata, out);
+  detail::prefetch_parts<2>(workload);
+  detail::refill_terms(workload, catalog, out);
 }
 
 [[nodiscard]] inline allot::Workload<Domain> to_model(const Workload& workload, const Catalog& catalog) {

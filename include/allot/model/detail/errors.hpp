@@ -1,13 +1,13 @@
 // Making errors, and the checks that all lists share.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
+#include "allot/base/detail/index.hpp"
 #include "allot/model/error.hpp"
 
 namespace allot::detail {
@@ -42,22 +42,26 @@ Result<> check_each(std::string_view name, const List& list, const Check& check)
   return {};
 }
 
+enum class Position : std::uint32_t {};
+
 template <class List, class NameOf>
-[[nodiscard, gnu::noinline]] std::size_t find_repeat_by_sorting(const List& list, const NameOf& name_of) {
-  std::vector<std::pair<std::string, std::size_t>> sorted;
-  sorted.reserve(list.size());
-  for (const auto& element : list) sorted.emplace_back(name_of(element), sorted.size());
-  std::sort(sorted.begin(), sorted.end());
-  const auto found =
-      std::adjacent_find(sorted.begin(), sorted.end(), [](auto& a, auto& b) { return a.first == b.first; });
-  return found == sorted.end() ? list.size() : found[1].second;
+[[nodiscard, gnu::noinline]] std::size_t find_repeat_by_hashing(const List& list, const NameOf& name_of) {
+  Index<Position> seen;
+  for (std::size_t later = 0; later < list.size(); ++later) {
+    const auto& name = name_of(list[later]);
+    const std::size_t hash = hash_text(name);
+    if (seen.find(hash, [&](Position earlier) { return name_of(list[index_of(earlier)]) == name; }) != kNone)
+      return later;
+    seen.insert(hash, id_at<Position>(later));
+  }
+  return list.size();
 }
 
 /// The position of an element that repeats the name of an earlier one, or the size of the list.
 template <class List, class NameOf>
 [[nodiscard]] std::size_t find_repeat(const List& list, const NameOf& name_of) {
   constexpr std::size_t kFew = 8;  // comparing these pairwise is quicker than allocating
-  if (list.size() > kFew) return find_repeat_by_sorting(list, name_of);
+  if (list.size() > kFew) return find_repeat_by_hashing(list, name_of);
   for (std::size_t later = 1; later < list.size(); ++later) {
     for (std::size_t earlier = 0; earlier < later; ++earlier) {
       if (name_of(list[earlier]) == name_of(list[later])) return later;

@@ -64,7 +64,8 @@ class ConfigurationBatch {
   ConfigurationBatch(ClusterState<>& state, std::vector<Notice>& notices)
       : state_(state), catalog_(&state.catalog), notices_(&notices) {}
 
-  void add(Object object, bool erased, Origin origin) {
+  /// `commit` moves from the object.
+  void add(Object& object, bool erased, Origin origin) {
     const bool taken = std::visit(
         [&](const auto& typed) {
           if (!erased && !may_replace(typed, origin)) return false;
@@ -72,7 +73,7 @@ class ConfigurationBatch {
           return true;
         },
         object);
-    if (taken) entries_.push_back({std::move(object), erased, origin});
+    if (taken) entries_.push_back({&object, erased, origin});
   }
 
   /// All or nothing. Returns whether anything was applied.
@@ -86,8 +87,8 @@ class ConfigurationBatch {
       terminating_.removed.clear();
       return false;
     }
-    for (Entry& entry : entries_) {
-      if (const Node* node = std::get_if<Node>(&entry.object)) {
+    for (const Entry& entry : entries_) {
+      if (const Node* node = std::get_if<Node>(entry.object)) {
         const Result<> result = entry.erased ? scheduler.remove_machine(node->metadata.name, now)
                                              : scheduler.set_machine(to_model(*node), now);
         if (!result)
@@ -96,8 +97,8 @@ class ConfigurationBatch {
                                {result.error().code, "status.allocatable", result.error().message}});
         continue;
       }
-      std::visit([&](auto& typed) { entry.erased ? forget(typed) : remember(typed); }, entry.object);
-      if (entry.object.index() == kIndexOf<Configuration>) {
+      std::visit([&](auto& typed) { entry.erased ? forget(typed) : remember(typed); }, *entry.object);
+      if (entry.object->index() == kIndexOf<Configuration>) {
         scheduler.set_options(to_options(catalog_->configuration()), now);
       }
     }
@@ -111,7 +112,7 @@ class ConfigurationBatch {
 
  private:
   struct Entry {
-    Object object;
+    Object* object;
     bool erased;
     Origin origin;
   };
