@@ -32,6 +32,7 @@ struct Placement {
 namespace detail {
 struct ConstraintsAccess;
 }
+struct Domain;
 
 /// A pod set's placement, and all else in its template that sets shapes apart (docs/rules/cycle.md 6.1). `to_model`
 /// makes it. It is packed into one short string, since it is hashed for each workload but judged only for each shape.
@@ -41,12 +42,9 @@ class Constraints {
   Constraints() noexcept {}
 
   [[nodiscard]] Placement placement() const {
-    detail::ByteReader bytes(bytes_);
-    const std::uint64_t parts = bytes.number();
-    Placement result{.topology = (parts & detail::kAsksTopology) != 0};
-    if ((parts & detail::kHasPlacement) != 0) {
-      bytes(result.node_selector, result.tolerations, result.required_node_affinity);
-    }
+    Labels selector;
+    Placement result = read([&](std::string_view key, std::string_view value) { selector.emplace(key, value); });
+    result.node_selector = std::move(selector);
     return result;
   }
 
@@ -58,6 +56,19 @@ class Constraints {
 
  private:
   friend detail::ConstraintsAccess;
+  friend Domain;
+
+  // The node selector, which is all that most have, goes to `visit(key, value)` and is not copied.
+  template <class Visit>
+  [[nodiscard]] Placement read(const Visit& visit) const {
+    detail::ByteReader bytes(bytes_);
+    const std::uint64_t parts = bytes.number();
+    Placement result{.topology = (parts & detail::kAsksTopology) != 0};
+    if ((parts & detail::kHasPlacement) == 0) return result;
+    bytes.labels(visit);
+    bytes(result.tolerations, result.required_node_affinity);
+    return result;
+  }
 
   std::string bytes_;
 };
@@ -86,11 +97,11 @@ struct Domain {
   /// docs/rules/flavors.md 4.
   [[nodiscard]] static Eligibility judge(const Constraints& constraints, const Traits& flavor) {
     if (flavor.node_labels.empty() && flavor.node_taints.empty()) return Eligibility::kEligible;
-    const Placement placement = constraints.placement();
-    if (untolerated_taint(placement, flavor) != nullptr) return Eligibility::kIneligible;
-    for (const auto& [key, value] : flavor.node_labels) {
-      if (detail::label_of(placement.node_selector, key).value_or(value) != value) return Eligibility::kIneligible;
-    }
+    bool contradicts = false;
+    const Placement placement = constraints.read([&](std::string_view key, std::string_view value) {
+      contradicts |= detail::label_of(flavor.node_labels, key).value_or(value) != value;
+    });
+    if (contradicts || untolerated_taint(placement, flavor) != nullptr) return Eligibility::kIneligible;
     return detail::judge_affinity(placement.required_node_affinity, flavor.node_labels);
   }
 

@@ -134,23 +134,27 @@ class ByteReader {
     return value;
   }
 
- private:
-  void get(std::string& text) {
-    const std::size_t size = number();
-    text = rest_.substr(0, size);
-    rest_.remove_prefix(size);
+  /// Calls `visit(key, value)` for each of some `Labels`.
+  template <class Visit>
+  void labels(const Visit& visit) {
+    for (std::size_t left = number(); left > 0; --left) {
+      const std::string_view key = text();
+      visit(key, text());
+    }
   }
+
+ private:
+  std::string_view text() {
+    const std::size_t size = number();
+    const std::string_view found = rest_.substr(0, size);
+    rest_.remove_prefix(found.size());
+    return found;
+  }
+
+  void get(std::string& value) { value = text(); }
 
   void get(std::optional<std::int64_t>& value) {
     if (number() != 0) value = static_cast<std::int64_t>(number());
-  }
-
-  void get(Labels& labels) {
-    for (std::size_t left = number(); left > 0; --left) {
-      std::string key;
-      get(key);
-      get(labels[std::move(key)]);
-    }
   }
 
   template <class T>
