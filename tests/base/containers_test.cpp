@@ -99,6 +99,9 @@ TEST_CASE("containers: an Index finds what a std::set has, however the hashes co
     for (int step = 0; step < kOperations; ++step) {
       const auto id = id_at<ThingId>(random() % kThings);
       REQUIRE(index.find(hash(id), [&](ThingId other) { return other == id; }) == (plain.contains(id) ? id : kNone));
+      const bool known = std::ranges::any_of(plain, [&](ThingId other) { return hash(other) == hash(id); });
+      const ThingId guess = index.guess(hash(id));
+      REQUIRE((known ? plain.contains(guess) && hash(guess) == hash(id) : guess == kNone));
       if (plain.insert(id).second) {
         index.insert(hash(id), id);
       } else {

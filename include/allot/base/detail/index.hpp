@@ -36,6 +36,11 @@ class Index {
     }
   }
 
+  /// What `find` will most likely give, without reading any value.
+  [[nodiscard]] I guess(std::size_t hash) const {
+    return find(hash, [](I /*id*/) { return true; });
+  }
+
   /// Starts loading what `find` will read first.
   void expect(std::size_t hash) const {
     if (size_ != 0) prefetch(entries_[wrap(hash)]);
@@ -94,7 +99,7 @@ class Index {
 template <DenseId I>
 class Names {
  public:
-  [[nodiscard]] I find(std::string_view name) const {
+  [[nodiscard, gnu::flatten]] I find(std::string_view name) const {
     return index_.find(hash_text(name), [&](I id) { return names_[id] == name; });
   }
   I intern(std::string_view name) {

@@ -118,6 +118,7 @@ class Inventory {
   /// These two return the machine that has more room for it, if one does.
   MachineId set_use(Pools& pools, const MachineUse& use, const Footprint& footprint, bool notices_dropped) {
     const std::size_t hash = hash_text(use.name);
+    if (const UseId likely = use_index_.guess(hash); likely != kNone) prefetch_whole(uses_[likely]);
     const MachineId target = intern(pools, use.machine);
     UseId id = find_use(use.name, hash);
     charge(pools, target, footprint, 1);
