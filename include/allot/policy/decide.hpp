@@ -91,6 +91,9 @@ bool open_decision(const StateData<D>& stored, const Request<D>& request, bool m
     return misconfigured({ErrorCode::kNotFound, "queue", "there is no ClusterQueue " + in_quotes(workload.queue)});
   }
   if (must_be_new && stored.find_counted(workload.key) != kNone) return misconfigured(key_taken());
+  // Most decisions end at the first flavor, whose cells mostly come first.
+  const IdRange<CellId> cells = stored.tree().nodes[queue].cells;
+  for (const CellId cell : IdRange<CellId>{cells.first, std::min(cells.count, 4U)}) prefetch(stored.tree().cells[cell]);
   data.configured = stored.configured;
   data.queue = queue;
   if (!workload.uid.empty()) data.uid = workload.uid;
@@ -138,17 +141,17 @@ void close_decision(const State<D>& state, const Request<D>& request, const Requ
     return spares && hooks_accept(hooks, stored, data.key, data.queue, plan, false);
   };
   const PlanFilter filter(judge);
-  const WorkloadInfo info{
-      .queue = data.queue,
-      .priority = data.priority,
-      .queued_at = data.queued_at,
-      .now = request.now,
-      .old_slice = workload.replaces ? find_old_slice(stored, workload.replaces, data.queue) : kNone,
-      .requests = &requests,
-      .pods = pods,
-      .starts = Access::inner(request.memory),
-      .evicted_before = memory.rivals,
-      .accepts = VetsPlans<H, D> || history.has_claims() ? &filter : nullptr};
+  WorkloadInfo info;  // an initialiser list would first clear all of it, which is slow
+  info.queue = data.queue;
+  info.priority = data.priority;
+  info.queued_at = data.queued_at;
+  info.now = request.now;
+  info.old_slice = workload.replaces ? find_old_slice(stored, workload.replaces, data.queue) : kNone;
+  info.requests = &requests;
+  info.pods = pods;
+  info.starts = Access::inner(request.memory);
+  info.evicted_before = memory.rivals;
+  info.accepts = VetsPlans<H, D> || history.has_claims() ? &filter : nullptr;
   auto probe = make_probe(stored, hooks);
   FlavorAssigner assigner(stored.cache, stored.options, info, memory.assigner, probe);
   [[maybe_unused]] const std::uint64_t changes = stored.cache.changes() + stored.cache.revision();

@@ -41,7 +41,7 @@ Result<> check_pod_set(const PodSet<D>& pod_set) {
 }
 
 template <Domain D>
-Result<> check_pod_sets(const std::vector<PodSet<D>>& pod_sets) {
+[[gnu::flatten]] Result<> check_pod_sets(const std::vector<PodSet<D>>& pod_sets) {
   if (pod_sets.empty()) return invalid("pod_sets", "is empty; expected at least one pod set");
   if (pod_sets.size() > kMaxPodSets) return past_limit("pod_sets", "pod sets", kMaxPodSets);
   if (auto result = check_names("pod_sets", pod_sets); !result) return result;

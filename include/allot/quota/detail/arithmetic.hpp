@@ -113,14 +113,15 @@ template <Usage U>
 template <Usage U>
 [[nodiscard, gnu::always_inline]] inline Supply supply(const U& usage, CellId first, Amount extra) {
   const auto& cells = usage.tree().cells;
+  const auto huge = [](Amount term) { return static_cast<std::uint64_t>(term) >> 55U != 0; };
   CellId source = kNone;
   bool fits = true;
   Amount rest = extra;
-  for (CellId id = first;;) {
+  for (CellId id = first; !huge(extra);) {
     const Cell& cell = cells[id];
     const Amount use = usage.use(id);
-    if (static_cast<std::uint64_t>(use | cell.kept | extra) >> 55U != 0) [[unlikely]] {
-      return {saturating_source(usage, first, extra), saturating_fit(usage, first, extra)};
+    if (huge(use)) [[unlikely]] {
+      break;
     }
     const Amount wanted = use + rest;
     if (cell.parent == kNone) return {source == kNone ? id : source, (fits && wanted <= cell.total) || extra == 0};
@@ -129,9 +130,13 @@ template <Usage U>
     } else if (source == kNone) {
       source = id;
     }
-    if (use < cell.kept) rest -= cell.kept - use;
+    if (use < cell.kept) {
+      if (huge(cell.kept)) break;
+      rest -= cell.kept - use;
+    }
     id = cell.parent;
   }
+  return {saturating_source(usage, first, extra), saturating_fit(usage, first, extra)};
 }
 
 template <Usage U, class Amounts>
