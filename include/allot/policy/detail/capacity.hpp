@@ -63,6 +63,7 @@ class Capacity {
 
   void remove(ReservationId id) {
     if (room_) room_.add(id, -1);
+    if ((cache_->reservation(id).pair_bits & watched_bits_) == 0) return;
     for (const ReservedQuota& quota : cache_->reservation(id).quotas) {
       if (watches(quota.cell)) usage_.remove(quota.cell, quota.amount);
     }

@@ -84,8 +84,9 @@ class PendingQueues {
   template <class Retain>
   ShapeGroupId group_for(const ShapeKey& key, double usage, ShapeGroupId guess, const Retain& retain) {
     return groups_.find_or_add(key, guess, [&](ShapeGroupId id) {
-      lanes_.reach(lane_of(id, true)) = {groups_[id].key.local_queue == kNone ? 0 : usage, key.priority, key.queue};
-      lanes_[lane_of(id, false)] = lanes_[lane_of(id, true)];
+      for (const LaneId lane : {lane_of(id, true), lane_of(id, false)}) {
+        lanes_.reach(lane) = {groups_[id].key.local_queue == kNone ? 0 : usage, key.priority, key.queue};
+      }
       groups_[id].blocked = groups_[groups_.whole(id)].blocked;
       if (groups_[id].blocked) await_retry(id);
       retain(key.shape);

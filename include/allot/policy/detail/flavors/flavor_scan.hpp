@@ -122,15 +122,31 @@ class FlavorScan {
   [[nodiscard]] Standing judge(const GroupRequest& request, const ResourceRequest* resource, std::uint32_t flavor,
                                std::span<const CellAmount> earlier) {
     if ((request.eligible >> flavor & 1U) == 0) return {Fit::kWrongFlavor};
+    if (info_.old_slice != kNone || !earlier.empty()) return judge_after_others(request, resource, flavor, earlier);
+    return judge_row(request, resource, flavor, [](Try& /*attempt*/) { return true; });
+  }
+
+  [[nodiscard, gnu::flatten, gnu::noinline]] Standing judge_after_others(const GroupRequest& request,
+                                                                         const ResourceRequest* resource,
+                                                                         std::uint32_t flavor,
+                                                                         std::span<const CellAmount> earlier) {
+    return judge_row(request, resource, flavor, [&](Try& attempt) {
+      return count_others_in(request.members | 1U << request.pod_set, earlier, attempt);
+    });
+  }
+
+  // `adjust(attempt)` may change the amounts, or refuse the flavor.
+  template <class Adjust>
+  [[nodiscard]] Standing judge_row(const GroupRequest& request, const ResourceRequest* resource, std::uint32_t flavor,
+                                   const Adjust& adjust) {
     const CellId* cells = &tree_.grids[request.grid + flavor * request.columns];
-    const bool follows_others = info_.old_slice != kNone || !earlier.empty();
     Standing verdict;
     for (Try& attempt : row(request, flavor)) {
       attempt.cell = cells[resource->column];
       attempt.extra = attempt.overall = resource->amount;
       Standing standing;
       ++resource;
-      if (follows_others && !count_others_in(request.members | 1U << request.pod_set, earlier, attempt)) {
+      if (!adjust(attempt)) {
         standing.fit = Fit::kWrongFlavor;
       } else if (verdict.fit <= Fit::kNoCandidates || tracing(probe_)) {
         standing = judge(attempt.cell, attempt.overall);
@@ -145,8 +161,7 @@ class FlavorScan {
   }
 
   // Returns false if an old slice runs on another flavor.
-  [[nodiscard, gnu::noinline]] bool count_others_in(std::uint32_t pod_sets, std::span<const CellAmount> earlier,
-                                                    Try& attempt) const {
+  [[nodiscard]] bool count_others_in(std::uint32_t pod_sets, std::span<const CellAmount> earlier, Try& attempt) const {
     const bool same_flavor = info_.old_slice == kNone || deduct_old_slice(pod_sets, attempt);
     attempt.overall = attempt.extra;
     for (const CellAmount& taken : earlier) {

@@ -215,7 +215,8 @@ class ClassicalSearch : Search<Probe> {
       }
       *place = place[-1];
     }
-    place->order = own;
+    place->order = order;  // not `own`, which is still on its way to memory
+    place->order.rank = own.rank;
     place->reservation = reservation;
     place->node = node;
   }

@@ -100,7 +100,7 @@ class Search {
   /// Whether the node is over its quota for a needed pair.
   [[nodiscard]] bool over(const QuotaCache& usage, NodeId node) const {
     if ((usage.candidates(node).borrowed_bits & needed_bits) == 0) return false;
-    return usage.pair_bits_are_exact() || over<QuotaCache>(usage, node);
+    return exact_bits_ || over<QuotaCache>(usage, node);
   }
   template <Usage U>
   [[nodiscard]] bool over(const U& usage, NodeId node) const {
@@ -237,7 +237,7 @@ class Search {
 
   [[nodiscard]] bool uses_needed(const Reservation& reservation) const {
     if ((reservation.pair_bits & needed_bits) == 0) return false;
-    if (cache.pair_bits_are_exact()) return true;
+    if (exact_bits_) return true;
     const auto& pairs = memory.needed_pairs;
     return std::any_of(reservation.quotas.begin(), reservation.quotas.end(), [&](const ReservedQuota& quota) {
       return std::find(pairs.begin(), pairs.end(), tree.cells[quota.cell].pair) != pairs.end();
@@ -278,6 +278,7 @@ class Search {
     return targets.empty() || particular == Fate::kWouldBorrow ? particular : Fate::kNotReached;
   }
 
+  const bool exact_bits_ = cache.pair_bits_are_exact();
   bool bounded_ = false;
 };
 
