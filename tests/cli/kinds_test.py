@@ -206,11 +206,32 @@ class GatesTest(Case):
             self.assertFalse(self.plan([place("PriorityBoost", True)], status=5).json["complete"])
 
     def test_without_topology_a_flavor_needs_no_nodes(self):
-        gates = {"TopologyAwareScheduling": False, "TASProfileMixed": False}
+        gates = dict.fromkeys([
+            "TopologyAwareScheduling", "TASFailedNodeReplacement", "TASFailedNodeReplacementFailFast",
+            "TASHandleOverlappingFlavors", "TASMultiLayerTopology", "TASProfileMixed", "TASReplaceNodeOnNodeTaints",
+            "TASRecomputeAssignmentWithinSchedulingCycle", "TASReplaceNodeOnPodTermination"], False)
         racks = kueue("ResourceFlavor", "standard", nodeLabels={"pool": "a"}, topologyName="racks")
         result = self.allot("plan", [configuration(featureGates=gates), racks, *queue()], [job("j")])
         self.assertRegex(result.stdout, r"j +admitted")
         self.assertNotIn("placement", result.stdout)
+        self.assertEqual(result.stderr, "")
+
+    def test_a_gate_cannot_be_off_while_one_that_needs_it_is_on(self):
+        for gates, named in [
+            ({"TopologyAwareScheduling": False}, "TASFailedNodeReplacement, .* TASReplaceNodeOnPodTermination"),
+            ({"TASFailedNodeReplacement": False, "TASReplaceNodeOnPodTermination": False},
+             "TASFailedNodeReplacementFailFast"),
+            ({"ElasticJobsViaWorkloadSlices": False, "ElasticJobsViaWorkloadSlicesWithTAS": True},
+             "ElasticJobsViaWorkloadSlicesWithTAS"),
+            ({"KueueDRAIntegration": False, "KueueDRAIntegrationExtendedResource": False},
+             "KueueDRAIntegrationPartitionableDevices"),
+        ]:
+            with self.subTest(gates=gates):
+                result = self.allot("check", [configuration(featureGates=gates)], status=1)
+                self.assertRegex(result.stdout, rf"{next(iter(gates))}: .* also switch off {named}\b(?!,)")
+        plan = self.plan([configuration(featureGates={"TopologyAwareScheduling": False}), *setup()], [job("j")])
+        self.assertEqual(plan.states, {"j": "admitted"})
+        self.assertIn("does not start", plan.stderr)
 
     def test_a_gate_that_is_not_modelled_makes_the_answer_incomplete(self):
         plan = self.plan([configuration(featureGates={"FlavorFungibility": False}), *setup()], status=5)

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
 
 #include "reader/text/text.hpp"
 
@@ -98,22 +100,46 @@ const ObeyedGate* find_obeyed_gate(std::string_view name) {
   return found == kObeyedGates.end() ? nullptr : found;
 }
 
-bool is_switched_off(std::span<const GateSetting> settings, std::string_view name) {
-  return std::ranges::any_of(settings, [name](const GateSetting& gate) { return gate.name == name && !gate.enabled; });
-}
-
 bool changes_decisions(const GateSetting& gate, bool has_topology) {
   if (const ObeyedGate* const obeyed = find_obeyed_gate(gate.name)) return gate.enabled != obeyed->standard;
   if (!has_topology && (gate.name.starts_with("TAS") || gate.name.starts_with("Skip"))) return false;
   return gate.enabled ? is_among(gate.name, kGatesOff) : is_among(gate.name, kGatesOn);
 }
 
-void check_device_gates(const GateSetting& off, std::span<const GateSetting> settings) {
-  for (const char* name : {"KueueDRAIntegrationExtendedResource", "KueueDRAIntegrationPartitionableDevices"}) {
-    if (is_switched_off(settings, name)) continue;
-    off.place.reject(code::kInvalidValue,
-                     absl::StrFormat("is off while %s is on, so Kueue does not start; switch both off", name));
+bool is_on(std::span<const GateSetting> settings, std::string_view name) {
+  const auto set = std::ranges::find(settings, name, &GateSetting::name);
+  return set == settings.end() ? !is_among(name, kGatesOff) : set->enabled;
+}
+
+// Kueue does not start if one of these is on while `gate` is off.
+std::vector<std::string_view> dependents_of(std::string_view gate) {
+  if (gate == "KueueDRAIntegration") {
+    return {"KueueDRAIntegrationExtendedResource", "KueueDRAIntegrationPartitionableDevices"};
   }
+  if (gate == "ElasticJobsViaWorkloadSlices") return {"ElasticJobsViaWorkloadSlicesWithTAS"};
+  if (gate == "TASFailedNodeReplacement") return {"TASFailedNodeReplacementFailFast", "TASReplaceNodeOnPodTermination"};
+  if (gate != "TopologyAwareScheduling") return {};
+  return {"ElasticJobsViaWorkloadSlicesWithTAS",
+          "TASBalancedPlacement",
+          "TASFailedNodeReplacement",
+          "TASFailedNodeReplacementFailFast",
+          "TASHandleOverlappingFlavors",
+          "TASMultiLayerTopology",
+          "TASProfileMixed",
+          "TASRecomputeAssignmentWithinSchedulingCycle",
+          "TASReplaceNodeOnNodeTaints",
+          "TASReplaceNodeOnPodTermination",
+          "TASRespectNodeAffinityPreferred"};
+}
+
+void check_dependents(const GateSetting& off, std::span<const GateSetting> settings) {
+  std::vector<std::string_view> names = dependents_of(off.name);
+  std::erase_if(names, [settings](std::string_view name) { return !is_on(settings, name); });
+  if (names.empty()) return;
+  off.place.reject(
+      code::kInvalidValue,
+      absl::StrFormat("is off while gates that need it are on, so Kueue does not start; also switch off %s",
+                      absl::StrJoin(names, ", ", [](std::string* out, auto name) { out->append(name); })));
 }
 
 }  // namespace
@@ -124,7 +150,7 @@ bool is_gate(std::string_view name) {
 }
 
 void check_gates(std::span<const GateSetting> settings, const std::function<bool(std::string_view)>& take) {
-  const bool has_topology = !is_switched_off(settings, "TopologyAwareScheduling");
+  const bool has_topology = is_on(settings, "TopologyAwareScheduling");
   for (const GateSetting& gate : settings) {
     if (!is_gate(gate.name)) {
       gate.place.reject(code::kNotModelled,
@@ -132,8 +158,8 @@ void check_gates(std::span<const GateSetting> settings, const std::function<bool
                                         "start; remove it",
                                         quote(gate.name)));
     }
+    if (!gate.enabled) check_dependents(gate, settings);
     if (!changes_decisions(gate, has_topology)) continue;
-    if (gate.name == "KueueDRAIntegration") check_device_gates(gate, settings);
     const bool can_obey = find_obeyed_gate(gate.name) != nullptr;
     if (can_obey && take && take(gate.name)) continue;
     gate.place.not_modelled(absl::StrFormat("the feature gate %s, switched %s%s,", quote(gate.name),
