@@ -11,6 +11,7 @@
 #include <random>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "allot/allot.hpp"
@@ -32,6 +33,11 @@ inline void require(const Result<>& result) {
 }
 
 inline std::string queue_name(std::int64_t index) { return "team-" + std::to_string(index); }
+
+/// For the simplest trees, which have the one flavor `f`.
+inline ClusterQueue<> cpu_queue(std::int64_t index, std::string cohort, Amount cpu, const Preemption& preemption = {}) {
+  return {queue_name(index), std::move(cohort), {{{{"f", {{"cpu", cpu}, {"memory", Amount{1} << 40U}}}}}}, preemption};
+}
 
 /// Everything is counted in units: one GPU with its share of CPU and memory.
 inline std::vector<ResourceAmount> units(Amount count) {

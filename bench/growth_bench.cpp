@@ -19,10 +19,6 @@ void two_sizes(benchmark::internal::Benchmark* run) {
   run->ArgNames({"size", "defaults"})->ArgsProduct({{kSmall, kSmall * 10}, {0, 1}})->Unit(benchmark::kMillisecond);
 }
 
-ClusterQueue<> cpu_queue(std::int64_t index, const char* cohort, Amount cpu) {
-  return {queue_name(index), cohort, {{{{"f", {{"cpu", cpu}, {"memory", Amount{1} << 40U}}}}}}};
-}
-
 Workload<> cpu_job(std::size_t key, std::int64_t queue, Amount cpu, Amount memory = 1) {
   return {key, queue_name(queue), {{.requests = {{"cpu", cpu}, {"memory", memory}}}}};
 }

@@ -1,7 +1,6 @@
 // Shapes of cluster that are hard on a victim search, or on a change of a `State`'s configuration.
 #include <cstdint>
 #include <string>
-#include <utility>
 
 #include <benchmark/benchmark.h>
 
@@ -11,10 +10,6 @@ namespace allot::bench {
 namespace {
 
 constexpr Preemption kPreempting{PreemptionPolicy::kLowerPriority, PreemptionPolicy::kAny};
-
-ClusterQueue<> preempting_queue(std::int64_t index, std::string cohort, Amount cpu) {
-  return {queue_name(index), std::move(cohort), {{{{"f", {{"cpu", cpu}, {"memory", Amount{1} << 40U}}}}}}, kPreempting};
-}
 
 Workload<> cpu_workload(std::uint64_t key, std::int64_t queue, Amount cpu, std::int32_t priority = 0) {
   return {key, queue_name(queue), {{.requests = {{"cpu", cpu}}}}, priority};
@@ -32,7 +27,7 @@ void contend(benchmark::State& timer, const Options& options, std::int64_t queue
   const auto cohort = [](std::int64_t level) { return "level-" + std::to_string(level); };
   for (std::int64_t level = 1; level < cohorts; ++level) tree.cohorts.push_back({cohort(level), cohort(level - 1)});
   for (std::int64_t queue = 0; queue < queues; ++queue)
-    tree.queues.push_back(preempting_queue(queue, cohort(queue * cohorts / queues), 4));
+    tree.queues.push_back(cpu_queue(queue, cohort(queue * cohorts / queues), 4, kPreempting));
   Scheduler<> start(options);
   require(start.apply(tree, kStart));
   std::uint64_t key = 0;
@@ -62,7 +57,7 @@ BENCHMARK(reclaim_chain)->ArgNames({"cohorts", "safe"})->ArgsProduct({{10, 99}, 
 void hopeless_preemptor(benchmark::State& timer) {
   const std::int64_t candidates = timer.range(0);
   State<> state(options_for(1, timer.range(1) != 0));
-  require(state.apply({.flavors = {{"f"}}, .queues = {preempting_queue(0, "", candidates + 10)}}));
+  require(state.apply({.flavors = {{"f"}}, .queues = {cpu_queue(0, "", candidates + 10, kPreempting)}}));
   Scratch scratch;
   for (std::int64_t key = 0; key <= candidates; ++key) {
     const Workload<> workload =
@@ -83,7 +78,7 @@ void queues_one_at_a_time(benchmark::State& timer) {
     State<> state(options_for(1, timer.range(1) != 0));
     require(state.apply({.flavors = {{"f"}}}));
     for (std::int64_t queue = 0; queue < timer.range(0); ++queue)
-      require(state.apply({.queues = {preempting_queue(queue, "all", 4)}}));
+      require(state.apply({.queues = {cpu_queue(queue, "all", 4, kPreempting)}}));
   }
 }
 BENCHMARK(queues_one_at_a_time)
