@@ -46,13 +46,9 @@ enum class Position : std::uint32_t {};
 
 template <class List, class NameOf>
 [[nodiscard, gnu::noinline]] std::size_t find_repeat_by_hashing(const List& list, const NameOf& name_of) {
-  Index<Position> seen;
+  Names<Position> seen;
   for (std::size_t later = 0; later < list.size(); ++later) {
-    const auto& name = name_of(list[later]);
-    const std::size_t hash = hash_text(name);
-    if (seen.find(hash, [&](Position earlier) { return name_of(list[index_of(earlier)]) == name; }) != kNone)
-      return later;
-    seen.insert(hash, id_at<Position>(later));
+    if (index_of(seen.intern(name_of(list[later]))) != later) return later;
   }
   return list.size();
 }
