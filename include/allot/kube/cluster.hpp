@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <deque>
+#include <list>
 #include <map>
 #include <optional>
 #include <span>
@@ -176,7 +176,7 @@ std::vector<Notice> BasicCluster<T>::apply(std::span<const Change> changes, Time
     // An empty batch only moves the clock, from which all below reads the time.
     if (now > scheduler().now()) (void)scheduler().apply({}, now);
     detail::ConfigurationBatch<> batch(state_, notices);
-    std::deque<Object> unpacked;
+    std::list<Object> unpacked;  // the batch points at them
     bool reshapes = false;
     for (const Change& change : changes) {
       if (change.object.index() < kIndexOf<Workload>) {
