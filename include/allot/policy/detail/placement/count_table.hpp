@@ -78,6 +78,8 @@ class CountTable {
     forget_limits();
   }
 
+  [[nodiscard]] PoolId pool() const { return pool_; }
+  [[nodiscard]] Occupancy occupancy() const { return query_.occupancy; }
   [[nodiscard]] const SuitsRef& suits() const { return suits_; }
   [[nodiscard]] DomainCounts& counts() { return counts_; }
 

@@ -93,13 +93,12 @@ class RoomOverlay {
 
   struct Kept {
     CountTable table;
-    PoolId pool = kNone;
-    Occupancy occupancy = Occupancy::kPresent;
-    std::size_t sheet = 0;
     std::uint64_t version = 0;  // of the room
     std::size_t logged = 0;
     std::vector<DomainId> undone;  // leaves whose change it has counted, and that have been rolled back since
     std::uint64_t last_use = 0;
+
+    [[nodiscard]] std::size_t sheet() const { return sheet_of(table.pool(), table.occupancy()); }
   };
 
   static std::size_t sheet_of(PoolId pool, Occupancy occupancy) {
@@ -132,8 +131,9 @@ class RoomOverlay {
     }
     for (Kept* kept : in_trial_) {
       if (kept->logged <= first) continue;
+      const std::size_t sheet = kept->sheet();
       for (const Change& change : std::span(log_).subspan(first, kept->logged - first)) {
-        if (change.sheet == kept->sheet) kept->undone.push_back(change.leaf);
+        if (change.sheet == sheet) kept->undone.push_back(change.leaf);
       }
       kept->logged = first;
     }
@@ -174,11 +174,8 @@ class RoomOverlay {
     Kept& kept = *tables_[place];
     kept.table.reset(pool, query, pace, suits_of(workers.pool, workers.filter),
                      query.leader == nullptr ? nullptr : suits_of(workers.pool, *query.leader_filter));
-    kept.pool = workers.pool;
-    kept.occupancy = query.occupancy;
-    kept.sheet = sheet_of(workers.pool, query.occupancy);
     kept.version = 0;
-    if (kept.sheet >= changes_.size()) changes_.resize(kept.sheet + 1);
+    if (kept.sheet() >= changes_.size()) changes_.resize(kept.sheet() + 1);
     return place;
   }
 
@@ -192,18 +189,19 @@ class RoomOverlay {
   }
 
   [[gnu::flatten, gnu::noinline]] CountTable& catch_up(Kept& kept) {
-    const Pool& pool = store_->pools()[kept.pool];
-    const Room& lasting = pool.room(kept.occupancy);
+    const Pool& pool = store_->pools()[kept.table.pool()];
+    const Room& lasting = pool.room(kept.table.occupancy());
     kept.table.counts().follow(pool);
     if (kept.version == lasting.version() && kept.logged == log_.size() && kept.undone.empty()) return kept.table;
+    const std::size_t sheet = kept.sheet();
     // Each leaf that has changed joins those that were undone, so that one loop counts them all.
     std::vector<DomainId>& stale = kept.undone;
     const bool known = lasting.changes_since(kept.version, [&](DomainId leaf) { stale.push_back(leaf); });
     for (const Change& change : std::span(log_).subspan(known ? kept.logged : log_.size())) {
-      if (change.sheet == kept.sheet) stale.push_back(change.leaf);
+      if (change.sheet == sheet) stale.push_back(change.leaf);
     }
     if (!known) kept.table.forget_limits();
-    kept.table.recount(*store_, changes_[kept.sheet], known ? stale : pool.leaves());
+    kept.table.recount(*store_, changes_[sheet], known ? stale : pool.leaves());
     if (!log_.empty() && std::ranges::find(in_trial_, &kept) == in_trial_.end()) in_trial_.push_back(&kept);
     stale.clear();
     kept.logged = log_.size();
