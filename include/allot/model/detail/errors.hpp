@@ -5,20 +5,19 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "allot/base/detail/index.hpp"
 #include "allot/model/error.hpp"
 
 namespace allot::detail {
 
-[[nodiscard, gnu::cold, gnu::noinline]] inline Error invalid(std::string path, std::string message) {
-  return {ErrorCode::kInvalid, std::move(path), std::move(message)};
+[[nodiscard, gnu::cold, gnu::noinline]] inline Error invalid(std::string_view path, std::string_view message) {
+  return {ErrorCode::kInvalid, std::string(path), std::string(message)};
 }
 
-[[nodiscard, gnu::cold, gnu::noinline]] inline Error past_limit(std::string path, std::string_view what,
+[[nodiscard, gnu::cold, gnu::noinline]] inline Error past_limit(std::string_view path, std::string_view what,
                                                                 std::size_t limit) {
-  return {ErrorCode::kLimit, std::move(path),
+  return {ErrorCode::kLimit, std::string(path),
           "is past the limit of " + std::to_string(limit) + " " + std::string(what)};
 }
 
@@ -30,14 +29,20 @@ namespace allot::detail {
   return std::string(list) + "[" + std::to_string(index) + "]";
 }
 
+[[nodiscard, gnu::cold, gnu::noinline]] inline Error in_item(std::string_view list, std::size_t index,
+                                                             const Error& error) {
+  return {error.code, item(list, index) + "." + error.path, error.message};
+}
+
+[[nodiscard, gnu::cold, gnu::noinline]] inline Error repeated(std::string_view path, std::string_view name) {
+  return invalid(path, "repeats " + in_quotes(name) + "; each name may stand once");
+}
+
 /// Checks each element, and puts its position before the path of the first error.
 template <class List, class Check>
 Result<> check_each(std::string_view name, const List& list, const Check& check) {
   for (std::size_t index = 0; index < list.size(); ++index) {
-    if (const Result<> result = check(list[index]); !result) {
-      const Error& error = result.error();
-      return Error{error.code, item(name, index) + "." + error.path, error.message};
-    }
+    if (const Result<> result = check(list[index]); !result) return in_item(name, index, result.error());
   }
   return {};
 }
@@ -73,7 +78,7 @@ Result<> check_names(std::string_view path, const List& list, const NameOf& name
   }
   const std::size_t repeat = find_repeat(list, name_of);
   if (repeat == list.size()) return {};
-  return invalid(item(path, repeat), "repeats " + in_quotes(name_of(list[repeat])) + "; each name may stand once");
+  return repeated(item(path, repeat), name_of(list[repeat]));
 }
 
 template <class List>

@@ -24,7 +24,7 @@ inline Result<> check_topology(const Topology& topology) {
 }
 
 inline Result<> check_amounts(std::string_view path, const std::vector<ResourceAmount>& amounts, bool may_name_pods) {
-  if (amounts.size() > kMaxRequests) return past_limit(std::string(path), "resources", kMaxRequests);
+  if (amounts.size() > kMaxRequests) return past_limit(path, "resources", kMaxRequests);
   for (std::size_t index = 0; index < amounts.size(); ++index) {
     if (amounts[index].amount < 0) return invalid(item(path, index), "is negative; expected 0 or more");
     if (!may_name_pods && amounts[index].resource == kPodsResource) {

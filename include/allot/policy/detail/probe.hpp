@@ -36,19 +36,20 @@ struct HookProbe {
     return true;
   }
 
-  void trace([[maybe_unused]] const AttemptTrace& step) const {
+  // Else the flattened scans and searches would take in all of a hook's code, at each place that calls it.
+  [[gnu::noinline]] void trace([[maybe_unused]] const AttemptTrace& step) const {
     if constexpr (TracesAttempts<H>) hooks->on_attempt(step);
   }
-  void trace([[maybe_unused]] const FlavorTrace& step) const {
+  [[gnu::noinline]] void trace([[maybe_unused]] const FlavorTrace& step) const {
     if constexpr (TracesFlavors<H>) hooks->on_flavor(step);
   }
-  void trace([[maybe_unused]] const UncoveredTrace& step) const {
+  [[gnu::noinline]] void trace([[maybe_unused]] const UncoveredTrace& step) const {
     if constexpr (TracesUncovered<H>) hooks->on_uncovered(step);
   }
-  void trace([[maybe_unused]] const SearchTrace& step) const {
+  [[gnu::noinline]] void trace([[maybe_unused]] const SearchTrace& step) const {
     if constexpr (TracesSearches<H>) hooks->on_search(step);
   }
-  void trace([[maybe_unused]] const Reservation& reservation, [[maybe_unused]] Fate fate) const {
+  [[gnu::noinline]] void trace([[maybe_unused]] const Reservation& reservation, [[maybe_unused]] Fate fate) const {
     if constexpr (TracesCandidates<H, D>) hooks->on_candidate(Access::make<Running<D>>(stored, &reservation), fate);
   }
 };

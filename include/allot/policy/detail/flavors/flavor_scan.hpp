@@ -92,7 +92,7 @@ class FlavorScan {
     }
     if (!decided && usable) result.winner = best(request, start, result.end, unsearched);
     if (result.winner != kNoFlavor) result.fit = memory_.verdicts[result.winner].fit;
-    report(request, start, result);
+    if constexpr (Probe::kTraces) report(request, start, result);
     return result;
   }
 
@@ -251,25 +251,22 @@ class FlavorScan {
     return winner;
   }
 
-  void report([[maybe_unused]] const GroupRequest& request, [[maybe_unused]] std::uint32_t start,
-              [[maybe_unused]] const ScanResult& result) {
-    if constexpr (Probe::kTraces) {
-      const Group& group = tree_.groups[policy().groups.first + request.index];
-      for (std::uint32_t flavor = start; probe_.tracing && flavor < result.end; ++flavor) {
-        FlavorTrace trace{.pod_set = request.pod_set,
-                          .flavor = tree_.flavor_names[tree_.flavor_lists[group.flavors.first + flavor]],
-                          .fit = memory_.verdicts[flavor].fit,
-                          .chosen = flavor == result.winner};
-        std::vector<ResourceTrace> resources;
-        if ((request.eligible >> flavor & 1U) != 0) {
-          for (const Try& attempt : row(request, flavor)) resources.push_back(describe(attempt));
-        } else {
-          trace.eligibility =
-              (request.malformed >> flavor & 1U) != 0 ? Eligibility::kMalformed : Eligibility::kIneligible;
-        }
-        trace.resources = resources;
-        probe_.trace(trace);
+  [[gnu::noinline]] void report(const GroupRequest& request, std::uint32_t start, const ScanResult& result) {
+    const Group& group = tree_.groups[policy().groups.first + request.index];
+    for (std::uint32_t flavor = start; probe_.tracing && flavor < result.end; ++flavor) {
+      FlavorTrace trace{.pod_set = request.pod_set,
+                        .flavor = tree_.flavor_names[tree_.flavor_lists[group.flavors.first + flavor]],
+                        .fit = memory_.verdicts[flavor].fit,
+                        .chosen = flavor == result.winner};
+      std::vector<ResourceTrace> resources;
+      if ((request.eligible >> flavor & 1U) != 0) {
+        for (const Try& attempt : row(request, flavor)) resources.push_back(describe(attempt));
+      } else {
+        trace.eligibility =
+            (request.malformed >> flavor & 1U) != 0 ? Eligibility::kMalformed : Eligibility::kIneligible;
       }
+      trace.resources = resources;
+      probe_.trace(trace);
     }
   }
 

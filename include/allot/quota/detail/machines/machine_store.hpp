@@ -229,7 +229,7 @@ class MachineStore {
     const auto is_new = [&](const ResourceAmount& each) { return resources_.find(each.resource) == kNone; };
     const auto added = static_cast<std::size_t>(std::ranges::count_if(amounts, is_new));
     if (added == 0 || resources_.size() + added <= kMaxMachineResources) return {};
-    return past_limit(std::string(path), "different resources on machines", kMaxMachineResources);
+    return past_limit(path, "different resources on machines", kMaxMachineResources);
   }
 
   MachineResourceId learn(std::string_view resource) {
