@@ -4,6 +4,7 @@
 #include <cstring>
 #include <new>
 
+#include "compiled/settle.hpp"
 #include "reader/text/diagnostics.hpp"
 #include "reader/text/text.hpp"
 #include "session.hpp"
@@ -99,7 +100,7 @@ allot_rest run_cycles(c::Session& session, std::int32_t mode, allot::Time now, c
     cluster.advance(now, observer);
   }
   if (mode != ALLOT_SETTLE) return cluster.scheduler().has_heads() ? ALLOT_UNDECIDED : ALLOT_SETTLED;
-  const allot::Rest rest = cluster.settle(session.settings.settle, observer).rest;
+  const allot::Rest rest = allot::cli::settle_kube(cluster, session.settings.settle, observer).rest;
   if (rest == allot::Rest::kSettled) return ALLOT_SETTLED;
   return rest == allot::Rest::kLoops ? ALLOT_LOOPS : ALLOT_UNDECIDED;
 }

@@ -2,10 +2,9 @@
 #include <sstream>
 
 #include "allot/kube/convert.hpp"
-#include "allot/policy/decide.hpp"
-#include "allot/policy/earliest_start.hpp"
 
 #include "commands/explain/report/report.hpp"
+#include "compiled/queries.hpp"
 #include "output/format.hpp"
 #include "output/json_writer.hpp"
 #include "reader/text/text.hpp"

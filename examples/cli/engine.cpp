@@ -1,3 +1,4 @@
 #include "engine.hpp"
 
+template class allot::State<allot::kube::Domain>;
 template class allot::Scheduler<allot::kube::Domain>;

@@ -4,6 +4,7 @@
 #include "allot/engine/scheduler.hpp"
 #include "allot/kube/domain.hpp"
 
+extern template class allot::State<allot::kube::Domain>;
 extern template class allot::Scheduler<allot::kube::Domain>;
 
 namespace allot::cli {

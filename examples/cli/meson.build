@@ -2,7 +2,7 @@
 # Names that are private to a file must therefore differ within a unit.
 
 engine_sources = files(
-  'engine.cpp', 'compiled/over_time.cpp')
+  'engine.cpp', 'compiled/analysis.cpp', 'compiled/over_time.cpp', 'compiled/queries.cpp', 'compiled/settle.cpp')
 
 parser_sources = files(
   'reader/text/diagnostics.cpp', 'reader/text/encoding.cpp', 'reader/text/file.cpp', 'reader/text/input.cpp',
@@ -25,8 +25,8 @@ object_sources = files(
   'reader/trace/trace.cpp', 'reader/trace/workloads.cpp')
 
 command_sources = files(
-  'command.cpp', 'durations.cpp', 'flags.cpp', 'improvements.cpp', 'compiled/analysis.cpp',
-  'machines/queries.cpp', 'machines/words.cpp',
+  'command.cpp', 'durations.cpp', 'flags.cpp', 'improvements.cpp',
+  'machines/words.cpp',
   'output/format.cpp', 'output/json_writer.cpp', 'output/markdown.cpp', 'output/names.cpp', 'output/progress.cpp',
   'output/table.cpp', 'output/units.cpp',
   'waves/caveats.cpp', 'waves/dump_evidence.cpp', 'waves/dump_watch.cpp', 'waves/merge.cpp', 'waves/node_shortage.cpp',

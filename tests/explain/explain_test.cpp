@@ -7,6 +7,8 @@
 
 #include <doctest/doctest.h>
 
+#include "support/simple_scheduler.hpp"
+
 namespace allot::test {
 namespace {
 

@@ -11,9 +11,8 @@
 
 #include <doctest/doctest.h>
 
-#include "allot/analysis/explain.hpp"
-
 #include "commands/replay/scenario_runner.hpp"
+#include "compiled/analysis.hpp"
 #include "explain/operator.hpp"
 
 namespace allot::test {

@@ -1,5 +1,7 @@
-// `explain`, `lint` and `compare` for the Kubernetes domain. They are compiled once, in analysis.cpp.
+// `explain`, `forecast`, `lint` and `compare` for the Kubernetes domain. They are compiled once, in analysis.cpp.
 #pragma once
+
+#include <functional>
 
 #include "allot/analysis/diff.hpp"
 #include "allot/analysis/explain.hpp"
@@ -10,6 +12,9 @@
 namespace allot {
 
 extern template Result<Explanation<kube::Domain>> explain(const Recorder<kube::Domain>&, const ExplainOptions&);
+extern template std::optional<Forecast<kube::Domain>> forecast(cli::KubeScheduler, const std::string&,
+                                                               const std::function<Result<>(cli::KubeScheduler&)>&,
+                                                               const SettleOptions&);
 extern template std::vector<LintFinding> lint(const State<kube::Domain>&, const LintOptions&);
 extern template std::optional<LintFinding> lint(const State<kube::Domain>&, const Workload<kube::Domain>&,
                                                 const LintOptions&);

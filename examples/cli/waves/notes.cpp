@@ -7,8 +7,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
-#include "allot/policy/decide.hpp"
-
+#include "compiled/queries.hpp"
 #include "output/format.hpp"
 
 namespace allot::cli {

@@ -8,6 +8,8 @@
 #include <absl/strings/str_format.h>
 #include <range/v3/algorithm/stable_sort.hpp>
 
+#include "compiled/settle.hpp"
+
 namespace allot::cli {
 namespace {
 
@@ -53,10 +55,9 @@ std::optional<kube::Cluster> arrive_one_by_one(const kube::Cluster& cluster, std
     steps[place == places.end() ? 0 : place->second].push_back(change);
   }
   kube::Cluster copy = cluster;
-  const std::function<void(const KubeEvent&)> unwatched = [](const KubeEvent& /*event*/) {};
   for (const std::vector<kube::Change>& step : steps) {
     copy.apply(step, copy.scheduler().now());
-    if (copy.settle(options, unwatched).rest != Rest::kSettled) return std::nullopt;
+    if (settle_kube(copy, options, [](const KubeEvent& /*unwatched*/) {}).rest != Rest::kSettled) return std::nullopt;
   }
   return copy;
 }

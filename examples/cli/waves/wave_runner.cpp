@@ -14,6 +14,7 @@
 #include "waves/merge.hpp"
 #include "waves/node_shortage.hpp"
 #include "waves/notes.hpp"
+#include "waves/overdrafts.hpp"
 #include "waves/races.hpp"
 
 namespace allot::cli {
@@ -118,7 +119,7 @@ bool WaveRunner::next_wave(std::span<const kube::Change> also) {
   return true;
 }
 
-void WaveRunner::play(const std::function<void(const KubeEvent&)>& observer) {
+void WaveRunner::play(const KubeObserver& observer) {
   while (next_wave()) settle(observer);
 }
 
@@ -252,7 +253,16 @@ void WaveRunner::warn_of_stuck_jobs() {
   }
 }
 
-void WaveRunner::record(const KubeSettlement& settlement, const Overdrafts& overdrafts) {
+void WaveRunner::settle(const KubeObserver& observer, Recorder<kube::Domain>* hooks) {
+  if (wave_ <= waves_->start()) return;
+  Overdrafts overdrafts;
+  const auto watching = [&](const KubeEvent& event) {
+    if (wave_ == waves_->start() + 1) dump_watch_.see(event, *this);
+    note_event();
+    overdrafts.see(event, scheduler().state());
+    observer(event);
+  };
+  const KubeSettlement settlement = settle_kube(cluster_, settle_options_, watching, hooks);
   merge(settlements_.back(), settlement);
   if (auto caveat = overdrafts.describe(scheduler().state(), wave_)) caveats_.push_back(std::move(*caveat));
   if (settlement.rest == Rest::kSettled) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -13,20 +12,18 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "compiled/cluster.hpp"
-#include "output/progress.hpp"
+#include "compiled/settle.hpp"
 #include "waves/dump_watch.hpp"
-#include "waves/overdrafts.hpp"
 #include "waves/waves.hpp"
 
 namespace allot::cli {
 
 using KubeWorkload = Workload<kube::Domain>;
-using KubeSettlement = Settlement<kube::Domain>;
 
 /// A copy goes on by itself, as a what-if.
 ///
 ///     WaveRunner runner(waves, options, diagnostics);
-///     runner.play(observer);  // Or: while (runner.next_wave()) runner.settle(observer, hooks);
+///     runner.play(observer);  // Or: while (runner.next_wave()) runner.settle(observer);
 ///     if (!report(diagnostics)) return Exit::kBadInput;
 class WaveRunner {
  public:
@@ -41,21 +38,10 @@ class WaveRunner {
   bool next_wave(std::span<const kube::Change> also = {});
 
   /// Runs the current wave until it settles. Before `Waves::start` it does nothing.
-  template <std::invocable<const KubeEvent&> O, Hooks<kube::Domain> H = NoHooks>
-  void settle(O&& observer, H&& hooks = {}) {
-    if (wave_ <= waves_->start()) return;
-    Overdrafts overdrafts;
-    const std::function<void(const KubeEvent&)> watching = [&](const KubeEvent& event) {
-      if (wave_ == waves_->start() + 1) dump_watch_.see(event, *this);
-      note_event();
-      overdrafts.see(event, scheduler().state());
-      observer(event);
-    };
-    record(cluster_.settle(settle_options_, watching, hooks), overdrafts);
-  }
+  void settle(const KubeObserver& observer, Recorder<kube::Domain>* hooks = nullptr);
 
   /// Applies and settles all waves.
-  void play(const std::function<void(const KubeEvent&)>& observer = [](const KubeEvent& /*unwatched*/) {});
+  void play(const KubeObserver& observer = [](const KubeEvent& /*unwatched*/) {});
 
   /// Applies all waves without their workloads and jobs.
   void configure();
@@ -110,7 +96,6 @@ class WaveRunner {
   void apply(std::span<const kube::Change> changes);
   void end_pods_on_failed_nodes();
   void warn_of_stuck_jobs();
-  void record(const KubeSettlement& settlement, const Overdrafts& overdrafts);
 
   const Waves* waves_;
   Diagnostics* diagnostics_;

@@ -35,6 +35,11 @@ class BasicCluster {
  public:
   BasicCluster() : BasicCluster(Configuration()) {}
   explicit BasicCluster(const Configuration& configuration);
+  BasicCluster(const BasicCluster& other);
+  BasicCluster(BasicCluster&& other) noexcept;
+  BasicCluster& operator=(const BasicCluster& other);
+  BasicCluster& operator=(BasicCluster&& other) noexcept;
+  ~BasicCluster();
 
   /// Applies all changes at one instant, in any order of kinds, each object once. What is refused is left out; if the
   /// scheduler refuses a flavor, cohort, queue or check, so is all else of the batch that is no workload or job.
@@ -70,7 +75,7 @@ class BasicCluster {
     detail::FollowUp<> follow_up(state_, false);
     do {
       scheduler().advance(now, watching(follow_up, observer));
-    } while (follow_up.act());
+    } while (act(follow_up));
   }
 
   /// `Scheduler::cycle`, likewise. Call `scheduler().release` once a victim's pods are gone.
@@ -79,7 +84,7 @@ class BasicCluster {
     advance(now, observer);
     detail::FollowUp<> follow_up(state_, false);
     const CycleSummary summary = scheduler().cycle(now, watching(follow_up, observer), hooks);
-    if (follow_up.act()) advance(now, observer);
+    if (act(follow_up)) advance(now, observer);
     return summary;
   }
 
@@ -87,7 +92,7 @@ class BasicCluster {
   template <Observer<Domain> O, Hooks<Domain> H = NoHooks>
   Settlement<Domain> settle(SettleOptions options, O&& observer, H&& hooks = {}) {
     detail::FollowUp<> follow_up(state_, std::exchange(options.pods_ready, false));
-    return allot::settle(scheduler(), options, watching(follow_up, observer), hooks, [&] { return follow_up.act(); });
+    return allot::settle(scheduler(), options, watching(follow_up, observer), hooks, [&] { return act(follow_up); });
   }
 
   /// To report what happens to a workload, and to ask. Apply and erase through the cluster.
@@ -125,6 +130,8 @@ class BasicCluster {
     };
   }
 
+  // All that is costly to compile lies behind members that are not inline, which `extern template` spares.
+  static bool act(detail::FollowUp<>& follow_up);
   [[nodiscard]] const detail::JobRecord* applied_job(const std::string& key) const;
   Result<> submit_converted(const Workload& workload, Time now);
 
@@ -160,6 +167,22 @@ BasicCluster<T>::BasicCluster(const Configuration& configuration)
   // Every cluster has these two.
   state_.catalog.apply(PriorityClass{.metadata = {.name = "system-cluster-critical"}, .value = 2'000'000'000});
   state_.catalog.apply(PriorityClass{.metadata = {.name = "system-node-critical"}, .value = 2'000'001'000});
+}
+
+template <class T>
+BasicCluster<T>::BasicCluster(const BasicCluster& other) = default;
+template <class T>
+BasicCluster<T>::BasicCluster(BasicCluster&& other) noexcept = default;
+template <class T>
+BasicCluster<T>& BasicCluster<T>::operator=(const BasicCluster& other) = default;
+template <class T>
+BasicCluster<T>& BasicCluster<T>::operator=(BasicCluster&& other) noexcept = default;
+template <class T>
+BasicCluster<T>::~BasicCluster() = default;
+
+template <class T>
+bool BasicCluster<T>::act(detail::FollowUp<>& follow_up) {
+  return follow_up.act();
 }
 
 template <class T>

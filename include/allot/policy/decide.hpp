@@ -232,7 +232,7 @@ template <Domain D, Hooks<D> H = NoHooks>
 template <Domain D, Hooks<D> H = NoHooks>
 [[nodiscard]] Decision<D> decide(const State<D>& state, const Request<D>& request, H&& hooks = {}) {
   Scratch scratch;
-  return decide(state, request, scratch, hooks);
+  return decide(state, request, scratch, std::forward<H>(hooks));
 }
 
 /// A decision's turn among others.

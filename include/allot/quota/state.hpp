@@ -16,29 +16,25 @@ namespace allot {
 
 /// For a scheduler that has its own loop. A value: a copy is a what-if. Any number of threads may read one at once.
 /// A change that is refused leaves it as it was.
+///
+/// The members that are costly to compile are not inline, so that `extern template class allot::State<D>;` spares them.
 template <Domain D = Simple>
 class State {
  public:
   using Key = typename D::Key;
 
-  State() = default;
-  explicit State(const Options& options) { inner_.options = options; }
+  State();
+  explicit State(const Options& options) : State() { inner_.options = options; }
+  State(const State& other);
+  State(State&& other) noexcept;
+  State& operator=(const State& other);
+  State& operator=(State&& other) noexcept;
+  ~State();
 
   /// Takes a batch's flavors, topologies, cohorts, queues and checks; the rest is for a `Scheduler`. Evicts nobody.
   /// Changing quotas, weights and policies, or adding a queue to a cohort that has its flavors and resources, costs by
   /// what it touches. Any other change costs in proportion to the whole state, so gather those.
-  Result<> apply(const CohortTree<D>& batch) {
-    if (const auto amendment = inner_.plan_amendment(batch)) {
-      if (!inner_.amend(*amendment).empty()) history_.reconfigured(inner_.tree());
-      return {};
-    }
-    auto revision = inner_.revise(batch);
-    if (!revision) return revision.error();
-    if (!revision->configured) return {};
-    inner_.adopt(std::move(*revision));
-    history_.reconfigured(inner_.tree());
-    return {};
-  }
+  Result<> apply(const CohortTree<D>& batch);
 
   /// Acts on a decision, whatever its outcome. `kAdmit` is a `reserve`. `kPreempt` marks the victims as evicted and
   /// keeps their room for the workload. `kWait` gives up room that was kept for it and no longer helps.
@@ -225,14 +221,7 @@ class State {
   }
 
   /// The flavors, explicit cohorts, queues, checks and topologies in force, each by name.
-  [[nodiscard]] CohortTree<D> configuration() const {
-    const detail::Configured<D>& configured = *inner_.configured;
-    return {.flavors = configured.flavors.contents(),
-            .cohorts = configured.cohorts.contents(),
-            .queues = configured.queues.contents(),
-            .checks = configured.checks.contents(),
-            .topologies = configured.topologies.contents()};
-  }
+  [[nodiscard]] CohortTree<D> configuration() const;
 
  private:
   friend detail::Access;
@@ -292,5 +281,42 @@ class State {
   Time latest_ = Time::min();
   Time first_deadline_ = Time::max();  // no deadline is earlier
 };
+
+template <Domain D>
+State<D>::State() = default;
+template <Domain D>
+State<D>::State(const State& other) = default;
+template <Domain D>
+State<D>::State(State&& other) noexcept = default;
+template <Domain D>
+State<D>& State<D>::operator=(const State& other) = default;
+template <Domain D>
+State<D>& State<D>::operator=(State&& other) noexcept = default;
+template <Domain D>
+State<D>::~State() = default;
+
+template <Domain D>
+Result<> State<D>::apply(const CohortTree<D>& batch) {
+  if (const auto amendment = inner_.plan_amendment(batch)) {
+    if (!inner_.amend(*amendment).empty()) history_.reconfigured(inner_.tree());
+    return {};
+  }
+  auto revision = inner_.revise(batch);
+  if (!revision) return revision.error();
+  if (!revision->configured) return {};
+  inner_.adopt(std::move(*revision));
+  history_.reconfigured(inner_.tree());
+  return {};
+}
+
+template <Domain D>
+CohortTree<D> State<D>::configuration() const {
+  const detail::Configured<D>& configured = *inner_.configured;
+  return {.flavors = configured.flavors.contents(),
+          .cohorts = configured.cohorts.contents(),
+          .queues = configured.queues.contents(),
+          .checks = configured.checks.contents(),
+          .topologies = configured.topologies.contents()};
+}
 
 }  // namespace allot

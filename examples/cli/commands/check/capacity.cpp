@@ -6,7 +6,7 @@
 #include <absl/strings/str_format.h>
 
 #include "commands/check/warnings.hpp"
-#include "machines/queries.hpp"
+#include "compiled/queries.hpp"
 #include "machines/words.hpp"
 #include "output/format.hpp"
 

@@ -7,7 +7,7 @@
 #include "allot/kube/requests.hpp"
 
 #include "compiled/analysis.hpp"
-#include "machines/queries.hpp"
+#include "compiled/queries.hpp"
 #include "output/format.hpp"
 #include "reader/text/text.hpp"
 #include "waves/references.hpp"

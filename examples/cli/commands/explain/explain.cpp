@@ -94,7 +94,7 @@ void write_stuck(const std::string& key, const Error& error, const std::vector<C
 struct Run {
   Run(const Waves& waves, const CommonOptions& options, Diagnostics& diagnostics, const std::string& key)
       : runner(waves, options, diagnostics), recorder(runner.scheduler(), key) {
-    while (runner.next_wave()) runner.settle(recorder, recorder);
+    while (runner.next_wave()) runner.settle(std::ref(recorder), &recorder);
   }
 
   WaveRunner runner;

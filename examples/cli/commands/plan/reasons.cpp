@@ -8,7 +8,7 @@
 
 #include "allot/kube/requests.hpp"
 
-#include "machines/queries.hpp"
+#include "compiled/queries.hpp"
 #include "machines/words.hpp"
 #include "output/format.hpp"
 #include "output/names.hpp"

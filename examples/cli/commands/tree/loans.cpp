@@ -5,8 +5,9 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include "allot/policy/decide.hpp"
 #include "allot/quota/views.hpp"
+
+#include "compiled/queries.hpp"
 
 namespace allot::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
-#include "machines/queries.hpp"
+#include "compiled/queries.hpp"
 #include "machines/words.hpp"
 #include "output/format.hpp"
 #include "output/table.hpp"

@@ -6,7 +6,7 @@
 #include <absl/strings/str_join.h>
 
 #include "commands/explain/report/words.hpp"
-#include "machines/queries.hpp"
+#include "compiled/queries.hpp"
 #include "machines/words.hpp"
 
 namespace allot::cli::explaining {

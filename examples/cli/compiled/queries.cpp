@@ -1,6 +1,13 @@
-#include "machines/queries.hpp"
+#include "compiled/queries.hpp"
 
 #include "allot/policy/placement.hpp"
+
+namespace allot {
+
+template Decision<kube::Domain> decide(const State<kube::Domain>&, const Request<kube::Domain>&, Scratch&, NoHooks&&);
+template EarliestStart<kube::Domain> earliest_start(const State<kube::Domain>&, const Request<kube::Domain>&, Scratch&);
+
+}  // namespace allot
 
 namespace allot::cli {
 

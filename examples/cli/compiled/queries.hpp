@@ -1,4 +1,4 @@
-// The library's questions about placement, compiled once for the Kubernetes domain.
+// The questions to a `State` of the Kubernetes domain. They are compiled once, in queries.cpp.
 #pragma once
 
 #include <optional>
@@ -6,10 +6,20 @@
 #include <string>
 #include <string_view>
 
-#include "allot/kube/domain.hpp"
 #include "allot/policy/decide.hpp"
+#include "allot/policy/earliest_start.hpp"
 #include "allot/policy/placement_report.hpp"
-#include "allot/quota/state.hpp"
+
+#include "engine.hpp"
+
+namespace allot {
+
+extern template Decision<kube::Domain> decide(const State<kube::Domain>&, const Request<kube::Domain>&, Scratch&,
+                                              NoHooks&&);
+extern template EarliestStart<kube::Domain> earliest_start(const State<kube::Domain>&, const Request<kube::Domain>&,
+                                                           Scratch&);
+
+}  // namespace allot
 
 namespace allot::cli {
 
