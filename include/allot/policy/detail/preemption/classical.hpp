@@ -199,21 +199,19 @@ class ClassicalSearch : Search<Probe> {
   }
 
   // The cursors are sorted, the next one last. A new one mostly belongs near that end, but a deep tree has one for each
-  // level, so after a few steps its place is found by halving.
+  // level, so among many its place is found by halving.
   void push(const VictimOrderKey& order, ReservationId reservation, NodeId node, CandidateClass kind) {
-    constexpr int kSteps = 4;
+    constexpr std::size_t kFew = 16;
     const VictimOrderKey own = order.in_class(static_cast<std::uint8_t>(kind));
     const auto goes_later = [&](const CandidateCursor& other) {
       return !other.order.before(own, [&] { return cache.breaks_tie(other.reservation, reservation); });
     };
     CandidateCursor* place = &cursors_.emplace_back();
-    for (int steps = 0; place != cursors_.begin() && !goes_later(place[-1]); --place) {
-      if (++steps == kSteps) {
-        CandidateCursor* const end = std::exchange(place, std::partition_point(cursors_.begin(), place, goes_later));
-        std::move_backward(place, end, end + 1);
-        break;
-      }
-      *place = place[-1];
+    if (cursors_.size() <= kFew) {
+      for (; place != cursors_.begin() && !goes_later(place[-1]); --place) *place = place[-1];
+    } else if (!goes_later(place[-1])) {
+      CandidateCursor* const end = std::exchange(place, std::partition_point(cursors_.begin(), place, goes_later));
+      std::move_backward(place, end, end + 1);
     }
     place->order = order;  // not `own`, which is still on its way to memory
     place->order.rank = own.rank;

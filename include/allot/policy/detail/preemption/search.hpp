@@ -249,12 +249,10 @@ class Search {
         limit.newer_equal && reservation.priority == limit.below && reservation.queued_at > info.queued_at;
     if (reservation.priority >= limit.below && !newer) return Fate::kPriority;
     if (too_young(reservation, options, info.now)) return Fate::kTooYoung;
-    if (!reservation.evicted) {
-      for (const WorkloadId workload : info.evicted_before) {
-        if (workload != reservation.workload) continue;
-        memory.spared_former_victim = true;
-        return Fate::kEvictedBefore;
-      }
+    for (const WorkloadId workload : info.evicted_before) {
+      if (workload != reservation.workload || reservation.evicted) continue;
+      memory.spared_former_victim = true;
+      return Fate::kEvictedBefore;
     }
     return probe.allows(reservation) ? std::nullopt : std::optional(Fate::kVetoed);
   }
