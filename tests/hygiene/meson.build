@@ -13,5 +13,8 @@ test('includes and macros', python, args: [files('headers.py'), 'rules'], suite:
 test('concept messages', python, suite: 'hygiene', timeout: 120,
   args: [files('concepts_test.py'), meson.project_build_root() / 'compile_commands.json'])
 
+test('one engine', python, suite: 'hygiene',
+  args: [files('once_test.py'), engine_lib, object_lib, command_lib, with_c_library ? c_lib : []])
+
 test('braces', executable('braces-test', 'braces_test.cpp', dependencies: allot_dep, override_options: test_options),
   suite: 'hygiene')
