@@ -10,8 +10,6 @@ add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
 if cpp.get_id() == 'gcc'
   # Most of what g++ makes of these units stays alive, so collecting its garbage before 2 GB only costs time.
   add_project_arguments('--param=ggc-min-heapsize=1000000', language: 'cpp')
-  # Without optimisation, every `std::move` and `std::forward` would else be a function of its own.
-  add_project_arguments(cpp.get_supported_arguments('-ffold-simple-inlines'), language: 'cpp')
 endif
 
 # The library.
