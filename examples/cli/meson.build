@@ -26,9 +26,8 @@ object_sources = files(
 
 command_sources = files(
   'command.cpp', 'durations.cpp', 'flags.cpp', 'improvements.cpp',
-  'machines/words.cpp',
-  'output/format.cpp', 'output/json_writer.cpp', 'output/markdown.cpp', 'output/names.cpp', 'output/progress.cpp',
-  'output/table.cpp', 'output/units.cpp',
+  'output/format.cpp', 'output/json_writer.cpp', 'output/machines.cpp', 'output/markdown.cpp', 'output/names.cpp',
+  'output/progress.cpp', 'output/table.cpp', 'output/units.cpp',
   'waves/caveats.cpp', 'waves/dump_evidence.cpp', 'waves/dump_watch.cpp', 'waves/merge.cpp', 'waves/node_shortage.cpp',
   'waves/notes.cpp', 'waves/overdrafts.cpp', 'waves/races.cpp', 'waves/read.cpp', 'waves/references.cpp',
   'waves/start.cpp', 'waves/wave_runner.cpp', 'waves/waves.cpp',

@@ -7,8 +7,8 @@
 
 #include "commands/check/warnings.hpp"
 #include "compiled/queries.hpp"
-#include "machines/words.hpp"
 #include "output/format.hpp"
+#include "output/machines.hpp"
 
 namespace allot::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include <absl/strings/str_format.h>
 
 #include "commands/plan/report.hpp"
-#include "machines/words.hpp"
 #include "output/format.hpp"
+#include "output/machines.hpp"
 #include "output/names.hpp"
 #include "output/table.hpp"
 

@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "commands/plan/report.hpp"
-#include "machines/words.hpp"
+#include "output/machines.hpp"
 #include "output/table.hpp"
 
 namespace allot::cli {

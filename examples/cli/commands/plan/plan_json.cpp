@@ -1,8 +1,8 @@
 // `allot plan -o json`. docs/command.md lists the fields; they may be added to, but never changed.
 #include "commands/plan/report.hpp"
 #include "improvements.hpp"
-#include "machines/words.hpp"
 #include "output/format.hpp"
+#include "output/machines.hpp"
 #include "waves/caveats.hpp"
 
 namespace allot::cli {

@@ -9,8 +9,8 @@
 #include "allot/kube/requests.hpp"
 
 #include "compiled/queries.hpp"
-#include "machines/words.hpp"
 #include "output/format.hpp"
+#include "output/machines.hpp"
 #include "output/names.hpp"
 
 namespace allot::cli {

@@ -9,8 +9,8 @@
 #include <absl/strings/str_join.h>
 
 #include "compiled/queries.hpp"
-#include "machines/words.hpp"
 #include "output/format.hpp"
+#include "output/machines.hpp"
 #include "output/table.hpp"
 #include "reader/text/text.hpp"
 #include "waves/caveats.hpp"

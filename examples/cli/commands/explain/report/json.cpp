@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "commands/explain/report/words.hpp"
-#include "machines/words.hpp"
 #include "output/json_writer.hpp"
+#include "output/machines.hpp"
 
 namespace allot::cli::explaining {
 namespace {

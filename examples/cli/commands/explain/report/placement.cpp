@@ -7,7 +7,7 @@
 
 #include "commands/explain/report/words.hpp"
 #include "compiled/queries.hpp"
-#include "machines/words.hpp"
+#include "output/machines.hpp"
 
 namespace allot::cli::explaining {
 namespace {

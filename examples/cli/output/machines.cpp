@@ -1,4 +1,4 @@
-#include "machines/words.hpp"
+#include "output/machines.hpp"
 
 #include <algorithm>
 
